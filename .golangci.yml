@@ -1,0 +1,59 @@
+version: "2"
+run:
+  allow-serial-runners: true
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - errorlint
+    - gocritic
+    - misspell
+    - nolintlint
+    - revive
+    - rowserrcheck
+    - unconvert
+    - usestdlibvars
+    - wastedassign
+  settings:
+    depguard:
+      rules:
+        terminal-stays-in-ui:
+          files: ["**/mail/**", "**/agents/**", "**/secrets/**"]
+          deny:
+            - {pkg: github.com/charmbracelet, desc: only ui and theme draw}
+            - {pkg: correo/ui, desc: "imports run ui → mail → agents"}
+            - {pkg: correo/theme, desc: only ui and theme draw}
+        agents-know-no-mail:
+          files: ["**/agents/**"]
+          deny:
+            - {pkg: correo/mail, desc: "imports run ui → mail → agents"}
+        parts-know-no-engine:
+          files: ["**/mail/*/**"]
+          deny:
+            - {pkg: correo/mail$, desc: the engine joins its parts and never the reverse}
+        leaves:
+          files: ["**/secrets/**", "**/theme/**", "!$test"]
+          deny:
+            - {pkg: correo/, desc: secrets and theme import nothing of ours}
+    errcheck:
+      exclude-functions:
+        - (*database/sql.Tx).Rollback
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+  exclusions:
+    presets: [std-error-handling]
+    rules:
+      # Bubble Tea v1 and its companions are required at these paths.
+      - linters: [staticcheck]
+        text: 'SA1019: .*charmbracelet'
+      # Comments say why; a method that only satisfies an interface has nothing to add.
+      - linters: [revive]
+        text: 'exported (method|const) .* should have comment'
+formatters:
+  enable: [gofmt]
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

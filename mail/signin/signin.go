@@ -1,0 +1,135 @@
+// Package signin holds what IMAP and SMTP share on the way in: where a server
+// is, how its certificate is checked, and which secret proves the account.
+//
+// No connection is ever used in the clear, and certificates are always verified.
+package signin
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/emersion/go-sasl"
+)
+
+const dialTimeout = 20 * time.Second
+
+// Credential is a password or, with Bearer, an OAuth access token.
+type Credential struct {
+	Secret string
+	Bearer bool
+}
+
+// Scrub removes the secret from a server's words, since some servers echo it.
+func (c Credential) Scrub(words string) string {
+	if c.Secret == "" {
+		return words
+	}
+	return strings.ReplaceAll(words, c.Secret, "[secret]")
+}
+
+// Source fetches the credential at the moment of signing in, so that a new
+// password or a refreshed token needs no restart.
+type Source func(context.Context) (Credential, error)
+
+// Password is a Source of one fixed password.
+func Password(password string) Source {
+	return func(context.Context) (Credential, error) { return Credential{Secret: password}, nil }
+}
+
+// Account is everything needed to sign in to one server.
+type Account struct {
+	Server     Server
+	Login      string
+	Roots      *x509.CertPool // nil means the system's
+	Credential Source
+}
+
+// TLS is the configuration for this server, implicit or by STARTTLS.
+func (a Account) TLS() *tls.Config {
+	return &tls.Config{ServerName: a.Server.Host, RootCAs: a.Roots, MinVersion: tls.VersionTLS12}
+}
+
+// Dial connects. The result speaks TLS already unless the server uses STARTTLS,
+// which the caller must then negotiate before it sends anything else.
+func (a Account) Dial(ctx context.Context) (net.Conn, error) {
+	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
+	defer cancel()
+	conn, err := new(net.Dialer).DialContext(ctx, "tcp", a.Server.Addr())
+	if err != nil {
+		return nil, a.Explain(err)
+	}
+	if a.Server.StartTLS {
+		return conn, nil
+	}
+	secure := tls.Client(conn, a.TLS())
+	if err := secure.HandshakeContext(ctx); err != nil {
+		conn.Close()
+		return nil, a.Explain(err)
+	}
+	return secure, nil
+}
+
+// Explain names the server in a failure to reach it, and the next step if there is one.
+func (a Account) Explain(err error) error {
+	step := ""
+	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		step = "; if the server has a private certificate, name it with --ca-file (mailbox.ca_file)"
+	} else if _, ok := errors.AsType[tls.RecordHeaderError](err); ok && !a.Server.StartTLS {
+		starttls := a.Server
+		starttls.StartTLS = true
+		step = "; this port may expect STARTTLS, so try " + starttls.String()
+	} else if dns, ok := errors.AsType[*net.DNSError](err); ok && dns.IsNotFound {
+		step = "; check the server's name"
+	}
+	return fmt.Errorf("connect to %s: %w%s", a.Server.Addr(), err, step)
+}
+
+// RefusedError says that a server turned the credential down. Trying the same
+// one again soon only gets the account locked.
+type RefusedError struct {
+	Host  string
+	Words string // the server's own, scrubbed of the secret
+}
+
+func (e *RefusedError) Error() string {
+	return fmt.Sprintf("sign in to %s: refused: %s", e.Host, e.Words)
+}
+
+// Roots returns the system's roots with the certificates of caFile added, or
+// nil for the system's alone when caFile is empty.
+func Roots(caFile string) (*x509.CertPool, error) {
+	if caFile == "" {
+		return nil, nil
+	}
+	pem, err := os.ReadFile(caFile)
+	if err != nil {
+		return nil, fmt.Errorf("read mailbox.ca_file: %w", err)
+	}
+	pool, err := x509.SystemCertPool()
+	if err != nil {
+		pool = x509.NewCertPool()
+	}
+	if !pool.AppendCertsFromPEM(pem) {
+		return nil, fmt.Errorf("mailbox.ca_file %s holds no PEM certificate; export the server's certificate as PEM", caFile)
+	}
+	return pool, nil
+}
+
+// XOAuth2 is the SASL mechanism by which Google and Microsoft take an access token.
+func XOAuth2(login, token string) sasl.Client { return xoauth2{login, token} }
+
+type xoauth2 struct{ login, token string }
+
+func (x xoauth2) Start() (mechanism string, response []byte, err error) {
+	return "XOAUTH2", []byte("user=" + x.login + "\x01auth=Bearer " + x.token + "\x01\x01"), nil
+}
+
+// Next acknowledges the error details, after which the server gives its verdict.
+func (xoauth2) Next([]byte) ([]byte, error) { return []byte{}, nil }
