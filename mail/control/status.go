@@ -1,0 +1,147 @@
+package control
+
+import (
+	"time"
+
+	"correo/mail/config"
+	"correo/mail/gate"
+)
+
+// Status is the snapshot that screens draw and `correo status` prints. Its text
+// may come from strangers, so clean it before it reaches a terminal.
+type Status struct {
+	Running bool      `json:"running"` // false when only the stored state was read
+	Started time.Time `json:"started_at,omitzero"`
+
+	ConfigFile string `json:"config_file"`
+	// Problems are what the operator must mend beyond reading and sending: a
+	// broken config.yaml, a full disk, a busy port.
+	Problems []string `json:"problems"`
+	Secrets  string   `json:"secrets"` // "keyring" or "file"
+
+	Mailbox MailboxStatus `json:"mailbox"`
+	Sending SendingStatus `json:"sending"`
+	SignIn  SignIn        `json:"sign_in,omitzero"`
+
+	Allow []string `json:"allow"`
+	// Phrase is set while the list is empty.
+	Phrase string `json:"pairing_phrase"`
+	// PairingRefused says why the last mail with the phrase was dropped.
+	PairingRefused string `json:"pairing_refused,omitempty"`
+
+	DefaultAgent string        `json:"default_agent"` // "" when untagged mail is left alone
+	Agents       []AgentStatus `json:"agents"`
+	Confinement  Confinement   `json:"confinement"`
+	API          string        `json:"api"` // base URL of HTTP and MCP, "" when not listening
+
+	// Counted since the engine started.
+	Admitted int    `json:"admitted"`
+	Answered int    `json:"answered"`
+	Dropped  int    `json:"dropped"`
+	Drops    []Drop `json:"drops"`
+	// Traffic has one entry for each of the last sixty minutes, oldest first.
+	Traffic []Minute `json:"traffic,omitempty"`
+}
+
+// MailboxState is how reading is doing.
+type MailboxState string
+
+// The states of reading.
+const (
+	Off        MailboxState = "off"
+	Connecting MailboxState = "connecting"
+	Watching   MailboxState = "watching"
+	Failing    MailboxState = "failing"
+)
+
+// MailboxStatus is the mailbox's settings and the health of reading it.
+type MailboxStatus struct {
+	config.Mailbox
+	State       MailboxState `json:"state"`
+	Error       string       `json:"error,omitempty"`
+	LastSuccess time.Time    `json:"last_success,omitzero"`
+	RetryAt     time.Time    `json:"retry_at,omitzero"`
+	Polling     bool         `json:"polling"` // the server has no IDLE
+	Folders     []string     `json:"folders,omitempty"`
+}
+
+// SendingState is how sending is doing.
+type SendingState string
+
+// The states of sending.
+const (
+	SendingOff     SendingState = "off"
+	SendingReady   SendingState = "ready"
+	SendingFailing SendingState = "failing"
+)
+
+// SendingStatus is the carrier's settings and the health of sending.
+type SendingStatus struct {
+	// Carrier has its defaults filled in: Name "smtp", or the key's usual name.
+	Carrier config.Carrier `json:"carrier"`
+	HasKey  bool           `json:"has_key"`
+	State   SendingState   `json:"state"`
+	Error   string         `json:"error,omitempty"` // in the carrier's words
+	Notes   []string       `json:"notes,omitempty"` // a send-only key, tracking left on
+}
+
+// Step is how far one sign-in of Connect has come.
+type Step string
+
+// The zero Step has not begun.
+const (
+	Trying  Step = "trying"
+	Worked  Step = "ok"
+	Refused Step = "failed"
+)
+
+// SignIn is the progress of a Connect that is under way.
+type SignIn struct {
+	Reading Step `json:"reading"`
+	Sending Step `json:"sending"`
+}
+
+// AgentStatus is one agent of config.yaml.
+type AgentStatus struct {
+	config.Agent
+	Address string `json:"address"` // "" without a mailbox
+	Default bool   `json:"default"`
+}
+
+// Confinement says which protections a turn runs under.
+type Confinement struct {
+	Sandboxed bool   `json:"sandboxed"`
+	Detail    string `json:"detail"`
+	Remedy    string `json:"remedy,omitempty"`
+}
+
+// DropKey names one counter. Detail is the tag of a no_agent drop, and empty otherwise.
+type DropKey struct {
+	Reason gate.Reason `json:"reason"`
+	Detail string      `json:"detail"`
+}
+
+// Drop is one counter.
+type Drop struct {
+	DropKey
+	Label string    `json:"label"` // such as `no agent "billing"`
+	Count int       `json:"count"`
+	Last  time.Time `json:"last_at"`
+	Why   string    `json:"why,omitempty"` // of the latest one: what was missing, and what would mend it
+}
+
+// Dropped is one recently dropped message.
+type Dropped struct {
+	ID      int64     `json:"id"`
+	At      time.Time `json:"at"`
+	From    string    `json:"from"`
+	Subject string    `json:"subject"`
+	Why     string    `json:"why"`
+	Cure    gate.Cure `json:"cure,omitzero"`
+}
+
+// Minute is one minute's mail.
+type Minute struct {
+	Admitted int `json:"admitted"`
+	Dropped  int `json:"dropped"`
+}

@@ -1,0 +1,46 @@
+package gate
+
+// Reason is why a message was dropped: the first row of the gate that it failed.
+type Reason string
+
+// The rows of the gate.
+const (
+	Malformed    Reason = "malformed"
+	Own          Reason = "own"
+	NotListed    Reason = "not_listed"
+	Automatic    Reason = "automatic"
+	Unsigned     Reason = "unsigned"
+	NotAddressed Reason = "not_addressed"
+	NoAgent      Reason = "no_agent"
+	Duplicate    Reason = "duplicate"
+	TooLarge     Reason = "too_large"
+)
+
+// Reasons lists every reason, in the order in which the gate asks.
+var Reasons = []Reason{Malformed, Own, NotListed, Automatic, Unsigned, NotAddressed, NoAgent, Duplicate, TooLarge}
+
+var wording = map[Reason]struct{ label, meaning string }{
+	Malformed:    {"unreadable", "The header is broken in a way that could hide who wrote or to whom, such as two From lines, or the message is built too deep to read."},
+	Own:          {"own mail", "It came from this mailbox or from an address that Correo sends from. Reading it would start a loop, so write from another account."},
+	NotListed:    {"not on the list", "The sender is not on the list of who may write. Only the header was fetched, and the mail stays unread in the mailbox."},
+	Automatic:    {"automatic", "An auto-reply, bounce, report or list mail. Answering those is how loops begin."},
+	Unsigned:     {"not signed", "Anyone can type any From address, and nothing proved that this one is true."},
+	NotAddressed: {"not addressed here", "It is genuine, but no signed To or Cc names this mailbox, so it could be a replay of mail meant for someone else."},
+	NoAgent:      {"no agent", "Its tag names no agent, or it has no tag and there is no default agent."},
+	Duplicate:    {"already read", "A copy of this message was judged before."},
+	TooLarge:     {"too large", "It is over limits.message_mb. The sender was told."},
+}
+
+// Label is the reason as the feed words it.
+func (r Reason) Label() string { return wording[r].label }
+
+// Meaning explains the reason to the operator.
+func (r Reason) Meaning() string { return wording[r].meaning }
+
+// Cure is a change of the mailbox's settings that would let a dropped message in.
+// At most one field is set.
+type Cure struct {
+	Alias            string `json:"alias,omitempty"`
+	AcceptSPF        bool   `json:"accept_spf,omitempty"`
+	AcceptUnsignedTo bool   `json:"accept_unsigned_to,omitempty"`
+}
