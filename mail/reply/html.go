@@ -1,0 +1,156 @@
+package reply
+
+import (
+	"html"
+	"strings"
+	"sync"
+
+	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/extension"
+	tables "github.com/yuin/goldmark/extension/ast"
+	"github.com/yuin/goldmark/parser"
+	markup "github.com/yuin/goldmark/renderer/html"
+	"github.com/yuin/goldmark/text"
+	"github.com/yuin/goldmark/util"
+)
+
+// Parsing Markdown is quadratic at worst, so an answer beyond these sizes is
+// shown as it was written.
+const (
+	maxRendered = 256 << 10
+	maxLine     = 8 << 10
+)
+
+// Mail clients drop style sheets, so styles are inline. None sets a text
+// colour, which keeps dark modes working.
+const (
+	monospace  = "font-family:ui-monospace,Menlo,Consolas,monospace;font-size:90%"
+	blockStyle = monospace + ";white-space:pre-wrap;padding:8px 12px;border:1px solid #ccc;border-radius:4px"
+	cellStyle  = "border:1px solid #ccc;padding:4px 10px"
+	quoteStyle = "margin:0;padding-left:12px;border-left:3px solid #ccc"
+)
+
+// converter reads CommonMark and tables. It has no parser for raw HTML, which
+// is therefore text like any other.
+var converter = sync.OnceValue(func() goldmark.Markdown {
+	return goldmark.New(
+		goldmark.WithParser(parser.NewParser(
+			parser.WithBlockParsers(
+				util.Prioritized(parser.NewSetextHeadingParser(), 100),
+				util.Prioritized(parser.NewThematicBreakParser(), 200),
+				util.Prioritized(parser.NewListParser(), 300),
+				util.Prioritized(parser.NewListItemParser(), 400),
+				util.Prioritized(parser.NewCodeBlockParser(), 500),
+				util.Prioritized(parser.NewATXHeadingParser(), 600),
+				util.Prioritized(parser.NewFencedCodeBlockParser(), 700),
+				util.Prioritized(parser.NewBlockquoteParser(), 800),
+				util.Prioritized(parser.NewParagraphParser(), 1000),
+			),
+			parser.WithInlineParsers(
+				util.Prioritized(parser.NewCodeSpanParser(), 100),
+				util.Prioritized(parser.NewLinkParser(), 200),
+				util.Prioritized(parser.NewAutoLinkParser(), 300),
+				util.Prioritized(parser.NewEmphasisParser(), 500),
+			),
+			parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...),
+			parser.WithASTTransformers(util.Prioritized(forMail{}, 1000)),
+		)),
+		goldmark.WithExtensions(
+			extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute)),
+			extension.Strikethrough,
+			extension.Linkify,
+		),
+		goldmark.WithRendererOptions(markup.WithHardWraps()),
+	)
+})
+
+// HTML renders Markdown as a fragment for a mail's HTML part.
+func HTML(markdown string) string {
+	markdown = strings.ToValidUTF8(markdown, "\uFFFD")
+	var out strings.Builder
+	if !renderable(markdown) || converter().Convert([]byte(markdown), &out) != nil {
+		return `<div style="white-space:pre-wrap">` + html.EscapeString(markdown) + "</div>\n"
+	}
+	// Text is escaped, so this matches only the renderer's own tag, which takes no attributes.
+	return `<div dir="auto">` + "\n" + strings.ReplaceAll(out.String(), "<pre>", `<pre style="`+blockStyle+`">`) + "</div>\n"
+}
+
+func renderable(markdown string) bool {
+	for line := range strings.Lines(markdown) {
+		if len(line) > maxLine {
+			return false
+		}
+	}
+	return len(markdown) <= maxRendered
+}
+
+// forMail styles a document and takes out whatever would load or run something.
+type forMail struct{}
+
+func (forMail) Transform(doc *ast.Document, reader text.Reader, _ parser.Context) {
+	var nodes []ast.Node
+	_ = ast.Walk(doc, func(node ast.Node, entering bool) (ast.WalkStatus, error) {
+		if entering {
+			nodes = append(nodes, node)
+		}
+		return ast.WalkContinue, nil
+	})
+	for _, node := range nodes {
+		switch node := node.(type) {
+		case *ast.Image:
+			relink(node, node.Destination)
+		case *ast.Link:
+			relink(node, node.Destination)
+		case *ast.AutoLink:
+			if inLink(node) || node.AutoLinkType == ast.AutoLinkURL && !linkable(node.URL(reader.Source())) {
+				node.Parent().ReplaceChild(node.Parent(), node, ast.NewString(node.Label(reader.Source())))
+			}
+		case *ast.CodeSpan:
+			node.SetAttributeString("style", monospace)
+		case *ast.Blockquote:
+			node.SetAttributeString("style", quoteStyle)
+		case *tables.Table:
+			node.SetAttributeString("style", "border-collapse:collapse")
+		case *tables.TableCell:
+			node.SetAttributeString("style", cellStyle)
+		}
+	}
+}
+
+// relink replaces a link or an image by a plain link, or, where the destination
+// may not be one, by its words with the destination after them.
+func relink(node ast.Node, destination []byte) {
+	if !node.HasChildren() {
+		node.AppendChild(node, ast.NewString(destination))
+	} else if len(destination) > 0 && !linkable(destination) {
+		node.AppendChild(node, ast.NewString([]byte(" ("+string(destination)+")")))
+	}
+	parent := node.Parent()
+	if linkable(destination) && !inLink(node) {
+		link := ast.NewLink()
+		link.Destination = destination
+		parent.InsertBefore(parent, node, link)
+		for node.HasChildren() {
+			link.AppendChild(link, node.FirstChild())
+		}
+	}
+	for node.HasChildren() {
+		parent.InsertBefore(parent, node, node.FirstChild())
+	}
+	parent.RemoveChild(parent, node)
+}
+
+func linkable(destination []byte) bool {
+	url := strings.ToLower(string(destination))
+	return strings.HasPrefix(url, "http://") || strings.HasPrefix(url, "https://") || strings.HasPrefix(url, "mailto:")
+}
+
+func inLink(node ast.Node) bool {
+	for node = node.Parent(); node != nil; node = node.Parent() {
+		if node.Kind() == ast.KindLink {
+			return true
+		}
+	}
+	return false
+}

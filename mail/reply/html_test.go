@@ -1,0 +1,76 @@
+package reply_test
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"golang.org/x/net/html"
+	"pgregory.net/rapid"
+
+	"correo/mail/reply"
+)
+
+var renderings = []struct{ name, markdown, want string }{
+	{"table", "| a | b |\n|---|--:|\n| 1 | 2 |", `<td align="right">2</td>`},
+	{"list", "- one\n- two", "<li>two</li>"},
+	{"code", "```go\nif a < b {}\n```", "if a &lt; b {}"},
+	{"lines", "Regards,\nscout", "Regards,<br>\nscout"},
+	{"inline tag", "use <b>bold</b>", "use &lt;b&gt;bold&lt;/b&gt;"},
+	{"block tag", "<script>\nalert(1)\n</script>", "&lt;script&gt;"},
+	{"comment", "<!-- aside -->", "&lt;!-- aside --&gt;"},
+	{"link", "[docs](https://example.com/?a=1&b=2)", `<a href="https://example.com/?a=1&amp;b=2">docs</a>`},
+	{"bare link", "see https://example.com.", `<a href="https://example.com">`},
+	{"address", "<ana@example.com>", `<a href="mailto:ana@example.com">`},
+	{"script link", "[x](javascript:alert(1))", "<p>x (javascript:alert(1))</p>"},
+	{"file link", "[main](src/<b>.go)", "main (src/&lt;b&gt;.go)"},
+	{"other scheme", "<ftp://example.com/a>", "<p>ftp://example.com/a</p>"},
+	{"image", "![chart](https://example.com/c.png)", `<a href="https://example.com/c.png">chart</a>`},
+	{"badge", "[![ci](https://example.com/b.svg)](https://example.com/ci)", `<a href="https://example.com/ci">ci</a>`},
+	{"endless line", strings.Repeat("[<", 5000), "[&lt;[&lt;"},
+}
+
+func TestHTML(t *testing.T) {
+	styles := regexp.MustCompile(` style="[^"]*"`)
+	for _, c := range renderings {
+		if got := styles.ReplaceAllString(reply.HTML(c.markdown), ""); !strings.Contains(got, c.want) {
+			t.Errorf("%s: got %q, want %q in it", c.name, got, c.want)
+		}
+	}
+}
+
+// checkInert reads the rendering as a browser would.
+func checkInert(t interface{ Fatalf(string, ...any) }, markdown string) {
+	tags := strings.Fields("div p br hr h1 h2 h3 h4 h5 h6 ul ol li em strong del code pre blockquote a table thead tbody tr th td")
+	allowed := regexp.MustCompile(`^(?i:href=(https?://|mailto:))|^(dir|align|start|class)=|^style=[^(\\]*$`)
+	out := reply.HTML(markdown)
+	for z := html.NewTokenizer(strings.NewReader(out)); z.Next() != html.ErrorToken; {
+		token := z.Token()
+		if token.Type != html.TextToken && !slices.Contains(tags, token.Data) {
+			t.Fatalf("%q gave %s", markdown, token)
+		}
+		for _, a := range token.Attr {
+			if !allowed.MatchString(a.Key + "=" + a.Val) {
+				t.Fatalf("%q gave %s", markdown, token)
+			}
+		}
+	}
+}
+
+func TestHTMLNeverLoadsOrRunsAnything(t *testing.T) {
+	piece := rapid.SampledFrom([]string{
+		"[", "]", "(", ")", "![", "](", "<", ">", "\"", "`", "```", "\n", "\n\n", "|", "|-|", "*", "\\", " ", "x", "[x]: ", "[x]",
+		"javascript:", "data:", "https://example.com", "a@example.com", "<img src=x>", "&#106;", "&colon;", " onclick=",
+	})
+	rapid.Check(t, func(t *rapid.T) {
+		checkInert(t, strings.Join(rapid.SliceOfN(piece, 5, 40).Draw(t, "pieces"), ""))
+	})
+}
+
+func FuzzHTML(f *testing.F) {
+	for _, c := range renderings {
+		f.Add(c.markdown[:min(len(c.markdown), 200)])
+	}
+	f.Fuzz(func(t *testing.T, markdown string) { checkInert(t, markdown) })
+}

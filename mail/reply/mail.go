@@ -1,0 +1,122 @@
+// Package reply turns an agent's Markdown answer into a mail that threads under
+// the question.
+//
+// Text stays text: no field can add a header, raw HTML is shown and not
+// rendered, only http, https and mailto become links, and no image is loaded.
+// The same [Mail] always gives the same bytes, so a retry is the same message.
+package reply
+
+import (
+	"crypto/rand"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"golang.org/x/net/idna"
+)
+
+// Mail is one outgoing reply. Message ids are written without angle brackets,
+// and addresses are bare.
+type Mail struct {
+	MessageID  string    `json:"message_id"`
+	From       string    `json:"from"`
+	FromName   string    `json:"from_name,omitempty"`
+	ReplyTo    string    `json:"reply_to,omitempty"`
+	To         []string  `json:"to"`
+	Cc         []string  `json:"cc,omitempty"`
+	Subject    string    `json:"subject"` // the question's; see [Mail.ReplySubject]
+	InReplyTo  string    `json:"in_reply_to,omitempty"`
+	References []string  `json:"references,omitempty"` // oldest first; InReplyTo is added if missing
+	Date       time.Time `json:"date"`
+	Markdown   string    `json:"markdown"`
+	Files      []File    `json:"files,omitempty"`
+}
+
+// File is an attachment. Without a media type, its name and content suggest one.
+type File struct {
+	Name      string `json:"name"`
+	MediaType string `json:"media_type,omitempty"`
+	Data      []byte `json:"data"`
+}
+
+// Field is one header field, on one line.
+type Field struct{ Name, Value string }
+
+const (
+	// maxID keeps an id, which cannot be folded, within the line limit of RFC 5322 §2.1.1.
+	maxID = 900
+	// maxReferences keeps References, in bytes, below what servers accept for one field.
+	maxReferences = 8 << 10
+)
+
+// NewMessageID returns a fresh, unguessable id at the domain.
+func NewMessageID(domain string) string {
+	ascii, err := idna.Lookup.ToASCII(domain)
+	if err != nil || ascii == "" {
+		ascii = "correo.invalid"
+	}
+	return strings.ToLower(rand.Text()) + "@" + ascii
+}
+
+// ReplySubject is the question's subject on one line, beginning with one "Re:".
+func (m Mail) ReplySubject() string {
+	subject := oneLine(m.Subject)
+	if len(subject) >= 3 && strings.EqualFold(subject[:3], "re:") {
+		return subject
+	}
+	return strings.TrimSpace("Re: " + subject)
+}
+
+// Headers returns the fields that thread the reply and mark it as automatic
+// (RFC 3834), for carriers that take no raw MIME.
+func (m Mail) Headers() []Field {
+	var fields []Field
+	if validID(m.MessageID) {
+		fields = append(fields, Field{"Message-ID", "<" + m.MessageID + ">"})
+	}
+	if validID(m.InReplyTo) {
+		fields = append(fields, Field{"In-Reply-To", "<" + m.InReplyTo + ">"})
+	}
+	if ids := m.references(); len(ids) > 0 {
+		fields = append(fields, Field{"References", "<" + strings.Join(ids, "> <") + ">"})
+	}
+	return append(fields, Field{"Auto-Submitted", "auto-replied"}, Field{"X-Auto-Response-Suppress", "All"})
+}
+
+// references is the thread up to the question. One too long keeps its root and
+// its newest ids, as RFC 5537 §3.4.4 advises.
+func (m Mail) references() []string {
+	var ids []string
+	seen, size := map[string]bool{m.InReplyTo: true}, 0
+	for _, id := range m.References {
+		if validID(id) && !seen[id] {
+			ids, seen[id] = append(ids, id), true
+			size += len(id) + len("<> ")
+		}
+	}
+	if validID(m.InReplyTo) {
+		ids = append(ids, m.InReplyTo)
+		size += len(m.InReplyTo) + len("<> ")
+	}
+	keep := 1
+	for ; size > maxReferences; keep++ {
+		size -= len(ids[keep]) + len("<> ")
+	}
+	if keep > 1 {
+		ids = slices.Delete(ids, 1, keep)
+	}
+	return ids
+}
+
+func validID(id string) bool {
+	return id != "" && len(id) <= maxID &&
+		!strings.ContainsFunc(id, func(r rune) bool { return r <= ' ' || r > '~' || r == '<' || r == '>' })
+}
+
+// oneLine makes every run of spaces, line ends and control characters one space.
+func oneLine(text string) string {
+	return strings.Join(strings.FieldsFunc(strings.ToValidUTF8(text, "\uFFFD"), func(r rune) bool {
+		return r == ' ' || r == '\u2028' || r == '\u2029' || unicode.IsControl(r)
+	}), " ")
+}
