@@ -1,0 +1,98 @@
+package directory
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/google/uuid"
+
+	"correo/agents/refusal"
+	"correo/agents/store"
+)
+
+// Agent is an agent of config.yaml.
+type Agent struct {
+	Name    string
+	Address string // "" without a mailbox
+	Pull    bool
+	Verify  bool
+	Card
+}
+
+func stableID(name string) string {
+	return uuid.NewSHA1(uuid.NameSpaceURL, []byte("correo:"+name)).String()
+}
+
+// AgentID is the instance id of the agent with that name in config.yaml.
+func AgentID(name string) string { return stableID("agent " + name) }
+
+// Sync makes the directory's configured agents exactly these. One that is gone
+// loses its tokens. A card that an agent has edited stands until the card in
+// config.yaml changes.
+func (d *Directory) Sync(ctx context.Context, agents []Agent) error {
+	return d.change(ctx, func(tx *store.Tx) error {
+		for _, a := range agents {
+			if err := d.declare(tx, a); err != nil {
+				return fmt.Errorf("list %s in the directory: %w", a.Name, err)
+			}
+		}
+		for _, gone := range d.where(func(m *member) bool {
+			return m.Agent != "" && !slices.ContainsFunc(agents, func(a Agent) bool { return a.Name == m.Agent })
+		}) {
+			if err := d.dropProfile(tx, gone.ProfileID); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func (d *Directory) declare(tx *store.Tx, a Agent) error {
+	card, err := a.Clean()
+	if err != nil {
+		return err
+	}
+	id, profile := AgentID(a.Name), stableID("profile "+a.Name)
+	m, unknown := d.member(id)
+	p, _ := d.Profile(profile)
+	switch {
+	case unknown != nil:
+		p = d.newProfile(profile, Applicant{Name: a.Name, Kind: "correo"})
+		m.Instance = Instance{ID: id, InstanceName: a.Name, ProfileID: profile, Agent: a.Name, CreatedAt: p.CreatedAt}
+	case p.declared.equal(card) && m.Address == a.Address && m.Wakeable != a.Pull && m.Verify == a.Verify:
+		return nil
+	case !m.Wakeable && !a.Pull:
+		// The chat that pulled this inbox has no more business in it.
+		if err := d.dropTokens(tx, id); err != nil {
+			return err
+		}
+	}
+	if !p.declared.equal(card) {
+		p.Card, p.declared, m.Card = card, card, Card{}
+	}
+	m.Address, m.Wakeable, m.Verify = a.Address, !a.Pull, a.Verify
+	if err := d.putProfile(tx, p); err != nil {
+		return err
+	}
+	return d.putMember(tx, m)
+}
+
+// MintPull returns a new token for a pull agent, and retires the one that it
+// returned before.
+func (d *Directory) MintPull(ctx context.Context, agent string) (string, error) {
+	e, err := d.enrolling(ctx, func(tx *store.Tx) (Enrolled, error) { return d.mintPull(tx, agent, own) })
+	return e.Token, err
+}
+
+func (d *Directory) mintPull(tx *store.Tx, agent string, why purpose) (Enrolled, error) {
+	m, unknown := d.member(AgentID(agent))
+	if unknown != nil {
+		return Enrolled{}, refusal.NotFound.Errorf("there is no agent %q; add it with `correo agent add %s --pull`", agent, agent)
+	}
+	if m.Wakeable {
+		return Enrolled{}, refusal.Conflict.Errorf("%s is run by Correo and gets a token for each turn; only a pull agent has one of its own", agent)
+	}
+	token, err := d.mint(tx, InstanceToken, m.ID, why)
+	return Enrolled{Instance: m.Instance, Token: token, Resumed: true}, err
+}
