@@ -1,0 +1,135 @@
+package runner
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"mime"
+	"net/http"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+	"unicode"
+)
+
+// What one answer may carry. In base64, 18 MB just fits the usual 25 MB of a mail.
+const (
+	maxFiles     = 20
+	maxFileBytes = 18 << 20
+	maxEntries   = 200 // looked at in the outbox
+)
+
+func (j *job) saveAttachments() error {
+	taken := map[string]bool{}
+	for _, file := range j.turn.Attachments {
+		name := distinct(safeName(file.Name), taken)
+		if err := j.scratch.WriteFile(filepath.Join(attachmentsDir, name), file.Data, 0o600); err != nil {
+			return fmt.Errorf("save an attachment: %w", err)
+		}
+		j.attached = append(j.attached, name)
+	}
+	return nil
+}
+
+// safeName turns any text into the name of one ordinary file.
+func safeName(name string) string {
+	name = strings.Map(func(r rune) rune {
+		if !unicode.IsGraphic(r) || strings.ContainsRune(`<>:"|?*`, r) {
+			return '_'
+		}
+		return r
+	}, name[strings.LastIndexAny(name, `/\`)+1:])
+	if len(name) > 200 {
+		name = strings.ToValidUTF8(name[:180]+name[len(name)-20:], "")
+	}
+	if name = strings.TrimRight(strings.TrimLeft(name, ".- "), ". "); !filepath.IsLocal(name) {
+		return "attachment"
+	}
+	return name
+}
+
+func distinct(name string, taken map[string]bool) string {
+	ext := path.Ext(name)
+	stem := strings.TrimSuffix(name, ext)
+	for n := 2; taken[strings.ToLower(name)]; n++ {
+		name = fmt.Sprintf("%s-%d%s", stem, n, ext)
+	}
+	taken[strings.ToLower(name)] = true
+	return name
+}
+
+// collect adds the files that the agent left to send. Any that cannot go is
+// named under the answer, since the answer probably speaks of it.
+func (j *job) collect(result *Result) {
+	var left []string
+	taken := map[string]bool{}
+	room, seen := int64(maxFileBytes), 0
+	_ = fs.WalkDir(j.scratch.FS(), outboxDir, func(name string, entry fs.DirEntry, err error) error {
+		if seen++; seen > maxEntries {
+			return fs.SkipAll
+		}
+		if err != nil || entry.IsDir() {
+			return nil
+		}
+		data, err := readPlain(j.scratch, name, room)
+		if err == nil && len(result.Files) == maxFiles {
+			err = fmt.Errorf("an answer carries at most %d files", maxFiles)
+		}
+		if err != nil {
+			left = append(left, fmt.Sprintf("%s (%v)", safeName(name), err))
+			return nil
+		}
+		room -= int64(len(data))
+		name = distinct(safeName(name), taken)
+		result.Files = append(result.Files, File{name, mediaType(name, data), data})
+		return nil
+	})
+	if len(left) > 0 {
+		note := "Not attached: " + clip(strings.Join(left, ", "), 1000) + "."
+		j.log.stderr(note)
+		if strings.TrimSpace(result.Answer) != "" || len(result.Files) > 0 {
+			result.Answer = strings.TrimRight(result.Answer, "\r\n") + "\n\n" + note
+		}
+	}
+}
+
+var (
+	errNotPlain   = errors.New("not an ordinary file")
+	errUnreadable = errors.New("unreadable")
+	errNoRoom     = fmt.Errorf("an answer carries at most %d MB", maxFileBytes>>20)
+)
+
+// readPlain reads a regular file that has no other name: a link of either kind
+// could lead to a secret.
+func readPlain(root *os.Root, name string, limit int64) ([]byte, error) {
+	listed, err := root.Lstat(name)
+	if err != nil || !listed.Mode().IsRegular() {
+		return nil, errNotPlain
+	}
+	f, err := root.OpenFile(name, os.O_RDONLY|openWithoutWaiting, 0)
+	if err != nil {
+		return nil, errUnreadable
+	}
+	defer f.Close()
+	opened, err := f.Stat()
+	switch {
+	case err != nil || !os.SameFile(listed, opened) || !singlyLinked(f):
+		return nil, errNotPlain
+	case opened.Size() > limit:
+		return nil, errNoRoom
+	}
+	data := make([]byte, opened.Size())
+	if _, err := io.ReadFull(f, data); err != nil {
+		return nil, errUnreadable
+	}
+	return data, nil
+}
+
+func mediaType(name string, data []byte) string {
+	full := cmp.Or(mime.TypeByExtension(path.Ext(name)), http.DetectContentType(data))
+	bare, _, _ := strings.Cut(full, ";")
+	return bare
+}

@@ -1,0 +1,40 @@
+package runner
+
+import (
+	"fmt"
+	"strings"
+)
+
+// maxHistory bounds the bytes of earlier turns that go with a new one: about
+// 16,000 tokens.
+const maxHistory = 64 << 10
+
+// recent keeps the newest exchanges that fit in limit bytes. Long ones are
+// shortened, so that one of them cannot push out all the rest.
+func recent(history []Exchange, limit int) []Exchange {
+	kept := make([]Exchange, len(history))
+	first, room := len(history), limit
+	for ; first > 0; first-- {
+		e := history[first-1]
+		e.Prompt, e.Answer = clip(e.Prompt, limit/3), clip(e.Answer, limit/3)
+		if room -= len(e.Prompt) + len(e.Answer); room < 0 {
+			break
+		}
+		kept[first-1] = e
+	}
+	return kept[first:]
+}
+
+// transcript writes earlier turns as Markdown. They are quoted line by line, so
+// that nothing in them can pass for a heading of ours.
+func transcript(history []Exchange) string {
+	var b strings.Builder
+	for _, e := range recent(history, maxHistory) {
+		fmt.Fprintf(&b, "## Earlier request\n\n%s\n\n## Your answer\n\n%s\n\n", quote(e.Prompt), quote(e.Answer))
+	}
+	return b.String()
+}
+
+func quote(text string) string {
+	return "> " + strings.ReplaceAll(strings.TrimSpace(text), "\n", "\n> ")
+}

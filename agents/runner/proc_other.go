@@ -1,0 +1,13 @@
+//go:build unix && !linux && !darwin
+
+package runner
+
+// Here a turn's processes are known by their session alone.
+
+func brand(int, uint64) {}
+
+func branded(int) bool { return false }
+
+func parentOf(int) int { return 0 }
+
+func hasEnv(int, string) bool { return false }

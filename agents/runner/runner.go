@@ -1,0 +1,175 @@
+// Package runner takes one turn of one agent: from a finished prompt to an answer.
+//
+// An agent is a command, a preset for a coding tool, or a chat model. A prompt
+// reaches a program on stdin only, never in a shell or an argument. A turn's
+// environment holds only what it needs, its output is bounded, and its
+// processes end with it, also when the engine is killed. On Linux with
+// bubblewrap it cannot see Correo's own files: see [Confinement].
+package runner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+)
+
+const defaultTimeout = 15 * time.Minute
+
+// Access is how much a preset's tool may do. The zero value is [Read].
+type Access string
+
+// The levels of access.
+const (
+	Read Access = "read" // read files
+	Edit Access = "edit" // also change files in its folder
+	Full Access = "full" // also run any command
+)
+
+// Spec describes an agent. Exactly one of Command, Preset and Model is set.
+type Spec struct {
+	Name         string
+	Command      []string
+	Preset       string
+	Model        *Model
+	Access       Access
+	Dir          string // "" is a folder of its own under [Runner.Work]
+	Instructions string
+	Env          []string      // names, whose values come from [Runner.Lookup]
+	Timeout      time.Duration // zero is 15 minutes
+}
+
+// Model is an OpenAI-compatible chat endpoint.
+type Model struct {
+	URL  string
+	Name string
+	Key  func() (string, error) // nil if it takes none
+}
+
+// File is an attachment, in either direction.
+type File struct {
+	Name      string
+	MediaType string
+	Data      []byte
+}
+
+// Exchange is an earlier turn of the same conversation.
+type Exchange struct {
+	Prompt string
+	Answer string
+}
+
+// Turn is one request to an agent.
+type Turn struct {
+	Thread      string
+	Sender      string
+	Prompt      string
+	Session     string     // what the conversation's last [Result] gave
+	History     []Exchange // oldest first; the runner keeps as much of the end as fits
+	Attachments []File
+	API         string // base URL of Correo's HTTP and MCP, or ""
+	Token       string
+	// Progress, if set, gets the agent's stderr and steps as they come, one call
+	// at a time. It must not block, and the text is not fit for a terminal as it is.
+	Progress func(line string)
+}
+
+// Usage is what one turn spent, as far as the tool reports it.
+type Usage struct {
+	Cost         float64 `json:"cost,omitempty"` // US dollars
+	InputTokens  int     `json:"input_tokens,omitempty"`
+	OutputTokens int     `json:"output_tokens,omitempty"`
+}
+
+// Result is the outcome of a turn.
+type Result struct {
+	Answer  string // Markdown; empty only when there are Files
+	Files   []File
+	Session string // opaque; store it for the conversation's next turn
+	Usage   Usage
+	Denied  []string // tools that the agent asked for and was refused
+}
+
+// Error is a failed turn.
+type Error struct {
+	// Cause is fit for the sender, and follows the agent's name: "gave no answer".
+	Cause string
+	// Detail is for the operator alone: the end of stderr, or the next step.
+	Detail string
+}
+
+func (e *Error) Error() string {
+	if e.Detail == "" {
+		return e.Cause
+	}
+	return e.Cause + ": " + e.Detail
+}
+
+func notStarted(err error) *Error { return &Error{"could not be started", err.Error()} }
+
+// Runner runs turns, of any number of agents at once.
+type Runner struct {
+	// Work holds a folder for each agent. It may lie inside a hidden folder.
+	Work string
+	// Hide lists Correo's own folders and files, which no turn may see.
+	Hide []string
+	// Dirs, if set, lists every agent's configured Dir. A turn sees only its own.
+	Dirs func() []string
+	// Lookup gives the values of [Spec.Env]. Nil is the engine's environment.
+	Lookup func(name string) (string, bool)
+
+	unconfined bool // lets tests take the road of a system without bubblewrap
+}
+
+// Run takes one turn. If ctx ends first it returns ctx's error, and any other
+// failure is an [*Error]. Session, Usage and Denied hold even then.
+func (r *Runner) Run(ctx context.Context, spec Spec, turn Turn) (Result, error) {
+	timeout := cmp.Or(spec.Timeout, defaultTimeout)
+	timed, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+
+	log := newJournal(turn.Progress)
+	log.conceal(turn.Token)
+	result, err := r.run(timed, spec, turn, log)
+	result.Session = cmp.Or(result.Session, turn.Session)
+	result.Answer = strings.TrimRight(strings.TrimLeft(strings.ToValidUTF8(result.Answer, "\uFFFD"), "\r\n"), " \t\r\n")
+
+	failure, known := errors.AsType[*Error](err)
+	switch {
+	case err == nil && (result.Answer != "" || len(result.Files) > 0):
+		return result, nil
+	case ctx.Err() != nil:
+		return result, ctx.Err()
+	case timed.Err() != nil:
+		failure = &Error{"did not finish within " + brief(timeout), log.tail()}
+	case err == nil:
+		failure = &Error{"gave no answer", log.tail()}
+	case !known:
+		failure = notStarted(err)
+	}
+	result.Answer, result.Files = "", nil
+	return result, &Error{failure.Cause, log.scrub(failure.Detail)}
+}
+
+func (r *Runner) run(ctx context.Context, spec Spec, turn Turn, log *journal) (Result, error) {
+	if len(spec.Command) == 0 {
+		return Result{}, fmt.Errorf("agent %q has no command, preset or model", spec.Name)
+	}
+	j, err := r.prepare(spec, turn, log)
+	if err != nil {
+		return Result{}, err
+	}
+	defer j.close()
+	result, err := j.command(ctx)
+	if err == nil {
+		j.collect(&result)
+	}
+	return result, err
+}
+
+// brief writes 15m rather than 15m0s.
+func brief(d time.Duration) string {
+	return strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(d.String())
+}
