@@ -36,7 +36,9 @@ linters:
         leaves:
           files: ["**/secrets/**", "**/theme/**", "!$test"]
           deny:
-            - {pkg: correo/, desc: secrets and theme import nothing of ours}
+            - {pkg: correo/mail, desc: secrets and theme import nothing of ours}
+            - {pkg: correo/agents, desc: secrets and theme import nothing of ours}
+            - {pkg: correo/ui, desc: secrets and theme import nothing of ours}
     errcheck:
       exclude-functions:
         - (*database/sql.Tx).Rollback

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/token"
 	"github.com/google/shlex"
 
 	"correo/mail/address"
@@ -83,7 +84,7 @@ func eachScalar(node ast.Node, visit func(item ast.Node, text string) error) err
 		items = list.Values
 	}
 	for _, item := range items {
-		if item.Type() == ast.NullType && item.GetToken().Origin == "" {
+		if item.GetToken().Type == token.ImplicitNullType {
 			continue
 		}
 		text, ok := scalar(item)

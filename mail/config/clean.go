@@ -1,0 +1,230 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"net"
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"correo/mail/address"
+	"correo/mail/signin"
+)
+
+// clean puts every value in its clean form and returns the first that is wrong.
+func (c *Config) clean() *Fault {
+	return cmp.Or(
+		c.Mailbox.clean(), c.Carrier.clean(), c.cleanAllow(), c.cleanAgents(), c.Limits.check(),
+		checkListen("listen", c.Listen), checkListen("metrics", c.Metrics), c.ListenTLS.check(),
+	)
+}
+
+// Clean checks a mailbox that is not saved yet and puts it in its clean form.
+func (m *Mailbox) Clean() error { return asError(m.clean()) }
+
+// Clean checks an agent that is not saved yet and puts it in its clean form.
+func (a *Agent) Clean() error { return asError(a.clean("")) }
+
+func asError(fault *Fault) error {
+	if fault == nil {
+		return nil
+	}
+	return fault
+}
+
+func (m *Mailbox) clean() *Fault {
+	if m.Address != "" {
+		a, err := address.Parse(m.Address)
+		if err != nil {
+			return faultIn("mailbox.address", "%v", err)
+		}
+		if base, _ := a.Untag(); base != a {
+			return faultIn("mailbox.address", "the +tag is how agents are told apart, so name the mailbox without one: %s", base)
+		}
+		m.Address = a.String()
+	}
+	m.Login, m.Authserv = strings.TrimSpace(m.Login), tidy(m.Authserv)
+	if strings.ContainsAny(m.Authserv, " ;@") {
+		return faultIn("mailbox.authserv", "authserv is only the first word of the provider's Authentication-Results header, like mx.example.com")
+	}
+	return cmp.Or(cleanServer(signin.IMAP, &m.IMAP), cleanServer(signin.SMTP, &m.SMTP), m.OAuth.clean())
+}
+
+func cleanServer(protocol signin.Protocol, text *string) *Fault {
+	if *text == "" {
+		return nil
+	}
+	server, err := signin.ParseServer(protocol, *text)
+	if err != nil {
+		return faultIn("mailbox."+string(protocol), "%v", err)
+	}
+	*text = server.String()
+	return nil
+}
+
+func (o *OAuth) clean() *Fault {
+	if *o == (OAuth{}) {
+		return nil
+	}
+	if o.ClientID = strings.TrimSpace(o.ClientID); o.ClientID == "" {
+		return faultIn("mailbox.oauth", "OAuth needs the id of a client that you have registered; give --client-id (mailbox.oauth.client_id)")
+	}
+	return oneOf("mailbox.oauth.provider", "an OAuth provider", &o.Provider, "google", "microsoft")
+}
+
+func (c *Carrier) clean() *Fault {
+	if c.Domain != "" {
+		domain, err := address.Domain(strings.TrimPrefix(strings.TrimSpace(c.Domain), "@"))
+		if err != nil {
+			return faultIn("carrier.domain", "%v; write the one that the carrier has verified, like example.com", err)
+		}
+		c.Domain = domain
+	}
+	c.Region = tidy(c.Region)
+	if c.Name == "" && *c == (Carrier{}) {
+		return nil
+	}
+	return cmp.Or(
+		oneOf("carrier.name", "a carrier", &c.Name, "smtp", "mailgun", "resend", "postmark", "sendgrid"),
+		checkKeyName("carrier.key", c.Key), checkURL("carrier.url", c.URL))
+}
+
+func (c *Config) cleanAllow() *Fault {
+	own, err := address.FromSpec(c.Mailbox.Address)
+	for i, entry := range c.Allow.List() {
+		if err == nil && address.Address(entry).Reaches(own) {
+			return faultIn(fmt.Sprintf("allow[%d]", i), "%s is the mailbox itself, whose own mail is never read; list the account that you write from", entry)
+		}
+	}
+	return nil
+}
+
+func (c *Config) cleanAgents() *Fault {
+	for i := range c.Agents {
+		agent, key := &c.Agents[i], fmt.Sprintf("agents[%d]", i)
+		if fault := agent.clean(key); fault != nil {
+			return fault
+		}
+		if c.Agent(agent.Name) != agent {
+			return faultIn(key+".name", "there is already an agent named %s; choose another name, or edit that one", agent.Name)
+		}
+	}
+	if c.DefaultAgent = tidy(c.DefaultAgent); c.DefaultAgent != "" && c.DefaultAgent != NoAgent && c.Agent(c.DefaultAgent) == nil {
+		return faultIn("default_agent", "there is no agent %q to be the default; name one of the agents, or none", c.DefaultAgent)
+	}
+	return nil
+}
+
+var agentName = regexp.MustCompile(`^[a-z0-9]([a-z0-9_-]{0,30}[a-z0-9])?$`)
+
+func (a *Agent) clean(key string) *Fault {
+	a.Name = tidy(a.Name)
+	runners := 0
+	for _, set := range []bool{len(a.Command) > 0, a.Preset != "", a.Model != Model{}, a.Pull} {
+		if set {
+			runners++
+		}
+	}
+	switch {
+	case !agentName.MatchString(a.Name):
+		return faultIn(key+".name", "%q cannot be an agent's name, which is part of its address; use up to 32 letters, digits, - and _", a.Name)
+	case a.Name == NoAgent || strings.HasPrefix(a.Name, "run-"):
+		return faultIn(key+".name", "the names none and run-… are reserved; choose another")
+	case runners != 1:
+		return faultIn(key, "%s needs exactly one of a command, a preset, a model and pull", a.Name)
+	case a.Model != Model{} && (a.Model.URL == "" || a.Model.Name == ""):
+		return faultIn(key+".model", "a model needs both a url, like http://localhost:11434/v1, and a name")
+	case min(a.Limits.TurnsPerDay, a.Limits.ThreadTurnsPerHour, a.Limits.TokensPerDay) < 0 || a.Limits.TurnTimeout < 0 || a.Limits.CostPerDay < 0:
+		return faultIn(key+".limits", "a limit cannot be negative; leave it out for the default")
+	}
+	faults := []*Fault{checkKeyName(key+".model.key", a.Model.Key), checkURL(key+".model.url", a.Model.URL), a.checkCard(key)}
+	if a.Preset != "" {
+		faults = append(faults, oneOf(key+".preset", "a preset", &a.Preset, "claude", "codex", "gemini", "opencode", "pi"))
+	}
+	if a.Access != "" {
+		faults = append(faults, oneOf(key+".access", "a level of access", &a.Access, "read", "edit", "full"))
+	}
+	if slices.ContainsFunc(a.Env, func(name string) bool { return !variable.MatchString(name) }) {
+		faults = append(faults, faultIn(key+".env", "env lists the names of variables, never their values; export each, or store it with `correo secret set NAME`"))
+	}
+	return cmp.Or(faults...)
+}
+
+func (a *Agent) checkCard(key string) *Fault {
+	long := func(text string) bool { return len([]rune(text)) > 64 }
+	switch {
+	case len([]rune(a.Description)) > 500:
+		return faultIn(key+".description", "a description holds up to 500 characters; shorten it")
+	case len(a.Capabilities) > 20 || slices.ContainsFunc(a.Capabilities, long):
+		return faultIn(key+".capabilities", "a card holds up to 20 capabilities of up to 64 characters; shorten the list")
+	}
+	return nil
+}
+
+func (l Limits) check() *Fault {
+	if min(l.TurnsPerDay, l.ThreadTurnsPerHour, l.MessageMB, l.KeepDays) < 0 || min(l.TurnTimeout, l.VerifyTimeout) < 0 {
+		return faultIn("limits", "a limit cannot be negative; leave it out for the default")
+	}
+	return nil
+}
+
+func (k KeyPair) check() *Fault {
+	if (k.Cert == "") != (k.Key == "") {
+		return faultIn("listen_tls", "listen_tls needs both cert and key")
+	}
+	return nil
+}
+
+func checkListen(key, addr string) *Fault {
+	if addr == "" {
+		return nil
+	}
+	_, port, _ := net.SplitHostPort(addr)
+	if _, err := strconv.ParseUint(port, 10, 16); err != nil {
+		return faultIn(key, "%q is not an address to listen on; write it like 127.0.0.1:7465", addr)
+	}
+	return nil
+}
+
+func checkURL(key, text string) *Fault {
+	if text == "" {
+		return nil
+	}
+	if u, err := url.Parse(text); err != nil || u.Host == "" || u.User != nil || u.Scheme != "http" && u.Scheme != "https" {
+		return faultIn(key, "the url must begin https:// or http:// and hold no password")
+	}
+	return nil
+}
+
+var (
+	variable = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+	keyName  = regexp.MustCompile(`^[A-Z][A-Z0-9_]{0,63}$`)
+)
+
+// checkKeyName does not repeat a bad name, which is most likely the key itself.
+func checkKeyName(key, name string) *Fault {
+	if name != "" && !keyName.MatchString(name) {
+		return faultIn(key, "key is the name of a secret in capitals, like MY_API_KEY, never the key itself; store that with `correo secret set NAME`")
+	}
+	return nil
+}
+
+// CheckSecretName refuses a name that could not also be an environment variable.
+func CheckSecretName(name string) error {
+	if !variable.MatchString(name) {
+		return &Fault{Cause: "a secret's name is letters, digits and _, like MAILGUN_API_KEY"}
+	}
+	return nil
+}
+
+func oneOf(key, what string, value *string, choices ...string) *Fault {
+	if *value = tidy(*value); !slices.Contains(choices, *value) {
+		return faultIn(key, "%q is not %s; choose one of %s", *value, what, strings.Join(choices, ", "))
+	}
+	return nil
+}
+
+func tidy(word string) string { return strings.ToLower(strings.TrimSpace(word)) }

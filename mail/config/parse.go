@@ -1,0 +1,160 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"reflect"
+	"regexp"
+	"strings"
+
+	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/parser"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Load reads the file at path. A missing file is an empty configuration.
+func Load(path string) (*Config, error) {
+	data, err := read(path)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(path, data)
+}
+
+func read(path string) ([]byte, error) {
+	data, err := os.ReadFile(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("read the settings: %w", err)
+	}
+	return data, nil
+}
+
+// Parse reads the contents of a file. What is wrong with them is a [*Fault].
+func Parse(name string, data []byte) (*Config, error) {
+	c, fault := parse(decodeText(data))
+	if fault != nil {
+		fault.File = name
+		return nil, fault
+	}
+	return c, nil
+}
+
+// decodeText undoes what editors do: a byte order mark, UTF-16, CRLF, and the
+// no-break spaces that indent text copied from a web page.
+func decodeText(data []byte) string {
+	if decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data); err == nil {
+		data = decoded
+	}
+	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))
+	return layoutSpace.ReplaceAllStringFunc(text, func(s string) string { return strings.ReplaceAll(s, "\u00a0", " ") })
+}
+
+var layoutSpace = regexp.MustCompile(`(?m)^[ \x{a0}-]*(?:\w+:[ \x{a0}]*)?`)
+
+func parse(text string) (*Config, *Fault) {
+	file, err := parser.ParseBytes([]byte(quoteWildcards(text)), 0)
+	if err != nil {
+		return nil, explain(err, text)
+	}
+	var body ast.Node
+	for _, doc := range file.Docs {
+		if doc.Body == nil || doc.Body.Type() == ast.DirectiveType {
+			continue
+		}
+		if body != nil {
+			return nil, faultAt(doc.Body, "a second document begins here; remove the --- above it")
+		}
+		body = doc.Body
+	}
+	c := &Config{}
+	if body == nil {
+		return c, nil
+	}
+	if err := yaml.NodeToValue(body, c, yaml.DisallowUnknownField()); err != nil {
+		return nil, explain(err, text)
+	}
+	if fault := c.clean(); fault != nil {
+		fault.Line = lineOf(body, fault.key)
+		return nil, fault
+	}
+	return c, nil
+}
+
+var (
+	anyKey       = regexp.MustCompile(`^\s*(?:- )?(\w+):(?:\s|$)`)
+	bareWildcard = regexp.MustCompile(`(^\s*(?:- +)?|: +|[\[,]\s*)(\*?@[^\s,\]}#"']+)`)
+)
+
+// quoteWildcards lets *@example.com stand unquoted where addresses are listed.
+// YAML would take it for an alias.
+func quoteWildcards(text string) string {
+	lines, listing := strings.Split(text, "\n"), false
+	for i, line := range lines {
+		if m := anyKey.FindStringSubmatch(line); m != nil {
+			listing = m[1] == "allow" || m[1] == "aliases"
+		}
+		if listing {
+			lines[i] = bareWildcard.ReplaceAllString(line, `$1"$2"`)
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+// lineOf finds the line of a value, or of the nearest thing that holds it.
+func lineOf(body ast.Node, key string) int {
+	for ; key != ""; key = key[:max(strings.LastIndexAny(key, ".["), 0)] {
+		path, err := yaml.PathString("$." + key)
+		if err != nil {
+			continue
+		}
+		if node, err := path.FilterNode(body); err == nil && node != nil {
+			return node.GetToken().Position.Line
+		}
+	}
+	return 1
+}
+
+// explain rewords the YAML library's errors for someone who is editing the file.
+func explain(err error, text string) *Fault {
+	if fault, ok := errors.AsType[*Fault](err); ok {
+		return fault
+	}
+	located, ok := errors.AsType[yaml.Error](err)
+	if !ok || located.GetToken() == nil {
+		return &Fault{Line: 1, Cause: err.Error()}
+	}
+	token, lines := located.GetToken(), strings.Split(text, "\n")
+	fault := &Fault{Line: min(max(token.Position.Line, 1), len(lines))}
+	line := lines[fault.Line-1]
+	_, unknown := errors.AsType[*yaml.UnknownFieldError](err)
+	mistyped, _ := errors.AsType[*yaml.TypeError](err)
+	switch {
+	case strings.Contains(line[:len(line)-len(strings.TrimLeft(line, " \t"))], "\t"):
+		fault.Cause = "YAML is indented with spaces; replace the tab"
+	case unknown:
+		fault.Cause = unknownKey(token.Value)
+	case mistyped != nil:
+		fault.Cause = "this value should be " + describe(mistyped.DstType)
+	case strings.Contains(located.GetMessage(), "already defined"):
+		fault.Cause = fmt.Sprintf("%q appears twice; join the two into one", token.Value)
+	default:
+		fault.Cause = located.GetMessage() + "; check the indentation, the space after each colon and dash, and that quotes and brackets are closed"
+	}
+	return fault
+}
+
+func describe(t reflect.Type) string {
+	switch t.Kind() {
+	case reflect.Bool:
+		return "true or false"
+	case reflect.Int:
+		return "a whole number, in digits alone"
+	case reflect.Float64:
+		return "a number, like 2.50"
+	}
+	return "a single value"
+}

@@ -1,0 +1,152 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"reflect"
+	"strings"
+	"unicode"
+
+	"github.com/goccy/go-yaml"
+
+	"correo/secrets/atomicfile"
+)
+
+const preamble = "# Correo's settings. Edits apply at once, and your comments are kept.\n" +
+	"# Secrets are stored elsewhere, so this file is fit to commit.\n"
+
+// Update applies change to the file as it is now, and writes it back. If the
+// file is broken, or would be, it is left as it was.
+func Update(path string, change func(*Config) error) (*Config, error) {
+	data, err := read(path)
+	if err != nil {
+		return nil, err
+	}
+	c, err := Parse(path, data)
+	if err != nil {
+		return nil, err
+	}
+	before := c.tree()
+	if err := change(c); err != nil {
+		return nil, err
+	}
+	if fault := c.clean(); fault != nil {
+		return nil, fault
+	}
+	after := c.tree()
+	if reflect.DeepEqual(before, after) {
+		return c, nil
+	}
+	text := decodeText(data)
+	if data == nil {
+		text = preamble
+	}
+	text, err = rewrite(text, before, after)
+	if err != nil {
+		return nil, fmt.Errorf("write %s: %w; make this change by hand", path, err)
+	}
+	if bytes.Contains(data, []byte("\r\n")) {
+		text = strings.ReplaceAll(text, "\n", "\r\n")
+	}
+	return c, atomicfile.Write(path, []byte(text))
+}
+
+// rewrite edits text line by line. A layout that defeats that, such as anchors,
+// is written afresh under all of its comments. Either way the result is read
+// back before it is trusted.
+func rewrite(text string, before, after mapping) (string, error) {
+	var lines []string
+	if text != "" {
+		lines = strings.Split(strings.TrimSuffix(text, "\n"), "\n")
+	}
+	for _, edited := range [][]string{
+		patchMapping(lines, before, after),
+		patchMapping(comments(lines, ""), nil, after),
+	} {
+		text := strings.Join(edited, "\n") + "\n"
+		if c, fault := parse(text); fault == nil && reflect.DeepEqual(c.tree(), after) {
+			return text, nil
+		}
+	}
+	return "", errors.New("a value would not read back as it was given")
+}
+
+// A tree is a configuration in YAML's own terms, without its empty values. Its
+// nodes are mappings, sequences and scalars already in their written form.
+type (
+	node     interface{ inline() string }
+	literal  string
+	sequence []node
+	mapping  []pair
+	pair     struct {
+		key   string
+		value node
+	}
+)
+
+func (c *Config) tree() mapping { return treeOf(reflect.ValueOf(*c)).(mapping) }
+
+func treeOf(v reflect.Value) node {
+	switch v.Kind() {
+	case reflect.Struct:
+		var m mapping
+		for field, value := range v.Fields() {
+			name, _, _ := strings.Cut(field.Tag.Get("yaml"), ",")
+			if child := treeOf(value); !value.IsZero() && !empty(child) {
+				m = append(m, pair{name, child})
+			}
+		}
+		return m
+	case reflect.Slice:
+		var s sequence
+		for i := range v.Len() {
+			s = append(s, treeOf(v.Index(i)))
+		}
+		return s
+	case reflect.String:
+		return quote(v.String())
+	}
+	return literal(fmt.Sprint(v.Interface()))
+}
+
+func empty(n node) bool { return n.inline() == "[]" || n.inline() == "{}" }
+
+// quote leaves text bare only where YAML would read it back unchanged, in a
+// list of any style.
+func quote(text string) literal {
+	var back []any
+	err := yaml.Unmarshal([]byte("["+text+"]"), &back)
+	tricky := func(r rune) bool { return !unicode.IsPrint(r) || strings.ContainsRune(`#,[]{}"'`, r) }
+	if err == nil && len(back) == 1 && back[0] == text && !strings.ContainsFunc(text, tricky) && text != "-" {
+		return literal(text)
+	}
+	return literal(fmt.Sprintf("%q", text))
+}
+
+func (l literal) inline() string { return string(l) }
+
+func (s sequence) inline() string {
+	items := make([]string, len(s))
+	for i, item := range s {
+		items[i] = item.inline()
+	}
+	return "[" + strings.Join(items, ", ") + "]"
+}
+
+func (m mapping) inline() string {
+	pairs := make([]string, len(m))
+	for i, p := range m {
+		pairs[i] = p.key + ": " + p.value.inline()
+	}
+	return "{" + strings.Join(pairs, ", ") + "}"
+}
+
+func (m mapping) get(key string) node {
+	for _, p := range m {
+		if p.key == key {
+			return p.value
+		}
+	}
+	return nil
+}
