@@ -5,8 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"regexp"
+	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/goccy/go-yaml"
 
@@ -112,16 +113,16 @@ func treeOf(v reflect.Value) node {
 
 func empty(n node) bool { return n.inline() == "[]" || n.inline() == "{}" }
 
+var bare = regexp.MustCompile(`^(?:--?)?[\pL\d/_](?:[-\pL\d/_.+=@ ]|:[\pL\d/])*$`)
+
 // quote leaves text bare only where YAML would read it back unchanged, in a
 // list of any style.
 func quote(text string) literal {
-	var back []any
-	err := yaml.Unmarshal([]byte("["+text+"]"), &back)
-	tricky := func(r rune) bool { return !unicode.IsPrint(r) || strings.ContainsRune(`#,[]{}"'`, r) }
-	if err == nil && len(back) == 1 && back[0] == text && !strings.ContainsFunc(text, tricky) && text != "-" {
+	var back any
+	if bare.MatchString(text) && yaml.Unmarshal([]byte(text), &back) == nil && back == text {
 		return literal(text)
 	}
-	return literal(fmt.Sprintf("%q", text))
+	return literal(strconv.Quote(text))
 }
 
 func (l literal) inline() string { return string(l) }
