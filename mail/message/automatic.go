@@ -14,6 +14,9 @@ func (h Header) Automatic() (why string, ok bool) {
 	case h.daemon():
 		return "from a mailer daemon", true
 	}
+	if noReplyAddress().MatchString(h.Get("From")) {
+		return "from an address that takes no replies", true
+	}
 	for _, f := range h.fields {
 		if why := automaticField(f); why != "" {
 			return why, true
@@ -80,6 +83,7 @@ func (h Header) postmaster() bool { return postmasterAddress().MatchString(h.Get
 
 var (
 	daemonAddress     = pattern(`(?i)(^|[<"\s])mail(er)?[-_.]?daemon([@>"\s]|$)|<\s*>$`)
+	noReplyAddress    = pattern(`(?i)(^|<)(no|do[-_.]?not)[-_.]?reply@`)
 	postmasterAddress = pattern(`(?i)(^|[<"\s])post_?master([@>"\s]|$)`)
 
 	// The whole phrases that servers write. A person who asks about a bounce
@@ -90,7 +94,7 @@ var (
 		`delivery status notification( ?\(|$)|` +
 		`(undelivered mail returned to sender|failure notice|mail delivery fail(ure|ed)|undeliverable (mail|message)|mail system error - returned mail)$)`)
 	troubleSubject = pattern(`(?i)^[^:]*(undeliver|(delivery|mail) (status|fail|error|report|notif)|returned mail|failure (notice|delivery)|` +
-		`not be delivered|could not be|non.?delivery|error sending)`)
+		`not be delivered|could not be|non.?delivery|error sending|unzustellbar|non remis|配信|送信エラー|退信|не доставлено)`)
 	autoReplySubject = pattern(`(?i)^(auto(matic|mated)?[- ]?(reply|response)|out of office auto-?reply|automatische antwort|abwesenheitsnotiz|` +
 		`réponse automatique|respuesta automática|risposta automatica|resposta automática|automatisch antwoord|automatiskt? svar|autosvar|` +
 		`odpowiedź automatyczna|автоматический ответ|自動応答|自动回复|自动答复) ?[:：]`)

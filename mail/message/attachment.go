@@ -1,0 +1,106 @@
+package message
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/cases"
+	"golang.org/x/text/unicode/norm"
+)
+
+// Attachment is a file that came with a message, or with one that it forwards.
+type Attachment struct {
+	// Name is one path element, safe on Linux, macOS and Windows and unique in
+	// the message. It is never hidden and never looks like an option.
+	Name      string
+	MediaType string
+	Data      []byte
+}
+
+const maxNameBytes = 120
+
+func (p *part) disposition() params { return parseParams(p.Get("Content-Disposition")) }
+
+func (p *part) fileName() string {
+	return decodeWords(cmp.Or(p.disposition().get("filename"), p.media.get("name")), "")
+}
+
+func (p *part) isFile() bool {
+	switch p.media.kind {
+	case "text/plain", "text/html", "text/markdown", "text/enriched":
+		return p.disposition().kind == "attachment" || p.fileName() != ""
+	}
+	return true
+}
+
+var wellFormedType = pattern(`^[a-z]{1,20}/[a-z0-9.+_-]{1,100}$`)
+
+func mediaType(kind string) string {
+	if !wellFormedType().MatchString(kind) {
+		return "application/octet-stream"
+	}
+	return kind
+}
+
+// fileNames is the names in use, as a file system that ignores case compares them.
+type fileNames map[string]bool
+
+var deviceName = pattern(`(?i)^(con|prn|aux|nul|com\d|lpt\d) *(\.|$)`)
+
+func (taken *fileNames) claim(given, kind string) string {
+	name := safeName(given)
+	if name == "" {
+		name = "attachment" + extension(kind)
+	}
+	ext := path.Ext(name)
+	if len(ext) > 16 {
+		ext = ""
+	}
+	stem := strings.TrimSuffix(name, ext)
+	if room := maxNameBytes - len(ext); len(stem) > room {
+		stem = strings.TrimRight(strings.ToValidUTF8(stem[:room], ""), ". ")
+	}
+	if deviceName().MatchString(stem) {
+		stem = "_" + stem
+	}
+	if *taken == nil {
+		*taken = fileNames{}
+	}
+	name = stem + ext
+	for n := 2; (*taken)[cases.Fold().String(name)]; n++ {
+		name = fmt.Sprintf("%s-%d%s", stem, n, ext)
+	}
+	(*taken)[cases.Fold().String(name)] = true
+	return name
+}
+
+func safeName(given string) string {
+	name := strings.Map(func(r rune) rune {
+		switch {
+		case unicode.In(r, unicode.Letter, unicode.Mark, unicode.Nd), strings.ContainsRune(" .,-_+=@()", r):
+			return r
+		case unicode.Is(unicode.Cf, r):
+			return -1
+		}
+		return '_'
+	}, norm.NFC.String(given[strings.LastIndexAny(given, `/\`)+1:]))
+	return strings.TrimRight(strings.TrimLeft(name, ".- "), ". ")
+}
+
+// extension names a nameless part. The system's own table differs from one
+// machine to the next, and is slow to load.
+func extension(kind string) string {
+	_, subtype, _ := strings.Cut(kind, "/")
+	switch subtype {
+	case "png", "gif", "jpeg", "webp", "heic", "pdf", "zip", "json", "xml", "csv", "html":
+		return "." + subtype
+	case "calendar":
+		return ".ics"
+	case "plain", "delivery-status", "rfc822-headers":
+		return ".txt"
+	}
+	return ".bin"
+}

@@ -1,0 +1,104 @@
+package message
+
+import (
+	"slices"
+	"strings"
+)
+
+// maxLines bounds the search for quotes. What follows that many lines stays with the last of them.
+const maxLines = 10_000
+
+// role is whose words a line holds.
+type role int
+
+const (
+	fresh role = iota
+	history
+	forwarded
+)
+
+type line struct {
+	text  string
+	words string // without quote marks and surrounding space
+	depth int    // of quoting
+	code  bool   // inside a Markdown code fence, where nothing is a quote
+	role  role
+}
+
+// hardSpaces undoes the typography of attributions: "a écrit :", "10:15 AM".
+var hardSpaces = strings.NewReplacer("\u00A0", " ", "\u202F", " ")
+
+func readLines(text string) []line {
+	texts := strings.SplitN(text, "\n", maxLines+1)
+	lines := make([]line, len(texts))
+	fence := -1
+	for i, text := range texts {
+		l := line{text: text, words: strings.TrimSpace(text)}
+		if i < maxLines && strings.HasPrefix(strings.TrimPrefix(text, " "), ">") {
+			l.words = strings.TrimLeft(l.words, "> ")
+			l.depth = strings.Count(text[:strings.LastIndex(text, l.words)], ">")
+			l.words = strings.TrimSpace(l.words)
+		}
+		l.words = hardSpaces.Replace(l.words)
+		lines[i] = l
+		switch {
+		case l.depth > 0 || !strings.HasPrefix(l.words, "```") || strings.Count(l.words, "```") > 1:
+		case fence < 0:
+			fence = i
+		default:
+			for ; fence <= i; fence++ {
+				lines[fence].code, lines[fence].depth = true, 0
+			}
+			fence = -1
+		}
+	}
+	return lines
+}
+
+// nextContent is the first line from i on with words or quote marks.
+func nextContent(lines []line, i int) int {
+	for i < len(lines) && lines[i].words == "" && lines[i].depth == 0 {
+		i++
+	}
+	return i
+}
+
+// nextWords is the first line from i on with words.
+func nextWords(lines []line, i int) int {
+	for i < len(lines) && lines[i].words == "" {
+		i++
+	}
+	return i
+}
+
+// wordsBefore is the last words above line i.
+func wordsBefore(lines []line, i int) string {
+	for _, l := range slices.Backward(lines[:i]) {
+		if l.words != "" {
+			return l.words
+		}
+	}
+	return ""
+}
+
+func assign(lines []line, r role) {
+	for i := range lines {
+		lines[i].role = r
+	}
+}
+
+// collect joins the lines of one role, with an empty line where others were taken out.
+func collect(lines []line, r role) string {
+	var runs []string
+	var run strings.Builder
+	for _, l := range lines {
+		if l.role == r {
+			run.WriteString(l.text)
+			run.WriteByte('\n')
+		} else if run.Len() > 0 {
+			runs = append(runs, run.String())
+			run.Reset()
+		}
+	}
+	return paragraphs(append(runs, run.String())...)
+}
