@@ -223,7 +223,8 @@ func (in *Inbox) Prune(tx *store.Tx, before time.Time) (int64, error) {
 		return 0, err
 	}
 	done, err := tx.Exec(`DELETE FROM messages WHERE thread IN (SELECT thread FROM messages GROUP BY thread
-		HAVING max(updated_at) < ? AND NOT max(place = 0 AND type = 'reply' OR `+Open+` AND (from_kind != 'instance' OR stems_from != 0)))`,
+		HAVING max(updated_at) < ? AND NOT max(place = 0 AND type = 'reply' AND acknowledged_at = 0
+			OR `+Open+` AND (from_kind != 'instance' OR stems_from != 0)))`,
 		store.At(before))
 	if err != nil {
 		return 0, err

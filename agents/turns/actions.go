@@ -1,0 +1,192 @@
+package turns
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"correo/agents/directory"
+	"correo/agents/inbox"
+	"correo/agents/refusal"
+	"correo/agents/runner"
+	"correo/agents/store"
+)
+
+// Ask queues the operator's own words, which no limit holds. An empty thread
+// begins a conversation. The answer comes as a [TurnAnswered] event.
+func (s *Scheduler) Ask(ctx context.Context, agent, thread, text string) (m inbox.Message, err error) {
+	if _, ok := s.current().named(agent); !ok {
+		return m, refusal.NotFound.Errorf("there is no agent %q; `correo agent ls` lists them", agent)
+	}
+	if err := refusal.Blank("something to ask", text); err != nil {
+		return m, err
+	}
+	err = s.db.Write(ctx, func(tx *store.Tx) (err error) {
+		m, err = s.inbox.Ask(tx, agent, thread, text)
+		return err
+	})
+	return m, err
+}
+
+// Trial runs one small turn of an agent, configured or not, outside any queue
+// and conversation, and returns its answer.
+func (s *Scheduler) Trial(ctx context.Context, spec runner.Spec) (string, error) {
+	const longest = 2 * time.Minute
+	if spec.Timeout == 0 || spec.Timeout > longest {
+		spec.Timeout = longest
+	}
+	result, err := s.runner.Run(ctx, spec, runner.Turn{
+		Thread: "trial", Sender: string(inbox.Operator),
+		Prompt: "[Correo] Your operator is checking that you can be reached.\n\nSay in one short sentence that you are ready. Use no tools.",
+	})
+	if err != nil {
+		return "", fmt.Errorf("%s %w", spec.Name, err)
+	}
+	return result.Answer, nil
+}
+
+func (s *Scheduler) withJob(ctx context.Context, id int64, f func(*store.Tx, job) error) error {
+	return s.db.Write(ctx, func(tx *store.Tx) error {
+		if err := settle(tx); err != nil {
+			return err
+		}
+		j, err := loadJob(tx, id)
+		if err != nil {
+			return err
+		}
+		return f(tx, j)
+	})
+}
+
+// Cancel stops a turn, or takes it out of the queue, and tells its sender.
+func (s *Scheduler) Cancel(ctx context.Context, turn int64) error {
+	return s.withJob(ctx, turn, func(tx *store.Tx, j job) error {
+		if j.State.Over() {
+			return refusal.Conflict.Errorf("turn %d is over already: %s", turn, j.State)
+		}
+		return s.end(tx, j, Cancelled, "by the operator", "The operator cancelled this, so "+j.agent+" will not answer it.")
+	})
+}
+
+// Retry queues a turn again that ended without an answer. No limit holds it.
+func (s *Scheduler) Retry(ctx context.Context, turn int64) error {
+	return s.withJob(ctx, turn, func(tx *store.Tx, j job) error {
+		if !j.State.Retryable() {
+			return refusal.Conflict.Errorf("turn %d is %s; only one that failed, expired or was cancelled can be retried", turn, j.State)
+		}
+		if _, ok := s.current().named(j.agent); !ok {
+			return refusal.Conflict.Errorf("turn %d was for %q, which has been removed; add that agent again first", turn, j.agent)
+		}
+		if err := s.inbox.Reopen(tx, j.request); err != nil {
+			return err
+		}
+		j.crashes, j.again, j.exempt, j.told = 0, false, true, false
+		return s.move(tx, j, Queued)
+	})
+}
+
+// Selection picks held turns. The zero Selection picks all of them.
+type Selection struct {
+	Agent string `json:"agent,omitempty"`
+	Turn  int64  `json:"turn,omitempty"`
+}
+
+// Release lets held turns run whatever the limits say, and counts them.
+func (s *Scheduler) Release(ctx context.Context, which Selection) (n int, err error) {
+	err = s.db.Write(ctx, func(tx *store.Tx) error {
+		return eachJob(tx, func(j job) error {
+			n++
+			j.exempt = true
+			s.announce(tx, s.about(j, TurnReleased, ""))
+			return s.move(tx, j, Queued)
+		}, `state = 'held' AND ?1 IN ('', agent) AND ?2 IN (0, id)`, which.Agent, which.Turn)
+	})
+	if err == nil && n == 0 && which.Turn != 0 {
+		err = refusal.NotFound.Errorf("turn %d is not held", which.Turn)
+	}
+	return n, err
+}
+
+// CancelFrom cancels all unfinished work for the email addresses that denied
+// picks, discards the drafts to them, and counts both. Nobody is written to.
+func (s *Scheduler) CancelFrom(ctx context.Context, denied func(sender string) bool) (n int, err error) {
+	err = s.db.Write(ctx, func(tx *store.Tx) error {
+		if err := settle(tx); err != nil {
+			return err
+		}
+		err := eachJob(tx, func(j job) error {
+			if !denied(j.from.ID) {
+				return nil
+			}
+			n++
+			return s.end(tx, j, Cancelled, "its sender is no longer on the list", "")
+		}, unfinished+` AND from_kind = 'email'`)
+		if err != nil {
+			return err
+		}
+		drafts, err := inbox.Select(ctx, tx, isDraft)
+		for _, draft := range drafts {
+			if err == nil && denied(draft.To.ID) {
+				n++
+				err = s.inbox.Discard(tx, draft.ID)
+			}
+		}
+		return err
+	})
+	return n, err
+}
+
+// Revoke is [directory.Directory.Revoke], and also tells those who were waiting
+// on an instance that is now gone, and cancels what it had asked for.
+func (s *Scheduler) Revoke(ctx context.Context, id string) error {
+	members, _, _ := s.directory.Discover(directory.Query{})
+	if err := s.directory.Revoke(ctx, id); err != nil {
+		return err
+	}
+	return s.db.Write(ctx, func(tx *store.Tx) error {
+		for _, m := range members {
+			if m.Agent != "" || m.ID != id && m.ProfileID != id {
+				continue
+			}
+			if err := s.abandonAll(tx, "", `from_id = ?`, m.ID); err != nil {
+				return err
+			}
+			if err := s.abandonAll(tx, "The instance has left the directory.", `to_id = ?`, m.ID); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// Prune deletes the conversations, with their attachments, in which nothing has
+// happened since before, and the instances not seen since then. It says how many
+// messages went. Drafts and unfinished turns stay, except for what a pull agent
+// has left unanswered for all that time, which expires.
+func (s *Scheduler) Prune(ctx context.Context, before time.Time) (messages int64, err error) {
+	for _, id := range s.directory.Stale(before) {
+		if err := s.Revoke(ctx, id); err != nil && refusal.KindOf(err) != refusal.NotFound {
+			return 0, err
+		}
+	}
+	err = s.db.Write(ctx, func(tx *store.Tx) error {
+		if err := settle(tx); err != nil {
+			return err
+		}
+		err := eachJob(tx, func(j job) error {
+			return s.end(tx, j, Expired, "never answered", j.agent+" never answered this, and it has expired.")
+		}, `state = 'offered' AND since < ?`, store.At(before))
+		if err != nil {
+			return err
+		}
+		if messages, err = s.inbox.Prune(tx, before); err != nil {
+			return err
+		}
+		if _, err := tx.Exec(`DELETE FROM starts WHERE at < ?`, store.At(s.now().Add(-time.Hour))); err != nil {
+			return err
+		}
+		_, err = tx.Exec(`DELETE FROM conversations WHERE (agent, thread) NOT IN (SELECT agent, thread FROM turns)`)
+		return err
+	})
+	return messages, err
+}

@@ -1,0 +1,227 @@
+package turns
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"correo/agents/directory"
+	"correo/agents/inbox"
+	"correo/agents/refusal"
+	"correo/agents/runner"
+	"correo/agents/store"
+)
+
+const (
+	progressLines = 20
+	// mailTries is how often an answer is offered to the mailer before it is kept as a draft.
+	mailTries = 3
+)
+
+// attempt is one try at a turn.
+type attempt struct {
+	job
+	agent Agent
+	turn  runner.Turn
+	hops  int
+	ctx   context.Context
+}
+
+// prepare marks a turn as running and gathers what it needs. It is registered
+// before the commit, so that no cancellation can slip between the two.
+func (d *dispatcher) prepare(tx *store.Tx, a Agent, j job) (*attempt, error) {
+	m, err := inbox.Load(inTx, tx, j.ID)
+	if err != nil {
+		return nil, err
+	}
+	if j.header, err = d.header(tx, j, m); err != nil {
+		return nil, err
+	}
+	turn, err := d.recall(tx, j, m)
+	if err != nil {
+		return nil, err
+	}
+	if j.ID == j.request {
+		err = d.inbox.Mark(tx, j.ID, inbox.InProgress, "")
+	}
+	if err := cmp.Or(err, d.begin(tx, &j, Running), d.inbox.Deliver(tx, j.ID), d.inbox.Acknowledge(tx, j.ID)); err != nil {
+		return nil, err
+	}
+	d.announce(tx, d.about(j, TurnStarted, ""))
+	ctx, stop := context.WithCancel(d.work)
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.running[j.agent], d.progress[j.agent] = active{j, stop}, nil
+	return &attempt{job: j, agent: a, turn: turn, hops: m.Hops, ctx: ctx}, nil
+}
+
+// release frees the agent for its next turn.
+func (s *Scheduler) release(at *attempt) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.running[at.agent.Name].stop()
+	delete(s.running, at.agent.Name)
+}
+
+// take runs the turn and stores how it went. The agent's work is never repeated
+// because of the disk: only the storing is.
+func (d *dispatcher) take(at *attempt) {
+	defer d.ring()
+	defer d.release(at)
+	token, expire := d.directory.MintTurn(directory.AgentID(at.agent.Name), directory.Turn{Request: at.request, Hops: at.hops})
+	if at.turn.API = d.api(); at.turn.API != "" {
+		at.turn.Token = token
+	}
+	at.turn.Progress = func(line string) { d.note(at.job, line) }
+	result, failure := d.runner.Run(at.ctx, at.agent.Spec, at.turn)
+	expire()
+	if len(result.Denied) > 0 {
+		d.event(d.about(at.job, ToolsDenied, strings.Join(result.Denied, ", ")))
+	}
+	// A service manager signals the agent along with the engine.
+	end := ending{result: result, failure: failure, parked: failure != nil && d.stopping.Err() != nil, draft: at.agent.Review}
+	for try := 1; ; try++ {
+		err := d.db.Write(context.Background(), func(tx *store.Tx) error { return d.finish(tx, at, end) })
+		if err == nil {
+			return
+		}
+		if try == 1 {
+			d.event(d.about(at.job, Trouble, "store the turn's result, which is kept and tried again: "+err.Error()))
+		}
+		end.draft = end.draft || try >= mailTries && !d.diskFault(err)
+		select {
+		case <-time.After(d.retryAfter):
+		case <-d.work.Done():
+			return
+		}
+	}
+}
+
+func (s *Scheduler) note(j job, line string) {
+	s.mu.Lock()
+	lines := s.progress[j.agent]
+	s.progress[j.agent] = append(slices.Clone(lines[max(0, len(lines)-progressLines+1):]), line)
+	s.mu.Unlock()
+	s.event(s.about(j, TurnProgress, line))
+}
+
+// ending is how a try ended.
+type ending struct {
+	result  runner.Result
+	failure error
+	parked  bool // by a stop, and not by any fault of its own
+	draft   bool
+}
+
+func (s *Scheduler) finish(tx *store.Tx, at *attempt, end ending) error {
+	used := end.result.Usage
+	if err := s.spend(tx, at.agent.Name, Spending{Usage: used}); err != nil {
+		return err
+	}
+	j, err := loadJob(tx, at.ID)
+	if refusal.KindOf(err) == refusal.NotFound { // cancelled and pruned
+		return nil
+	} else if err != nil {
+		return err
+	}
+	j.Denied = end.result.Denied
+	j.Usage = runner.Usage{
+		Cost: j.Usage.Cost + used.Cost, InputTokens: j.Usage.InputTokens + used.InputTokens, OutputTokens: j.Usage.OutputTokens + used.OutputTokens,
+	}
+	if _, err := tx.Exec(`REPLACE INTO conversations VALUES (?, ?, ?)`, j.agent, j.thread, cmp.Or(end.result.Session, at.turn.Session)); err != nil {
+		return err
+	}
+	switch {
+	case j.State != Running: // the operator has dealt with it meanwhile
+		return save(tx, j)
+	case end.parked:
+		return s.requeue(tx, j)
+	}
+	return s.conclude(tx, j, at.hops, end)
+}
+
+// conclude turns the agent's output into a reply, or its failure into a notice.
+func (s *Scheduler) conclude(tx *store.Tx, j job, hops int, end ending) error {
+	request, err := inbox.Load(inTx, tx, j.request)
+	if err != nil {
+		return err
+	}
+	awaited, err := awaited(tx, j)
+	if err != nil {
+		return err
+	}
+	state, status := Answered, inbox.Completed
+	if awaited > 0 && !request.Status.Closed() {
+		state, status = Waiting, inbox.InProgress
+	}
+	if end.failure != nil {
+		failure, ok := errors.AsType[*runner.Error](end.failure)
+		if !ok {
+			failure = &runner.Error{Cause: "stopped with an error", Detail: end.failure.Error()}
+		}
+		if failure.Cause != silence || state != Waiting && !request.Status.Closed() {
+			return s.fail(tx, j, failure.Cause, failure.Detail)
+		}
+		s.announce(tx, s.about(j, TurnWaiting, ""))
+		return s.rest(tx, j, state)
+	}
+	answer := inbox.Answer{Text: end.result.Answer, Status: status, Hops: hops}
+	for _, f := range end.result.Files {
+		answer.Attachments = append(answer.Attachments, inbox.Attachment(f))
+	}
+	reply, err := s.inbox.Answer(tx, request, answer)
+	if refusal.KindOf(err) == refusal.Busy {
+		return s.fail(tx, j, "replied too often", err.Error())
+	} else if err != nil {
+		return err
+	}
+	mailed := reply.To.Kind == inbox.Email
+	if mailed && !end.draft {
+		if err := s.inbox.Deliver(tx, reply.ID); err != nil {
+			return err
+		}
+	}
+	j.reply, j.told = reply.ID, true
+	s.announce(tx, s.answered(j, reply, mailed && end.draft))
+	return s.rest(tx, j, state)
+}
+
+// silence is the runner's cause for a turn that ended well and printed nothing.
+const silence = "gave no answer"
+
+// rest ends a turn that went well. It takes over from the earlier turn that was
+// waiting on the same request.
+func (s *Scheduler) rest(tx *store.Tx, j job, state State) error {
+	earlier, err := store.All(inTx, tx, store.Column[bool],
+		`UPDATE turns SET state = 'answered' WHERE request_id = ? AND state = 'waiting' RETURNING told`, j.request)
+	if err != nil {
+		return err
+	}
+	j.told = j.told || slices.Contains(earlier, true)
+	return s.move(tx, j, state)
+}
+
+// awaited counts the colleagues' answers for j's request that no turn has seen yet.
+func awaited(tx *store.Tx, j job) (n int, err error) {
+	err = tx.QueryRow(`SELECT
+		(SELECT count(*) FROM messages asked WHERE stems_from = ?1 AND `+inbox.Open+` AND NOT EXISTS (
+			SELECT 1 FROM messages WHERE in_reply_to = asked.id AND type = 'reply' AND stems_from = ?1 AND status IN ('blocked', 'completed'))) +
+		(SELECT count(*) FROM turns WHERE request_id = ?1 AND id != ?2 AND +state IN ('queued', 'held'))`, j.request, j.ID).Scan(&n)
+	return n, err
+}
+
+// fail ends a turn. The sender learns the cause, and only the operator the detail.
+func (s *Scheduler) fail(tx *store.Tx, j job, cause, detail string) error {
+	if err := s.spend(tx, j.agent, Spending{Failures: 1}); err != nil {
+		return err
+	}
+	notice := fmt.Sprintf("%s %s. Its operator can see why, and can have it try again.", j.agent, cause)
+	if detail != "" {
+		cause += ": " + detail
+	}
+	return s.end(tx, j, Failed, cause, notice)
+}

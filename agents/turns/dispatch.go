@@ -1,0 +1,243 @@
+package turns
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"correo/agents/inbox"
+	"correo/agents/store"
+)
+
+const (
+	maxCrashes = 2
+	// batch bounds how much of a queue one transaction holds or offers.
+	batch = 64
+	// patience is how long a person hears nothing before being told why.
+	patience = 10 * time.Minute
+)
+
+// Run starts turns until ctx ends. It then gives those that are running a few
+// seconds, and puts the rest back in the queue without counting a try. A fault
+// is reported as a [Trouble] event, and the step is tried again.
+func (s *Scheduler) Run(ctx context.Context) {
+	work, halt := context.WithCancel(context.WithoutCancel(ctx))
+	d := &dispatcher{Scheduler: s, stopping: ctx, work: work}
+	defer func() {
+		overdue := time.AfterFunc(s.grace, halt)
+		d.turns.Wait()
+		overdue.Stop()
+		halt()
+		d.report(s.directory.SavePresence(context.WithoutCancel(ctx)))
+	}()
+	clock := time.NewTicker(s.sweepEvery)
+	defer clock.Stop()
+	for sweep := true; ctx.Err() == nil; {
+		var retry <-chan time.Time
+		if d.report(d.step(sweep)) {
+			retry = time.After(s.retryAfter)
+		}
+		sweep = false
+		select {
+		case <-ctx.Done():
+		case <-s.bell:
+		case <-retry:
+		case <-clock.C:
+			sweep = true
+		}
+	}
+}
+
+// dispatcher is the state of one Run.
+type dispatcher struct {
+	*Scheduler
+	stopping  context.Context // ends when no more turns may start
+	work      context.Context // ends when running turns must stop
+	turns     sync.WaitGroup
+	recovered bool
+	lastFault string
+}
+
+// report announces a fault once, however often it recurs.
+func (d *dispatcher) report(err error) (failed bool) {
+	if err == nil {
+		d.lastFault = ""
+		return false
+	}
+	if err.Error() != d.lastFault {
+		d.lastFault = err.Error()
+		d.event(Event{Kind: Trouble, Text: "schedule turns: " + d.lastFault})
+	}
+	return true
+}
+
+func (d *dispatcher) step(sweep bool) error {
+	r := d.current()
+	if r == nil {
+		return nil
+	}
+	if !d.recovered {
+		if err := d.db.Write(d.work, d.recoverTurns); err != nil {
+			return err
+		}
+		d.recovered = true
+	}
+	names, err := store.All(d.work, d.db, store.Column[string], `SELECT agent FROM turns WHERE state IN ('queued', 'held') GROUP BY agent ORDER BY min(id)`)
+	// One agent's fault does not keep the others from their turns.
+	for _, name := range names {
+		if fault := d.advance(name); fault != nil {
+			err = fault
+		}
+	}
+	if err != nil || !sweep {
+		return err
+	}
+	if err := d.db.Write(d.work, d.sweep); err != nil {
+		return err
+	}
+	return d.directory.SavePresence(d.work)
+}
+
+// recoverTurns deals with the turns that an earlier process left running.
+func (s *Scheduler) recoverTurns(tx *store.Tx) error {
+	return eachJob(tx, func(j job) error {
+		if j.crashes++; j.crashes > maxCrashes {
+			return s.fail(tx, j, fmt.Sprintf("was cut short %d times", j.crashes), "Correo ended during each try")
+		}
+		return s.requeue(tx, j)
+	}, `state = 'running'`)
+}
+
+func (s *Scheduler) requeue(tx *store.Tx, j job) error {
+	j.again, j.exempt = true, true
+	s.announce(tx, s.about(j, TurnCutShort, ""))
+	return s.move(tx, j, Queued)
+}
+
+// advance starts an agent's next turn, unless it is taking one.
+func (d *dispatcher) advance(name string) error {
+	d.mu.Lock()
+	_, busy := d.running[name]
+	d.mu.Unlock()
+	if busy || d.stopping.Err() != nil {
+		return nil
+	}
+	var next *attempt
+	err := d.db.Write(d.work, func(tx *store.Tx) error {
+		a, j, err := d.claim(tx, name)
+		if err != nil || j == nil {
+			return err
+		}
+		next, err = d.prepare(tx, a, *j)
+		return err
+	})
+	if next != nil {
+		if err != nil {
+			d.release(next)
+			return err
+		}
+		d.turns.Go(func() { d.take(next) })
+	}
+	return err
+}
+
+// claim goes through an agent's queue in order, holding what a limit covers, and
+// returns the first turn to run. A pull agent is offered all that may pass.
+func (s *Scheduler) claim(tx *store.Tx, name string) (Agent, *job, error) {
+	r := s.current()
+	a, ok := r.named(name)
+	if !ok {
+		return a, nil, eachJob(tx, func(j job) error { return s.orphan(tx, j) }, unfinished+` AND agent = ?`, name)
+	}
+	ids, err := store.All(inTx, tx, store.Column[int64], `SELECT id FROM turns WHERE state = 'held' AND agent = ?1
+		UNION ALL SELECT * FROM (SELECT id FROM turns WHERE state = 'queued' AND agent = ?1 ORDER BY id LIMIT ?2) ORDER BY id`, name, batch)
+	if err != nil {
+		return a, nil, err
+	}
+	for _, id := range ids {
+		j, err := loadJob(tx, id)
+		if err != nil {
+			return a, nil, err
+		}
+		if j.State == Queued {
+			tx.AfterCommit(s.ring) // more may lie beyond this batch
+		} else if j.State != Held {
+			continue
+		}
+		limit, err := s.limitOn(tx, r, a, j)
+		switch {
+		case err != nil:
+		case limit != "":
+			err = s.hold(tx, j, limit)
+		case a.Pull:
+			if err = s.begin(tx, &j, Offered); err == nil {
+				err = s.inbox.Deliver(tx, j.ID)
+			}
+		default:
+			return a, &j, nil
+		}
+		if err != nil {
+			return a, nil, err
+		}
+	}
+	return a, nil, nil
+}
+
+// begin counts j against the limits, unless an earlier try was counted, and saves it.
+func (s *Scheduler) begin(tx *store.Tx, j *job, state State) error {
+	if j.State == Held {
+		s.announce(tx, s.about(*j, TurnReleased, ""))
+	}
+	if !j.again {
+		if _, err := tx.Exec(`INSERT INTO starts VALUES (?, ?, ?)`, j.agent, j.thread, store.At(s.now())); err != nil {
+			return err
+		}
+		if err := s.spend(tx, j.agent, Spending{Turns: 1}); err != nil {
+			return err
+		}
+	}
+	j.State, j.Since, j.Cause = state, s.now(), ""
+	if state == Offered {
+		s.announce(tx, s.about(*j, TurnOffered, ""))
+	}
+	return save(tx, *j)
+}
+
+// sweep does what the passing of time calls for. It compares the wall clock with
+// stored times and keeps no timer, so a sleep or a jump strands nothing.
+func (s *Scheduler) sweep(tx *store.Tx) error {
+	now := s.now()
+	if _, err := tx.Exec(`UPDATE turns SET since = ?1 WHERE `+unfinished+` AND since > ?1`, store.At(now)); err != nil {
+		return err
+	}
+	if err := settle(tx); err != nil {
+		return err
+	}
+	err := eachJob(tx, func(j job) error { return s.remind(tx, j) },
+		`state IN ('offered', 'waiting') AND from_kind = 'email' AND NOT told AND since <= ?`, store.At(now.Add(-patience)))
+	if err != nil {
+		return err
+	}
+	return eachJob(tx, func(j job) error {
+		return s.abandonAll(tx, "There was no answer within a week.", `stems_from = ?`, j.request)
+	}, `state = 'waiting' AND since <= ?`, store.At(now.Add(-holdLife)))
+}
+
+// remind tells a person, once, why there is no answer yet.
+func (s *Scheduler) remind(tx *store.Tx, j job) error {
+	j.told = true
+	if err := save(tx, j); err != nil {
+		return err
+	}
+	why := "is waiting for a colleague"
+	if j.State == Offered {
+		why = "has not picked this up in ten minutes"
+		request, err := inbox.Load(inTx, tx, j.request)
+		if err != nil || request.Status != inbox.Queued || !request.AcknowledgedAt.IsZero() {
+			return err
+		}
+	}
+	s.announce(tx, s.about(j, TurnUnclaimed, why))
+	return s.explainDelay(tx, j, fmt.Sprintf("%s %s. Your message is kept, and the answer will come in this thread.", j.agent, why))
+}

@@ -1,0 +1,129 @@
+package turns
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"correo/agents/inbox"
+	"correo/agents/runner"
+	"correo/agents/store"
+)
+
+const (
+	maxHeld  = 100 // for each list entry
+	holdLife = 7 * 24 * time.Hour
+)
+
+// Limits hold further requests once they are reached. Zero is no limit.
+//
+// The common limits count all agents together, and an agent's own apply beside
+// them, except that its ThreadTurnsPerHour replaces the common one.
+type Limits struct {
+	TurnsPerDay        int
+	ThreadTurnsPerHour int
+	CostPerDay         float64 // US dollars
+	TokensPerDay       int
+}
+
+// Spending is what turns have used.
+type Spending struct {
+	Turns    int `json:"turns"`
+	Failures int `json:"failures"`
+	runner.Usage
+}
+
+// reached names the daily limit that has been used up, if any.
+func (l Limits) reached(used Spending) string {
+	switch {
+	case l.TurnsPerDay > 0 && used.Turns >= l.TurnsPerDay:
+		return fmt.Sprintf("turns_per_day (%d)", l.TurnsPerDay)
+	case l.CostPerDay > 0 && used.Cost >= l.CostPerDay:
+		return fmt.Sprintf("cost_per_day ($%g)", l.CostPerDay)
+	case l.TokensPerDay > 0 && used.InputTokens+used.OutputTokens >= l.TokensPerDay:
+		return fmt.Sprintf("tokens_per_day (%d)", l.TokensPerDay)
+	}
+	return ""
+}
+
+func (s *Scheduler) today() string { return s.now().Format(time.DateOnly) }
+
+func spent(ctx context.Context, q store.Querier, where string, args ...any) (used Spending, err error) {
+	err = q.QueryRowContext(ctx, `SELECT coalesce(sum(turns), 0), coalesce(sum(failures), 0), total(cost),
+		coalesce(sum(input_tokens), 0), coalesce(sum(output_tokens), 0) FROM spending WHERE `+where, args...).
+		Scan(&used.Turns, &used.Failures, &used.Cost, &used.InputTokens, &used.OutputTokens)
+	return used, err
+}
+
+func (s *Scheduler) spend(tx *store.Tx, agent string, more Spending) error {
+	_, err := tx.Exec(`INSERT INTO spending VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
+		turns = turns + excluded.turns, failures = failures + excluded.failures, cost = cost + excluded.cost,
+		input_tokens = input_tokens + excluded.input_tokens, output_tokens = output_tokens + excluded.output_tokens`,
+		s.today(), agent, more.Turns, more.Failures, more.Cost, more.InputTokens, more.OutputTokens)
+	return err
+}
+
+// limitOn names the limit that keeps j from starting, if any.
+func (s *Scheduler) limitOn(tx *store.Tx, r *roster, a Agent, j job) (string, error) {
+	if j.exempt {
+		return "", nil
+	}
+	all, err := spent(inTx, tx, `day = ?`, s.today())
+	if limit := r.limits.reached(all); err != nil || limit != "" {
+		return limit, err
+	}
+	own, err := spent(inTx, tx, `day = ? AND agent = ?`, s.today(), a.Name)
+	if limit := a.Limits.reached(own); err != nil || limit != "" {
+		return a.Name + "'s " + limit, err
+	}
+	// The window reaches an hour ahead as well, so that a clock set back neither
+	// forgets the last hour nor holds a thread until it has caught up.
+	var recent int
+	err = tx.QueryRow(`SELECT count(*) FROM starts WHERE agent = ? AND thread = ? AND at > ? AND at < ?`,
+		a.Name, j.thread, store.At(s.now().Add(-time.Hour)), store.At(s.now().Add(time.Hour))).Scan(&recent)
+	if most := cmp.Or(a.Limits.ThreadTurnsPerHour, r.limits.ThreadTurnsPerHour); most > 0 && recent >= most {
+		return fmt.Sprintf("thread_turns_per_hour (%d)", most), err
+	}
+	return "", err
+}
+
+// hold keeps j back. Its sender is told unless something of theirs is held already.
+func (s *Scheduler) hold(tx *store.Tx, j job, limit string) error {
+	if j.State == Held {
+		if s.now().Sub(j.Since) < holdLife {
+			return nil
+		}
+		return s.end(tx, j, Expired, "held for a week by "+limit,
+			fmt.Sprintf("This was held for a week by a limit, and has expired. Send it again if %s should still see it.", j.agent))
+	}
+	var ofEntry, ofSender int
+	err := tx.QueryRow(`SELECT count(*), count(*) FILTER (WHERE from_id = ? AND agent = ?) FROM turns WHERE state = 'held' AND entry = ?`,
+		j.from.ID, j.agent, j.entry).Scan(&ofEntry, &ofSender)
+	if err != nil {
+		return err
+	}
+	if ofEntry >= maxHeld {
+		return s.end(tx, j, Expired, fmt.Sprintf("%s is reached, and %d requests from %s are held already", limit, maxHeld, j.entry),
+			fmt.Sprintf("%s has reached a limit and has too much waiting, so it will not see this. Send it again later.", j.agent))
+	}
+	j.Cause = limit
+	if err := s.move(tx, j, Held); err != nil {
+		return err
+	}
+	s.announce(tx, s.about(j, TurnHeld, limit))
+	if ofSender > 0 {
+		return nil
+	}
+	return s.explainDelay(tx, j, fmt.Sprintf("%s has reached a limit on its work, so this is held. It will be answered when the limit "+
+		"lifts or the operator releases it, and so will anything else that you send meanwhile.", j.agent))
+}
+
+// explainDelay sends a notice that leaves the request as it is.
+func (s *Scheduler) explainDelay(tx *store.Tx, j job, text string) error {
+	request, err := inbox.Load(inTx, tx, j.request)
+	if err != nil || request.Status.Closed() {
+		return err
+	}
+	return s.notify(tx, request, request.Status, text)
+}

@@ -1,0 +1,262 @@
+package turns
+
+import (
+	"context"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"go.uber.org/goleak"
+
+	"correo/agents/directory"
+	"correo/agents/inbox"
+	"correo/agents/runner"
+	"correo/agents/store"
+	"correo/agents/store/storetest"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+const ana = "ana@example.com"
+
+// rig is a scheduler on a real database, whose agents the test plays by hand.
+type rig struct {
+	*Scheduler
+	t      testing.TB
+	clock  atomic.Int64
+	calls  chan *call
+	events chan Event
+	stop   func()
+
+	mu        sync.Mutex
+	mailed    []inbox.Message
+	mailFault func(*store.Tx) error
+}
+
+// call is a turn that waits for the test to end it.
+type call struct {
+	runner.Turn
+	agent string
+	ctx   context.Context
+	end   chan ending
+}
+
+func (c *call) answer(text string) { c.end <- ending{result: runner.Result{Answer: text}} }
+func (c *call) saysNothing()       { c.end <- ending{failure: &runner.Error{Cause: silence}} }
+
+type runnerFunc func(context.Context, runner.Spec, runner.Turn) (runner.Result, error)
+
+func (f runnerFunc) Run(ctx context.Context, s runner.Spec, t runner.Turn) (runner.Result, error) {
+	return f(ctx, s, t)
+}
+
+func run(name string) Agent  { return Agent{Spec: runner.Spec{Name: name}} }
+func pull(name string) Agent { return Agent{Spec: runner.Spec{Name: name}, Pull: true} }
+
+func newRig(t testing.TB, limits Limits, agents ...Agent) *rig {
+	r := &rig{t: t, calls: make(chan *call), events: make(chan Event, 1<<16)}
+	r.clock.Store(time.Date(2026, 3, 2, 9, 0, 0, 0, time.UTC).UnixNano())
+	r.open(storetest.Open(t, directory.Schema, inbox.Schema, Schema), limits, agents)
+	r.start()
+	return r
+}
+
+func (r *rig) open(db *store.DB, limits Limits, agents []Agent) {
+	now := func() time.Time { return time.Unix(0, r.clock.Load()).UTC() }
+	dir, err := directory.Open(r.t.Context(), db, now)
+	r.must(err)
+	r.Scheduler = New(Options{
+		DB: db, Directory: dir, Inbox: inbox.New(db, dir, r.mailer, now), Runner: runnerFunc(r.play), Now: now,
+		API: func() string { return "http://api.test" }, Event: func(e Event) { r.events <- e },
+	})
+	// Nothing may depend on the sweep to start.
+	r.sweepEvery, r.retryAfter, r.grace = time.Hour, time.Millisecond, time.Millisecond
+	r.must(r.Configure(r.t.Context(), agents, limits))
+}
+
+func (r *rig) play(ctx context.Context, spec runner.Spec, turn runner.Turn) (runner.Result, error) {
+	c := &call{Turn: turn, agent: spec.Name, ctx: ctx, end: make(chan ending, 1)}
+	for calls := r.calls; ; calls = nil {
+		select {
+		case calls <- c:
+		case end := <-c.end:
+			return end.result, end.failure
+		case <-ctx.Done():
+			return runner.Result{}, ctx.Err()
+		}
+	}
+}
+
+func (r *rig) mailer(tx *store.Tx, _, reply inbox.Message, _ []inbox.Attachment) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.mailFault != nil {
+		if err := r.mailFault(tx); err != nil {
+			return err
+		}
+	}
+	tx.AfterCommit(func() {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.mailed = append(r.mailed, reply)
+	})
+	return nil
+}
+
+func (r *rig) start() {
+	ctx, cancel := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	running.Go(func() { r.Run(ctx) })
+	r.stop = func() { cancel(); running.Wait() }
+	r.t.Cleanup(r.stop)
+}
+
+// restart stops the scheduler, lets meanwhile change the database, and starts a new one.
+func (r *rig) restart(meanwhile ...string) {
+	r.stop()
+	for _, statement := range meanwhile {
+		_, err := r.db.Exec(statement)
+		r.must(err)
+	}
+	r.open(r.db, r.current().limits, r.current().agents)
+	r.start()
+}
+
+// pass moves the wall clock, and does what Run does when it next looks at it.
+func (r *rig) pass(d time.Duration) {
+	r.clock.Add(int64(d))
+	r.must(r.db.Write(r.t.Context(), r.sweep))
+	r.ring()
+}
+
+func (r *rig) must(err error) {
+	r.t.Helper()
+	if err != nil {
+		r.t.Fatal(err)
+	}
+}
+
+func (r *rig) admit(mails ...inbox.Mail) (last inbox.Message) {
+	r.t.Helper()
+	r.must(r.db.Write(r.t.Context(), func(tx *store.Tx) (err error) {
+		for i := 0; err == nil && i < len(mails); i++ {
+			last, err = r.inbox.Admit(tx, mails[i])
+		}
+		return err
+	}))
+	return last
+}
+
+func (r *rig) mail(agent, thread, text string) inbox.Message {
+	r.t.Helper()
+	return r.admit(inbox.Mail{Agent: agent, Sender: ana, Entry: ana, Thread: thread, Subject: "Budget", Text: text})
+}
+
+func receive[T any](t testing.TB, from <-chan T, what string) (v T) {
+	t.Helper()
+	select {
+	case v = <-from:
+	case <-time.After(30 * time.Second):
+		t.Fatalf("gave up waiting for %s", what)
+	}
+	return v
+}
+
+// turn waits for the next turn to start, which must be agent's and hold these words.
+func (r *rig) turn(agent string, words ...string) *call {
+	r.t.Helper()
+	c := receive(r.t, r.calls, agent+"'s turn")
+	contains(r.t, c.agent+"\n"+c.Prompt, append(words, agent+"\n[Correo]")...)
+	return c
+}
+
+// await skips to the next event of a kind.
+func (r *rig) await(kind EventKind) Event {
+	r.t.Helper()
+	for {
+		if e := receive(r.t, r.events, string(kind)); e.Kind == kind {
+			return e
+		}
+	}
+}
+
+// wantMail checks everything mailed so far, once every transaction has had its effect.
+func (r *rig) wantMail(want ...string) {
+	r.t.Helper()
+	r.stop()
+	defer r.start()
+	if len(r.mailed) != len(want) {
+		r.t.Fatalf("mailed %+v, want %q", r.mailed, want)
+	}
+	for i, m := range r.mailed {
+		text, notice := strings.CutPrefix(want[i], "notice: ")
+		if m.Notice != notice || !strings.Contains(m.Text, text) {
+			r.t.Errorf("mail %d is %q (notice: %v), want %q", i, m.Text, m.Notice, want[i])
+		}
+	}
+}
+
+func (r *rig) status(agent string) Status {
+	r.t.Helper()
+	all, err := r.Status(r.t.Context())
+	r.must(err)
+	return all[agent]
+}
+
+func (r *rig) states(agent, thread string) string {
+	r.t.Helper()
+	lines, err := r.Conversation(r.t.Context(), agent, thread)
+	r.must(err)
+	var states []string
+	for _, line := range lines {
+		if line.Turn != nil {
+			states = append(states, string(line.Turn.State))
+		}
+	}
+	return strings.Join(states, " ")
+}
+
+// consult asks a colleague with the turn's own token.
+func (r *rig) consult(c *call, to, text string) (inbox.Message, error) {
+	caller, err := r.directory.Authenticate(c.Token)
+	r.must(err)
+	return r.inbox.Send(r.t.Context(), inbox.Letter{From: caller.ID, To: to, Text: text, Turn: caller.Turn})
+}
+
+func (r *rig) asks(c *call, agent, text string) inbox.Message {
+	r.t.Helper()
+	m, err := r.consult(c, directory.AgentID(agent), text)
+	r.must(err)
+	return m
+}
+
+func (r *rig) reply(to inbox.Message, status inbox.Status, text string) error {
+	_, _, err := r.inbox.Reply(r.t.Context(), inbox.BoundReply{
+		From: to.To.ID, Request: to.ID, Fingerprint: to.Fingerprint, Answer: inbox.Answer{Text: text, Status: status},
+	})
+	return err
+}
+
+func (r *rig) unread(agent string) int {
+	n, err := r.inbox.Unread(r.t.Context(), directory.AgentID(agent))
+	r.must(err)
+	return n
+}
+
+func contains(t testing.TB, text string, wants ...string) {
+	t.Helper()
+	for _, want := range wants {
+		if !strings.Contains(text, want) {
+			t.Errorf("missing %q in:\n%s", want, text)
+		}
+	}
+}
+
+func equal[T comparable](t testing.TB, got, want T) {
+	t.Helper()
+	if got != want {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+}

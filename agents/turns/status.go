@@ -1,0 +1,176 @@
+package turns
+
+import (
+	"context"
+	"time"
+
+	"correo/agents/directory"
+	"correo/agents/inbox"
+	"correo/agents/refusal"
+	"correo/agents/store"
+)
+
+const maxConversations = 200
+
+// Activity is what an agent is doing.
+type Activity string
+
+// A pull agent is online or offline; any other is working or idle.
+const (
+	Idle    Activity = "idle"
+	Working Activity = "working"
+	Online  Activity = "online"
+	Offline Activity = "offline"
+)
+
+// Status is where one agent stands.
+type Status struct {
+	State Activity `json:"state"`
+	// Queue counts the requests that wait for a turn, or for a pull agent's answer.
+	Queue  int      `json:"queue"`
+	Held   int      `json:"held"`
+	Drafts int      `json:"drafts"`
+	Today  Spending `json:"today"`
+	// The running turn, if there is one.
+	Turn   int64     `json:"turn,omitempty"`
+	Thread string    `json:"thread,omitempty"`
+	Since  time.Time `json:"since,omitzero"`
+	// Progress is the end of what the running or the last turn reported.
+	Progress []string `json:"progress,omitempty"`
+}
+
+// Status returns where each configured agent stands, by name. It reads only
+// indexes of unfinished work, so its cost does not grow with history.
+func (s *Scheduler) Status(ctx context.Context) (map[string]Status, error) {
+	all := map[string]Status{}
+	r := s.current()
+	if r == nil {
+		return all, nil
+	}
+	for _, a := range r.agents {
+		st, id := s.activity(a), directory.AgentID(a.Name)
+		err := s.db.QueryRowContext(ctx, `SELECT
+			(SELECT count(*) FROM turns WHERE state IN ('queued', 'running') AND agent = ?1 AND id != ?3) +
+			(SELECT count(*) FROM turns WHERE state = 'offered' AND agent = ?1
+				AND EXISTS (SELECT 1 FROM messages WHERE messages.id = request_id AND `+inbox.Open+`)),
+			(SELECT count(*) FROM turns WHERE state = 'held' AND agent = ?1),
+			(SELECT count(*) FROM messages INDEXED BY messages_withheld WHERE `+isDraft+` AND from_id = ?2)`,
+			a.Name, id, st.Turn).Scan(&st.Queue, &st.Held, &st.Drafts)
+		if err != nil {
+			return nil, err
+		}
+		if st.Today, err = spent(ctx, s.db, `day = ? AND agent = ?`, s.today(), a.Name); err != nil {
+			return nil, err
+		}
+		all[a.Name] = st
+	}
+	return all, nil
+}
+
+func (s *Scheduler) activity(a Agent) Status {
+	if a.Pull {
+		if in, err := s.directory.Instance(directory.AgentID(a.Name)); err == nil && in.Online {
+			return Status{State: Online}
+		}
+		return Status{State: Offline}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	st := Status{State: Idle, Progress: s.progress[a.Name]}
+	if turn, ok := s.running[a.Name]; ok {
+		st.State, st.Turn, st.Thread, st.Since = Working, turn.ID, turn.thread, turn.Since
+	}
+	return st
+}
+
+// Totals returns what each agent has ever used, by name. Pruning leaves it alone.
+func (s *Scheduler) Totals(ctx context.Context) (map[string]Spending, error) {
+	names, err := store.All(ctx, s.db, store.Column[string], `SELECT DISTINCT agent FROM spending`)
+	totals := map[string]Spending{}
+	for i := 0; err == nil && i < len(names); i++ {
+		totals[names[i]], err = spent(ctx, s.db, `agent = ?`, names[i])
+	}
+	return totals, err
+}
+
+// Summary is one line about a conversation.
+type Summary struct {
+	Agent   string `json:"agent"`
+	Thread  string `json:"thread"`
+	Subject string `json:"subject"` // of the latest request; without one, its first words
+	From    Sender `json:"from"`
+	Turns   int    `json:"turns"`
+	Last    Turn   `json:"last"`
+}
+
+// Conversations lists an agent's most recent conversations, the latest first.
+func (s *Scheduler) Conversations(ctx context.Context, agent string) ([]Summary, error) {
+	latest, err := selectJobs(ctx, s.db, `id IN (SELECT max(id) FROM turns WHERE agent = ? GROUP BY thread) ORDER BY id DESC LIMIT ?`,
+		agent, maxConversations)
+	if err != nil {
+		return nil, err
+	}
+	all := make([]Summary, len(latest))
+	for i, j := range latest {
+		var status inbox.Status
+		var opening string
+		sum := Summary{Agent: agent, Thread: j.thread, Subject: j.subject, From: s.sender(j.from)}
+		err := s.db.QueryRowContext(ctx, `SELECT (SELECT count(*) FROM turns WHERE agent = ?1 AND thread = ?2), status, iif(?3, substr(text, 1, 80), '')
+			FROM messages WHERE id = ?4`, agent, j.thread, j.subject == "", j.request).Scan(&sum.Turns, &status, &opening)
+		if err != nil {
+			return nil, err
+		}
+		sum.Subject, sum.Last = sum.Subject+oneLine(opening), j.shown(status)
+		all[i] = sum
+	}
+	return all, nil
+}
+
+// shown is the turn as [settle] will leave it, given its request's status.
+func (j job) shown(request inbox.Status) Turn {
+	if j.State == Offered && request.Closed() {
+		j.State = Answered
+	}
+	return j.Turn
+}
+
+// Line is one message of a conversation. The engine keeps a mailed reply's
+// delivery under its ID.
+type Line struct {
+	inbox.Message
+	FromName string `json:"from_name"`
+	ToName   string `json:"to_name"`
+	Own      bool   `json:"own"`            // the agent sent it
+	Draft    bool   `json:"draft"`          // its ID is what SendDraft takes
+	Turn     *Turn  `json:"turn,omitempty"` // the turn that it started
+}
+
+// Conversation returns an agent's part of a thread, oldest first, with what the
+// agent asked of colleagues for it and what they answered.
+func (s *Scheduler) Conversation(ctx context.Context, agent, thread string) ([]Line, error) {
+	id := directory.AgentID(agent)
+	messages, err := inbox.Select(ctx, s.db, `(thread = ?1 OR stems_from IN (SELECT request_id FROM turns WHERE agent = ?2 AND thread = ?1))
+		AND ?3 IN (from_id, to_id) ORDER BY id`, thread, agent, id)
+	if err != nil {
+		return nil, err
+	}
+	if len(messages) == 0 {
+		return nil, refusal.NotFound.Errorf("%s has no conversation %q", agent, thread)
+	}
+	jobs, err := selectJobs(ctx, s.db, `agent = ? AND thread = ?`, agent, thread)
+	started := map[int64]job{}
+	for _, j := range jobs {
+		started[j.ID] = j
+	}
+	lines := make([]Line, len(messages))
+	for i, m := range messages {
+		lines[i] = Line{
+			Message: m, FromName: s.sender(m.From).Name, ToName: s.sender(m.To).Name,
+			Own: m.From.ID == id, Draft: m.Withheld() && m.To.Kind == inbox.Email,
+		}
+		if j, ok := started[m.ID]; ok {
+			lines[i].Turn = new(j.shown(m.Status))
+		}
+	}
+	return lines, err
+}
