@@ -20,7 +20,7 @@ const (
 var Reasons = []Reason{Malformed, Own, NotListed, Automatic, Unsigned, NotAddressed, NoAgent, Duplicate, TooLarge}
 
 var wording = map[Reason]struct{ label, meaning string }{
-	Malformed:    {"unreadable", "The header is broken in a way that could hide who wrote or to whom, such as two From lines, or the message is built too deep to read."},
+	Malformed:    {"unreadable", "The header is broken in a way that could hide who wrote or to whom, such as two From lines."},
 	Own:          {"own mail", "It came from this mailbox or from an address that Correo sends from. Reading it would start a loop, so write from another account."},
 	NotListed:    {"not on the list", "The sender is not on the list of who may write. Only the header was fetched, and the mail stays unread in the mailbox."},
 	Automatic:    {"automatic", "An auto-reply, bounce, report or list mail. Answering those is how loops begin."},
@@ -28,7 +28,7 @@ var wording = map[Reason]struct{ label, meaning string }{
 	NotAddressed: {"not addressed here", "It is genuine, but no signed To or Cc names this mailbox, so it could be a replay of mail meant for someone else."},
 	NoAgent:      {"no agent", "Its tag names no agent, or it has no tag and there is no default agent."},
 	Duplicate:    {"already read", "A copy of this message was judged before."},
-	TooLarge:     {"too large", "It is over limits.message_mb. The sender was told."},
+	TooLarge:     {"too large", "It is over limits.message_mb, or has more parts than are read. The sender was told."},
 }
 
 // Label is the reason as the feed words it.

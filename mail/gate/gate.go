@@ -1,0 +1,223 @@
+// Package gate decides which mail starts a turn, and for which agents.
+//
+// A message must pass every row, and the first that it fails is its [Reason].
+// The list is asked before any proof, so a stranger costs neither a download nor
+// a DNS look-up. The gate does no I/O of its own: the body, DNS and the memory
+// of earlier mail are handed to it.
+package gate
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+
+	"correo/mail/address"
+	"correo/mail/message"
+)
+
+// Policy is the operator's settings, as the gate needs them.
+type Policy struct {
+	Mailbox          address.Address
+	Aliases          address.List // with the carrier's domain
+	Allow            address.List
+	Phrase           Phrase // set while pairing is open
+	Provider         Authserv
+	AcceptSPF        bool
+	AcceptUnsignedTo bool
+	Agents           []string
+	Default          string
+	MaxBytes         int64
+}
+
+// Gate judges mail by a policy.
+type Gate struct {
+	Policy
+	// LookupTXT finds DKIM keys. An error that is a temporary net.Error defers the message.
+	LookupTXT func(name string) ([]string, error)
+}
+
+// Mail is a message to be judged.
+type Mail struct {
+	Header message.Header // whole
+	Size   int64
+	// Body downloads the raw message. It is called once at most.
+	Body   func() ([]byte, error)
+	Memory Memory // nil remembers nothing
+	// LastTry makes a DNS failure a drop, where it would be [ErrDNS].
+	LastTry bool
+
+	fetched []byte
+}
+
+func (m *Mail) raw() (raw []byte, err error) {
+	if m.fetched == nil {
+		m.fetched, err = m.Body()
+	}
+	return m.fetched, err
+}
+
+// Memory is what is known of earlier mail.
+type Memory interface {
+	// Judged reports whether a proven copy has been through the gate.
+	Judged(Key) (bool, error)
+	// Continues returns the agents of the thread that a message answers.
+	Continues(message.Header) ([]string, error)
+}
+
+// Key is the same for every copy of a proven message.
+type Key [16]byte
+
+// Verdict is the gate's answer. Fields are filled as far as the message came.
+type Verdict struct {
+	Reason Reason // "" when admitted
+	Tag    string // of a NoAgent drop
+	Why    string // what was missing, and what would mend it
+	Cure   Cure
+
+	From    address.Address
+	Sender  string        // From as it was written, to reply to
+	Entry   address.Entry // the one that lists From
+	Pairing Pairing
+	Key     Key // zero until From is proven
+	Agents  []string
+	Others  []string // listed people who stay on the reply
+	Message *message.Message
+}
+
+func (v Verdict) drop(reason Reason, why string) Verdict {
+	v.Reason, v.Why = reason, why
+	return v
+}
+
+// ScreenFields are the header fields that [Policy.Screen] and [Policy.RunTags] read.
+var ScreenFields = append([]string{"From", "To", "Cc", "Subject", "Content-Type"}, deliveryFields...)
+
+// Screen asks the rows that need only [ScreenFields]. A message that passes, as
+// every stranger's does while pairing is open, has yet to face [Gate.Judge].
+func (p *Policy) Screen(h message.Header) (v Verdict) {
+	senders, err := h.Addresses("From")
+	if err == nil && len(senders) == 1 && len(h.Values("From")) == 1 {
+		v.Sender = senders[0]
+		v.From, _ = address.FromSpec(v.Sender)
+	}
+	if v.From == (address.Address{}) {
+		return v.drop(Malformed, "It does not have exactly one From line with one address in it.")
+	}
+	for _, field := range []string{"To", "Cc", "Subject", "Content-Type"} {
+		if len(h.Values(field)) > 1 {
+			return v.drop(Malformed, "It has more than one "+field+" line, and a signature may cover only one of them.")
+		}
+	}
+	if _, own := p.ours(v.From); own {
+		return v.drop(Own, "")
+	}
+	var listed bool
+	if v.Entry, listed = p.Allow.Match(v.From); !listed && p.Phrase == "" {
+		return v.drop(NotListed, "")
+	}
+	return v
+}
+
+// Proven reports whether a message is from the domain that it claims, whoever that is.
+func (g *Gate) Proven(m *Mail) (sender string, proven bool, err error) {
+	v := g.Screen(m.Header)
+	if v.Reason == Malformed {
+		return v.Sender, false, nil
+	}
+	signed, err := g.prove(m, v.From.Domain)
+	return v.Sender, signed.proven, err
+}
+
+// Judge asks every row. An error means that there is no verdict yet.
+func (g *Gate) Judge(m *Mail) (Verdict, error) {
+	v := g.Screen(m.Header)
+	if v.Reason != "" {
+		return v, nil
+	}
+	if v.Entry == (address.Entry{}) {
+		return g.pair(m, v)
+	}
+	if why, automatic := m.Header.Automatic(); automatic {
+		return v.drop(Automatic, why), nil
+	}
+	signed, err := g.prove(m, v.From.Domain)
+	if err != nil {
+		return v, err
+	}
+	if !signed.proven {
+		v.Cure = signed.cure
+		return v.drop(Unsigned, signed.why), nil
+	}
+	return g.admit(m, v, signed)
+}
+
+// admit asks the rows that follow proof.
+func (g *Gate) admit(m *Mail, v Verdict, signed proof) (_ Verdict, err error) {
+	if v.Key, err = g.key(m, v.From); err != nil {
+		return v, err
+	}
+	to, cc := recipients(m.Header, "To"), recipients(m.Header, "Cc")
+	var vouched []recipient
+	if signed.to {
+		vouched = append(vouched, to...)
+	}
+	if signed.cc {
+		vouched = append(vouched, cc...)
+	}
+	tags, addressed := g.tagsIn(vouched)
+	if !addressed {
+		v.Why, v.Cure = g.misaddressed(to, cc, v.From, signed)
+		return v.drop(NotAddressed, v.Why), nil
+	}
+	agents, unknown, err := g.route(m, tags)
+	switch {
+	case err != nil:
+		return v, err
+	case agents == nil && unknown == "":
+		return v.drop(NoAgent, "It has no tag and there is no default agent. Write to an agent's own address, or set one with `correo agent default NAME`."), nil
+	case agents == nil:
+		v.Tag = unknown
+		return v.drop(NoAgent, "No agent has that name. Check the address, or add one with `correo agent add`."), nil
+	}
+	if m.Memory != nil {
+		if judged, err := m.Memory.Judged(v.Key); judged || err != nil {
+			return v.drop(Duplicate, ""), err
+		}
+	}
+	v.Agents, v.Others = agents, g.others(vouched, v.From)
+	return g.read(m, v)
+}
+
+func (g *Gate) read(m *Mail, v Verdict) (Verdict, error) {
+	if m.Size > g.MaxBytes {
+		return v.drop(TooLarge, fmt.Sprintf("It is %.1f MB, and the limit is %d MB.", float64(m.Size)/(1<<20), g.MaxBytes>>20)), nil
+	}
+	raw, err := m.raw()
+	if err != nil {
+		return v, err
+	}
+	v.Message, err = message.Read(raw)
+	if limit, ok := errors.AsType[*message.LimitError](err); ok {
+		return v.drop(TooLarge, "It is beyond what is read: "+limit.Error()+"."), nil
+	} else if err != nil {
+		return v.drop(Malformed, err.Error()), nil
+	}
+	return v, nil
+}
+
+func (g *Gate) key(m *Mail, from address.Address) (Key, error) {
+	hash := sha256.New()
+	id := m.Header.MessageID()
+	fmt.Fprintf(hash, "%q %q", from, id)
+	if id == "" {
+		fmt.Fprintf(hash, " %q %q ", m.Header.Get("Date"), m.Header.Subject())
+	}
+	if id == "" && m.Size <= g.MaxBytes {
+		raw, err := m.raw()
+		if err != nil {
+			return Key{}, err
+		}
+		hash.Write(canonicalBody(raw))
+	}
+	return Key(hash.Sum(nil)), nil
+}

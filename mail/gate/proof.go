@@ -1,0 +1,99 @@
+package gate
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"correo/mail/address"
+)
+
+// proof is what is known of the From domain, and of which recipients it vouches for.
+type proof struct {
+	proven bool
+	to, cc bool // the field counts as signed
+	why    string
+	cure   Cure
+}
+
+// prove takes the provider's word where it can, and otherwise downloads the
+// message and verifies it. A message that nothing could prove is not downloaded.
+func (g *Gate) prove(m *Mail, domain string) (proof, error) {
+	provider, all := g.Provider.report(m.Header, domain), signaturesOf(m.Header)
+	aligned := slices.DeleteFunc(slices.Clone(all), func(s signature) bool { return !address.Aligned(s.domain, domain) })
+	sound := slices.DeleteFunc(slices.Clone(aligned), signature.worthless)
+
+	// The provider does not say which signature passed, so all must be sound,
+	// and a field is signed only if all of them cover it.
+	if provider.dkim && !provider.forwarded && len(sound) == len(aligned) || provider.spf && g.AcceptSPF {
+		return g.vouch(provider, func(field string) bool {
+			return !slices.ContainsFunc(aligned, func(s signature) bool { return !s.covers(field) })
+		}), nil
+	}
+	var missing string
+	switch {
+	case len(sound) == 0:
+		missing = noSignature(domain, provider, all, aligned)
+	case m.Size > g.maxVerified():
+		missing = "It is too large to download for checking its signature"
+	default:
+		raw, err := m.raw()
+		if err != nil {
+			return proof{}, err
+		}
+		passed, failure, err := verify(raw, all, sound, g.LookupTXT)
+		if passed != nil {
+			return g.vouch(provider, func(field string) bool {
+				return slices.ContainsFunc(passed, func(s signature) bool { return s.covers(field) })
+			}), nil
+		}
+		if err != nil && !m.LastTry {
+			return proof{}, err
+		} else if err != nil {
+			failure = err.Error()
+		}
+		missing = fmt.Sprintf("Its DKIM signature by %s does not hold (%s): it is forged, was changed on the way, or the domain's key is not published", sound[0].domain, failure)
+	}
+	return unproven(domain, missing, provider), nil
+}
+
+// maxVerified is the most that is downloaded only to learn whether a sender may
+// be told that their mail is too large.
+func (g *Gate) maxVerified() int64 { return max(2*g.MaxBytes, 64<<20) }
+
+func (g *Gate) vouch(provider report, covered func(field string) bool) proof {
+	if !covered("to") && (provider.spf || g.AcceptUnsignedTo) {
+		return proof{proven: true, to: true, cc: true}
+	}
+	return proof{proven: true, to: covered("to"), cc: covered("cc")}
+}
+
+func noSignature(domain string, provider report, all, aligned []signature) string {
+	signers := provider.signers
+	for _, s := range all {
+		signers = append(signers, s.domain)
+	}
+	switch {
+	case slices.ContainsFunc(aligned, func(s signature) bool { return s.partial }):
+		return "Its DKIM signature has l=, which lets anyone add to the body, so the sender's server must sign without it"
+	case len(aligned) > 0 || provider.forwarded:
+		return "Its only DKIM signature for " + domain + " is Cloudflare's, which signs whatever it forwards"
+	case len(signers) > 0:
+		return fmt.Sprintf("It is signed by %s, which cannot vouch for %s", signers[0], domain)
+	case provider.login:
+		return "It has no DKIM signature, and the provider's auth=pass shows only that someone signed in, not who"
+	}
+	return "It has no DKIM signature"
+}
+
+func unproven(domain, missing string, provider report) proof {
+	if provider.ignored != "" {
+		missing += ", and " + provider.ignored
+	}
+	p := proof{why: missing + ". If it is genuine, turn on DKIM for " + domain + " at the sender's provider, or write from an account that has it."}
+	if provider.spf {
+		p.why = strings.TrimSuffix(p.why, ".") + ". SPF did pass, which mailbox.accept_spf: true would accept."
+		p.cure.AcceptSPF = true
+	}
+	return p
+}

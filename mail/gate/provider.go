@@ -1,0 +1,125 @@
+package gate
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"correo/mail/address"
+	"correo/mail/message"
+)
+
+const resultsField = "Authentication-Results"
+
+// Authserv is the id under which the mailbox's provider writes its own
+// Authentication-Results, or "" if no such header is believed.
+type Authserv string
+
+// The providers that are known to put their header on top of every message.
+const (
+	google    Authserv = "mx.google.com"
+	microsoft Authserv = "mx.microsoft.com"
+	fastmail  Authserv = "messagingengine.com"
+)
+
+// ProviderOf returns the pinned id if there is one, and otherwise the one that
+// goes with the IMAP host. It never comes from a message.
+func ProviderOf(imapHost, pinned string) Authserv {
+	if pinned != "" {
+		return Authserv(pinned)
+	}
+	for domain, id := range map[string]Authserv{
+		"imap.gmail.com": google, "imap.googlemail.com": google,
+		"outlook.office365.com": microsoft, "outlook.office.com": microsoft, "imap-mail.outlook.com": microsoft,
+		"fastmail.com": fastmail, "messagingengine.com": fastmail,
+	} {
+		if within(imapHost, domain) {
+			return id
+		}
+	}
+	return ""
+}
+
+func within(name, domain string) bool { return name == domain || strings.HasSuffix(name, "."+domain) }
+
+// report is what the provider found, as far as it bears on the From domain.
+type report struct {
+	dkim, spf bool     // an aligned pass
+	signers   []string // the domains of other passes
+	forwarded bool     // an aligned pass rests on a forwarder's key
+	login     bool     // auth=pass
+	ignored   string   // why a header was there and not believed
+}
+
+func (a Authserv) report(h message.Header, domain string) (r report) {
+	methods, ignored := a.methods(h)
+	r.ignored = ignored
+	for _, m := range methods {
+		if m.result != "pass" {
+			continue
+		}
+		switch m.name {
+		case "dkim":
+			signer := domainOf(cmp.Or(m.properties["header.d"], m.properties["header.i"]))
+			if address.Aligned(signer, domain) {
+				r.dkim, r.forwarded = true, r.forwarded || isForwarder(m.properties["header.s"])
+			} else if signer != "" {
+				r.signers = append(r.signers, signer)
+			}
+		case "spf":
+			r.spf = r.spf || address.Aligned(domainOf(m.properties["smtp.mailfrom"]), domain)
+		case "auth":
+			r.login = true
+		}
+	}
+	return r
+}
+
+// methods returns the provider's own results. Anything below its topmost header
+// came with the message, and so from the sender.
+func (a Authserv) methods(h message.Header) (methods []method, ignored string) {
+	var top *results
+	for _, field := range h.Fields() {
+		if !strings.EqualFold(field.Name, resultsField) {
+			if top != nil {
+				break
+			}
+			continue
+		}
+		r, ok := parseResults(field.Value)
+		switch {
+		case !ok || strings.ContainsAny(h.Get("Return-Path"), `"();\`):
+			return nil, "its Authentication-Results header, or the envelope sender copied into it, is malformed"
+		case top == nil && !a.wrote(r):
+			return nil, a.foreign(r)
+		case top != nil && r.id != top.id:
+			return methods, ""
+		}
+		top, methods = &r, append(methods, r.methods...)
+		if !within(r.id, string(fastmail)) { // only Fastmail writes several in a row
+			break
+		}
+	}
+	return methods, ""
+}
+
+func (a Authserv) wrote(r results) bool {
+	if r.id == "" {
+		return a == microsoft
+	}
+	return a != "" && within(r.id, string(a))
+}
+
+func (a Authserv) foreign(r results) string {
+	if a == "" && r.id != "" {
+		return fmt.Sprintf("its Authentication-Results header by %[1]s is not believed (if that is your provider, and it stamps every message, set mailbox.authserv: %[1]s)", r.id)
+	}
+	return fmt.Sprintf("its top Authentication-Results header is by %s, not by %s", cmp.Or(r.id, "no named server"), cmp.Or(string(a), "a known provider"))
+}
+
+// domainOf returns the domain of an address, an @domain or a domain, or "".
+func domainOf(value string) string {
+	value = strings.Trim(value, "<>")
+	domain, _ := address.Domain(value[strings.LastIndexByte(value, '@')+1:])
+	return domain
+}
