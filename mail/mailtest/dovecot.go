@@ -1,0 +1,189 @@
+package mailtest
+
+import (
+	"bytes"
+	"fmt"
+	"io/fs"
+	"net"
+	"os"
+	"os/exec"
+	"os/user"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/emersion/go-smtp"
+)
+
+const dovecotConfig = `
+base_dir = {dir}/run
+state_dir = {dir}/run
+log_path = {dir}/log
+listen = 127.0.0.1
+protocols = imap lmtp
+default_internal_user = {internal}
+default_internal_group = {group}
+default_login_user = {login}
+first_valid_uid = 1
+shutdown_clients = yes
+
+ssl = required
+ssl_cert = <{dir}/cert.pem
+ssl_key = <{dir}/key.pem
+auth_failure_delay = 0
+passdb {
+  driver = passwd-file
+  args = {dir}/accounts
+}
+userdb {
+  driver = static
+  args = uid={owner} gid={gid} home={dir}/mail
+}
+
+mail_location = maildir:{dir}/mail/box
+mail_fsync = never
+mail_max_userip_connections = 100
+recipient_delimiter = +
+
+service anvil {
+  chroot =
+  unix_listener anvil-auth-penalty {
+    mode = 0
+  }
+}
+service imap-login {
+  chroot =
+  inet_listener imap {
+    port = 0
+  }
+  inet_listener imaps {
+    port = {port}
+  }
+}
+`
+
+// dovecot is a private Dovecot 2.3, which takes deliveries over LMTP.
+type dovecot struct {
+	t        testing.TB
+	dir      string
+	addr     string
+	uid, gid int // of the mail's owner
+	cmd      *exec.Cmd
+	exited   chan struct{}
+}
+
+// Dovecot starts a server whose mailbox is in a real Dovecot, if that is on PATH.
+func Dovecot(t testing.TB) *Server {
+	t.Helper()
+	Need(t, "dovecot")
+	s := Loopback(t)
+	// Not t.TempDir: socket paths must be short, and other users must get in.
+	dir, err := os.MkdirTemp("", "dovecot")
+	Must(t, err)
+	t.Cleanup(func() { os.RemoveAll(dir) })
+	Must(t, os.Chmod(dir, 0o755))
+
+	owner, err := user.Current()
+	Must(t, err)
+	internal, login := owner.Username, owner.Username
+	if owner.Uid == "0" { // Dovecot will not touch mail as root
+		owner, err = user.Lookup("nobody")
+		Must(t, err)
+		internal, login = "dovecot", "dovenull"
+	}
+	d := &dovecot{t: t, dir: dir}
+	d.uid, _ = strconv.Atoi(owner.Uid)
+	d.gid, _ = strconv.Atoi(owner.Gid)
+	Must(t, os.Mkdir(filepath.Join(dir, "mail"), 0o700))
+	Must(t, os.Chown(filepath.Join(dir, "mail"), d.uid, d.gid))
+	internalUser, err := user.Lookup(internal)
+	Must(t, err)
+	group, err := user.LookupGroupId(internalUser.Gid)
+	Must(t, err)
+	port := strconv.Itoa(quietPort(t))
+	d.addr = "127.0.0.1:" + port
+	fill := strings.NewReplacer("{dir}", dir, "{internal}", internal, "{login}", login, "{group}", group.Name, "{owner}", owner.Uid, "{gid}", owner.Gid, "{port}", port)
+	for name, data := range map[string][]byte{
+		"dovecot.conf": []byte(fill.Replace(dovecotConfig)),
+		"accounts":     []byte(Mailbox + ":{PLAIN}" + Password + "\n"),
+		"cert.pem":     s.Cert.PEM,
+		"key.pem":      s.Cert.KeyPEM,
+	} {
+		Must(t, os.WriteFile(filepath.Join(dir, name), data, 0o644))
+	}
+	d.start()
+	t.Cleanup(d.stop)
+	s.dovecot, s.IMAP = d, "imaps://"+d.addr
+	return s
+}
+
+func (d *dovecot) start() {
+	var stderr bytes.Buffer
+	d.cmd, d.exited = exec.Command("dovecot", "-F", "-c", filepath.Join(d.dir, "dovecot.conf")), make(chan struct{})
+	d.cmd.Stderr, d.cmd.WaitDelay = &stderr, time.Millisecond
+	Must(d.t, d.cmd.Start())
+	go func() {
+		_ = d.cmd.Wait() // it is only ever stopped by a signal
+		close(d.exited)
+	}()
+	// Dovecot does not say when it is ready, so knock until it opens.
+	for {
+		if conn, err := net.Dial("tcp", d.addr); err == nil {
+			conn.Close()
+			if conn, err = net.Dial("unix", filepath.Join(d.dir, "run", "lmtp")); err == nil {
+				conn.Close()
+				return
+			}
+		}
+		select {
+		case <-d.exited:
+			d.t.Fatalf("dovecot did not start: %s", &stderr)
+		case <-time.After(5 * time.Millisecond):
+		}
+	}
+}
+
+func (d *dovecot) stop() {
+	_ = d.cmd.Process.Signal(syscall.SIGTERM) // it may have gone already
+	<-d.exited
+}
+
+func (d *dovecot) deliver(from, to string, raw []byte) {
+	d.t.Helper()
+	conn, err := net.Dial("unix", filepath.Join(d.dir, "run", "lmtp"))
+	Must(d.t, err)
+	client := smtp.NewClientLMTP(conn)
+	defer client.Close()
+	Must(d.t, client.SendMail(from, []string{to}, bytes.NewReader(raw)))
+}
+
+func (d *dovecot) renumber() {
+	d.stop()
+	Must(d.t, fs.WalkDir(os.DirFS(d.dir), "mail", func(path string, entry fs.DirEntry, err error) error {
+		if name := filepath.Base(path); err == nil && (name == "dovecot-uidlist" || strings.Contains(name, ".index")) {
+			_ = os.Remove(filepath.Join(d.dir, path)) // a child on its way out may rotate it first
+		}
+		return nil
+	}))
+	d.start()
+}
+
+// Restart stops Dovecot and starts it again.
+func (s *Server) Restart() {
+	s.dovecot.stop()
+	s.dovecot.start()
+}
+
+// Backlog puts n messages straight into Dovecot's inbox, far faster than delivery could.
+func (s *Server) Backlog(n int, raw func(i int) []byte) {
+	for i := range n {
+		data := raw(i)
+		name := fmt.Sprintf("%d.M%06dP1.backlog,S=%[3]d,W=%[3]d:2,", time.Now().Unix(), i, len(data))
+		path := filepath.Join(s.dovecot.dir, "mail", "box", "cur", name)
+		Must(s.t, os.WriteFile(path, data, 0o600))
+		Must(s.t, os.Chown(path, s.dovecot.uid, s.dovecot.gid))
+	}
+}

@@ -1,0 +1,182 @@
+package watch
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/emersion/go-imap/v2"
+
+	"correo/agents/store"
+)
+
+// clockSlack is how far the server's clock may lag ours without new mail being
+// taken for history. Mail from those last minutes is told by its fingerprint.
+const clockSlack = 2 * time.Minute
+
+// batch gathers outcomes in the selected folder, and commits them together with
+// the cursor, or with the end of a deferral.
+type batch struct {
+	*Watcher
+	session *session
+	at      cursor
+	again   *deferral // the one message being tried again, in place of a cursor
+
+	dirty   bool
+	commits []func(*store.Tx) error
+	memos   []memo
+	old     int
+}
+
+func (b *batch) judgeAll(ctx context.Context, uids []imap.UID) error {
+	var fields []string
+	if len(uids) > 16 && !b.WholeHeaders() {
+		fields = slices.Concat(b.Fields, identityFields)
+		slices.Sort(fields)
+		fields = slices.Compact(fields)
+	}
+	fetched, fetchErr := b.session.headers(imap.UIDSetNum(uids...), fields)
+	lost := fetchErr != nil && !declined(fetchErr)
+	known, err := b.ledger.recall(ctx, fetched)
+	if err != nil {
+		return err
+	}
+	for _, uid := range uids {
+		b.at.last, b.dirty = uid, true
+		m := fetched[uid]
+		if m == nil {
+			// It may be what broke the connection, so it must not be first in line next time.
+			b.postpone(deferral{Place: Place{b.session.selected, b.session.validity, uint32(uid)}}, cmp.Or(fetchErr, errNoHeader))
+			if lost {
+				break
+			}
+			continue
+		}
+		if err := b.judge(ctx, m, known[m.fingerprint()]); err != nil {
+			return err
+		}
+	}
+	if err := b.commit(ctx); err != nil || !lost {
+		return err
+	}
+	return fetchErr
+}
+
+var errNoHeader = errors.New("the server listed a message and then sent no header for it")
+
+func (b *batch) judgeAgain(ctx context.Context) error {
+	d, uid := *b.again, imap.UID(b.again.UID)
+	b.dirty = true
+	if b.session.selected != d.Folder || b.session.validity != d.Validity {
+		return b.commit(ctx) // if it still exists, a rescan finds it unjudged
+	}
+	fetched, err := b.session.headers(imap.UIDSetNum(uid), nil)
+	if m := fetched[uid]; m != nil {
+		known, err := b.ledger.recall(ctx, fetched)
+		if err != nil {
+			return err
+		}
+		m.Forced, m.Attempts = d.Forced, d.Attempts
+		return errors.Join(b.judge(ctx, m, known[m.fingerprint()]), b.commit(ctx))
+	}
+	var present []imap.UID
+	if err == nil {
+		present, err = b.session.search(&imap.SearchCriteria{UID: []imap.UIDSet{imap.UIDSetNum(uid)}})
+	}
+	if err != nil || len(present) > 0 {
+		b.postpone(d, cmp.Or(err, errNoHeader))
+	} else if d.Forced {
+		b.Deferred(fmt.Errorf("message %d is no longer in %s, so it cannot be judged again", uid, d.Folder), 0)
+	}
+	if declined(err) {
+		err = nil
+	}
+	return errors.Join(err, b.commit(ctx))
+}
+
+// judge adds one message's outcome to the batch. It fails only if the
+// connection or the database has.
+func (b *batch) judge(ctx context.Context, m *Message, known Memo) error {
+	rescanned := b.again == nil && imap.UID(m.UID) <= b.at.rescan
+	old := known == history || !m.Received.IsZero() && m.Received.Before(b.session.since.Add(-clockSlack))
+	switch {
+	case m.Forced:
+	case rescanned && (old || known != Unjudged):
+		return nil
+	case old:
+		b.old++
+		return nil
+	}
+	m.Seen = known == Judged
+	if i := slices.IndexFunc(b.session.watched, func(f folder) bool { return f.name == m.Folder }); i >= 0 {
+		m.Tag, m.Junk = b.session.watched[i].tag, b.session.watched[i].role == junk
+	}
+	outcome, err := b.safely(ctx, m)
+	if ctx.Err() != nil {
+		b.dirty = false
+		return ctx.Err()
+	}
+	if err != nil {
+		b.postpone(deferral{Place: m.Place, Attempts: m.Attempts, Forced: m.Forced}, err)
+		if m.broken != nil {
+			return errors.Join(m.broken, b.commit(ctx))
+		}
+		return nil
+	}
+	if outcome.Memo != Unjudged {
+		b.memos = append(b.memos, memo{m.fingerprint(), outcome.Memo})
+	}
+	if outcome.Commit != nil {
+		b.commits = append(b.commits, outcome.Commit)
+	}
+	if outcome.Urgent {
+		return b.commit(ctx)
+	}
+	return nil
+}
+
+// safely keeps one message that trips a parser from ending the engine at every start.
+func (b *batch) safely(ctx context.Context, m *Message) (outcome Outcome, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("read message %d of %s: %v", m.UID, m.Folder, cause)
+		}
+	}()
+	return b.Judge(ctx, m)
+}
+
+func (b *batch) postpone(d deferral, cause error) {
+	next := time.Now().Add(doubled(b.Pace.Retry, 900*b.Pace.Retry, d.Attempts))
+	d.Attempts++
+	b.commits = append(b.commits, func(tx *store.Tx) error {
+		tx.AfterCommit(func() { b.Deferred(cause, d.Attempts) })
+		return b.ledger.postpone(tx, d, next)
+	})
+}
+
+func (b *batch) commit(ctx context.Context) error {
+	if !b.dirty {
+		return nil
+	}
+	err := b.DB.Write(ctx, func(tx *store.Tx) (err error) {
+		if b.again != nil {
+			err = b.ledger.settle(tx, b.again.Place)
+		} else {
+			err = b.ledger.advance(tx, b.session.selected, b.at)
+		}
+		for _, commit := range b.commits {
+			if err == nil {
+				err = commit(tx)
+			}
+		}
+		return errors.Join(err, remember(tx, b.memos))
+	})
+	if err == nil && b.old > 0 {
+		b.History(b.old)
+	}
+	b.dirty, b.commits, b.memos, b.old = false, nil, nil, 0
+	return err
+}

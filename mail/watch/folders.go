@@ -1,0 +1,93 @@
+package watch
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/emersion/go-imap/v2"
+	"github.com/emersion/go-imap/v2/imapclient"
+)
+
+const inbox = "INBOX"
+
+// role is what a folder is for.
+type role int
+
+const (
+	ordinary role = iota
+	junk
+	sent
+	kept // archives, drafts and the bin: never read, whatever an agent is called
+)
+
+type folder struct {
+	name string
+	tag  string // the last part of the name, in lower case
+	role role
+}
+
+// roles knows folders by their attribute (RFC 6154), or else by their usual names.
+var roles = []struct {
+	role  role
+	attrs []imap.MailboxAttr
+	names []string
+}{
+	{junk, []imap.MailboxAttr{imap.MailboxAttrJunk}, []string{"junk", "spam", "junk email", "junk e-mail", "junk mail", "bulk", "bulk mail"}},
+	{sent, []imap.MailboxAttr{imap.MailboxAttrSent}, []string{"sent", "sent items", "sent mail", "sent messages"}},
+	{
+		kept,
+		[]imap.MailboxAttr{imap.MailboxAttrAll, imap.MailboxAttrArchive, imap.MailboxAttrDrafts, imap.MailboxAttrTrash},
+		[]string{"archive", "drafts", "trash", "deleted items", "deleted messages"},
+	},
+}
+
+// folders lists every folder but the inbox. Those that the server has marked
+// with their role come first.
+func (s *session) folders() ([]folder, error) {
+	var listed []*imap.ListData
+	err := s.run("list the folders", func() (err error) {
+		caps := s.client.Caps()
+		options := &imap.ListOptions{ReturnSpecialUse: caps.Has(imap.CapSpecialUse) && caps.Has(imap.CapListExtended)}
+		listed, err = s.client.List("", "*", options).Collect()
+		return err
+	})
+	var marked, rest []folder
+	for _, data := range listed {
+		has := func(attr imap.MailboxAttr) bool { return slices.Contains(data.Attrs, attr) }
+		if strings.EqualFold(data.Mailbox, inbox) || has(imap.MailboxAttrNoSelect) || has(imap.MailboxAttrNonExistent) {
+			continue
+		}
+		f := folder{name: data.Mailbox, tag: strings.ToLower(data.Mailbox[strings.LastIndex(data.Mailbox, string(data.Delim))+1:])}
+		group := &rest
+		for _, r := range roles {
+			if slices.ContainsFunc(r.attrs, has) {
+				f.role, group = r.role, &marked
+				break
+			} else if slices.Contains(r.names, f.tag) {
+				f.role = r.role
+			}
+		}
+		*group = append(*group, f)
+	}
+	return append(marked, rest...), err
+}
+
+// positions asks where each folder ends, all in one round trip. A folder that
+// has gone since it was listed is left out.
+func (s *session) positions(folders []folder) (map[string]cursor, error) {
+	ends := make(map[string]cursor, len(folders))
+	return ends, s.run("look at the folders", func() error {
+		commands := make([]*imapclient.StatusCommand, len(folders))
+		for i, f := range folders {
+			commands[i] = s.client.Status(f.name, &imap.StatusOptions{UIDNext: true, UIDValidity: true})
+		}
+		for i, command := range commands {
+			if data, err := command.Wait(); err == nil {
+				ends[folders[i].name] = cursor{validity: data.UIDValidity, last: data.UIDNext - 1}
+			} else if !declined(err) {
+				return err
+			}
+		}
+		return nil
+	})
+}

@@ -1,0 +1,147 @@
+package watch
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/emersion/go-imap/v2"
+
+	"correo/agents/store"
+	"correo/mail/message"
+)
+
+// Place is where a message is, for as long as its folder keeps its UIDVALIDITY.
+type Place struct {
+	Folder   string
+	Validity uint32
+	UID      uint32
+}
+
+// Message is one new message. Its methods work only while it is being judged.
+type Message struct {
+	Place
+	Tag      string // that its folder is named after, if any
+	Junk     bool
+	Received time.Time // by the server's clock
+	Size     int64
+	// Brief holds at least Options.Fields. Unreadable is set if not even they could be read.
+	Brief      message.Header
+	Unreadable error
+	// Seen means that the same message was judged for good before, and has since
+	// been moved or copied here.
+	Seen bool
+	// Forced means that the operator asked for another judgement.
+	Forced bool
+	// Attempts counts the times that it has been deferred.
+	Attempts int
+
+	whole   bool
+	session *session
+	broken  error // the connection failed while fetching it
+}
+
+// Outcome is what becomes of a message.
+type Outcome struct {
+	// Commit, if set, runs in the transaction that moves the cursor.
+	Commit func(*store.Tx) error
+	// Urgent commits before the next message is judged, and not with the batch.
+	Urgent bool
+	Memo   Memo
+}
+
+// Memo is how a message is remembered, should it turn up again under another UID.
+type Memo int
+
+// The stored values must not change.
+const (
+	// Unjudged leaves no trace, so that mail rescued from Junk is new.
+	Unjudged Memo = iota
+	// Judged is final.
+	Judged
+	// Doubted spares it a rescan, but a forgery cannot bar its genuine twin.
+	Doubted
+	history
+)
+
+// Header returns the whole header.
+func (m *Message) Header() (message.Header, error) {
+	if m.whole {
+		return m.Brief, nil
+	}
+	raw, err := m.download(&imap.FetchItemBodySection{Peek: true, Specifier: imap.PartSpecifierHeader})
+	if err != nil {
+		return message.Header{}, err
+	}
+	return message.ReadHeader(raw)
+}
+
+// Body downloads the raw message.
+func (m *Message) Body() ([]byte, error) {
+	return m.download(&imap.FetchItemBodySection{Peek: true})
+}
+
+// Beginning downloads the first n bytes of the raw message.
+func (m *Message) Beginning(n int64) ([]byte, error) {
+	return m.download(&imap.FetchItemBodySection{Peek: true, Partial: &imap.SectionPartial{Size: n}})
+}
+
+var errNoBody = errors.New("the server answered without it")
+
+func (m *Message) download(section *imap.FetchItemBodySection) (raw []byte, err error) {
+	err = m.session.run(fmt.Sprintf("fetch message %d of %s", m.UID, m.Folder), func() error {
+		options := &imap.FetchOptions{UID: true, BodySection: []*imap.FetchItemBodySection{section}}
+		answers, err := m.session.client.Fetch(imap.UIDSetNum(imap.UID(m.UID)), options).Collect()
+		if err != nil {
+			return err
+		}
+		if len(answers) == 0 || len(answers[0].BodySection) == 0 || len(answers[0].BodySection[0].Bytes) == 0 {
+			return errNoBody
+		}
+		raw = answers[0].BodySection[0].Bytes
+		return nil
+	})
+	if err != nil && !declined(err) && !errors.Is(err, errNoBody) {
+		m.broken = err
+	}
+	return raw, err
+}
+
+// identityFields, with the size, tell a message wherever it is moved.
+var identityFields = []string{"From", "Message-ID", "Date"}
+
+func (m *Message) fingerprint() int64 {
+	text := binary.BigEndian.AppendUint64(make([]byte, 0, 256), uint64(m.Size))
+	for _, name := range identityFields {
+		text = append(append(text, m.Brief.Get(name)...), 0)
+	}
+	sum := sha256.Sum256(text)
+	return int64(binary.BigEndian.Uint64(sum[:]))
+}
+
+// headers fetches the given fields, or with nil whole headers, from the selected
+// folder. It returns what came even when the command failed part way.
+func (s *session) headers(set imap.NumSet, fields []string) (map[imap.UID]*Message, error) {
+	fetched := map[imap.UID]*Message{}
+	return fetched, s.run("fetch headers from "+s.selected, func() error {
+		command := s.client.Fetch(set, &imap.FetchOptions{
+			UID: true, InternalDate: true, RFC822Size: true,
+			BodySection: []*imap.FetchItemBodySection{{Peek: true, Specifier: imap.PartSpecifierHeader, HeaderFields: fields}},
+		})
+		for next := command.Next(); next != nil; next = command.Next() {
+			data, err := next.Collect()
+			if err != nil || len(data.BodySection) == 0 || data.BodySection[0].Bytes == nil {
+				continue
+			}
+			m := &Message{
+				Place:    Place{s.selected, s.validity, uint32(data.UID)},
+				Received: data.InternalDate, Size: data.RFC822Size, whole: fields == nil, session: s,
+			}
+			m.Brief, m.Unreadable = message.ReadHeader(data.BodySection[0].Bytes)
+			fetched[data.UID] = m
+		}
+		return command.Close()
+	})
+}

@@ -1,0 +1,235 @@
+package watch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/emersion/go-imap/v2"
+	"github.com/emersion/go-imap/v2/imapclient"
+	"github.com/emersion/go-sasl"
+
+	"correo/mail/signin"
+)
+
+// session is one signed-in connection. One goroutine uses it.
+type session struct {
+	client  *imapclient.Client
+	conn    *guardedConn
+	host    string
+	release func() bool
+
+	canIdle    bool
+	filesByTag bool     // there are folders named after agents, which IDLE does not cover
+	watched    []folder // beside the inbox, as of the last sweep
+	selected   string
+	validity   uint32
+	since      time.Time // when the mailbox was connected
+}
+
+// unreachable is a failure before any sign-in was tried.
+type unreachable struct{ error }
+
+func (u unreachable) Unwrap() error { return u.error }
+
+// open connects and signs in. arrived is called, and must only signal, when the
+// server announces mail: a command sent from there would deadlock the client.
+func open(ctx context.Context, account signin.Account, patience time.Duration, arrived func()) (*session, error) {
+	credential, err := account.Credential(ctx)
+	if err != nil {
+		return nil, unreachable{err}
+	}
+	conn, err := account.Dial(ctx)
+	if err != nil {
+		return nil, unreachable{err}
+	}
+	s := &session{conn: &guardedConn{Conn: conn, patience: patience}, host: account.Server.Host}
+	s.release = context.AfterFunc(ctx, func() { conn.Close() })
+	options := &imapclient.Options{
+		TLSConfig: account.TLS(),
+		UnilateralDataHandler: &imapclient.UnilateralDataHandler{Mailbox: func(data *imapclient.UnilateralDataMailbox) {
+			if data.NumMessages != nil {
+				arrived()
+			}
+		}},
+	}
+	err = s.conn.guard(func() (err error) {
+		if account.Server.StartTLS {
+			s.client, err = imapclient.NewStartTLS(s.conn, options)
+			return err
+		}
+		s.client = imapclient.New(s.conn, options)
+		return s.client.WaitGreeting()
+	})
+	if err != nil {
+		err = unreachable{account.Explain(err)}
+	} else {
+		err = s.signIn(account.Login, credential)
+	}
+	if err != nil {
+		s.close()
+		return nil, err
+	}
+	return s, nil
+}
+
+// passing are the refusals that say nothing about the password (RFC 5530).
+var passing = []imap.ResponseCode{imap.ResponseCodeUnavailable, imap.ResponseCodeLimit, imap.ResponseCodeInUse, imap.ResponseCodeServerBug}
+
+func (s *session) signIn(login string, credential signin.Credential) error {
+	err := s.conn.guard(func() error {
+		switch {
+		case credential.Bearer:
+			return s.client.Authenticate(signin.XOAuth2(login, credential.Secret))
+		case s.client.Caps().Has(imap.AuthCap(sasl.Plain)):
+			return s.client.Authenticate(sasl.NewPlainClient("", login, credential.Secret))
+		}
+		return s.client.Login(login, credential.Secret).Wait()
+	})
+	if no, ok := errors.AsType[*imap.Error](err); ok && !slices.Contains(passing, no.Code) {
+		return &signin.RefusedError{Host: s.host, Words: credential.Scrub(no.Text)}
+	} else if err != nil {
+		return fmt.Errorf("sign in to %s: %s", s.host, credential.Scrub(err.Error()))
+	}
+	return s.run("greet the server", func() error {
+		caps := s.client.Caps()
+		s.canIdle = caps.Has(imap.CapIdle)
+		// Some servers refuse every folder until sent ID, and others hang up on it.
+		if !caps.Has(imap.CapID) {
+			return nil
+		}
+		if _, err := s.client.ID(&imap.IDData{Name: "Correo"}).Wait(); !declined(err) {
+			return err
+		}
+		return nil
+	})
+}
+
+// declined reports whether the server said no, on a connection that still works.
+func declined(err error) bool {
+	_, ok := errors.AsType[*imap.Error](err)
+	return ok
+}
+
+// run sends commands under the watchdog.
+func (s *session) run(action string, commands func() error) error {
+	if err := s.conn.guard(commands); err != nil {
+		return fmt.Errorf("%s at %s: %w", action, s.host, err)
+	}
+	return nil
+}
+
+func (s *session) examine(folder string) (data *imap.SelectData, err error) {
+	s.selected = ""
+	err = s.run("open "+folder, func() (err error) {
+		data, err = s.client.Select(folder, &imap.SelectOptions{ReadOnly: true}).Wait()
+		return err
+	})
+	if err == nil {
+		s.selected, s.validity = folder, data.UIDValidity
+	}
+	return data, err
+}
+
+func (s *session) search(criteria *imap.SearchCriteria) (uids []imap.UID, err error) {
+	err = s.run("search "+s.selected, func() error {
+		data, err := s.client.UIDSearch(criteria, nil).Wait()
+		if err == nil {
+			uids = data.AllUIDs()
+		}
+		return err
+	})
+	slices.Sort(uids)
+	return uids, err
+}
+
+// idle asks to be told of new mail in the inbox until stop is called. On a
+// server that cannot, it does nothing.
+func (s *session) idle() (stop func() error, err error) {
+	if !s.canIdle {
+		return func() error { return nil }, nil
+	}
+	var command *imapclient.IdleCommand
+	err = s.run("wait for mail", func() (err error) {
+		command, err = s.client.Idle()
+		return err
+	})
+	if declined(err) {
+		s.canIdle = false
+		return s.idle()
+	}
+	return func() error {
+		return s.run("wait for mail", func() error {
+			_ = command.Close() // Wait returns the same error
+			return command.Wait()
+		})
+	}, err
+}
+
+func (s *session) close() {
+	s.release()
+	s.conn.Close()
+	if s.client != nil {
+		s.client.Close()
+	}
+}
+
+// guardedConn is a connection with a watchdog. A proxy or a sleeping laptop can
+// leave one open and dead, and only silence shows it.
+type guardedConn struct {
+	net.Conn
+	patience time.Duration
+	moved    atomic.Bool
+}
+
+func (c *guardedConn) Read(p []byte) (int, error) {
+	defer c.moved.Store(true)
+	return c.Conn.Read(p)
+}
+
+// Write goes in pieces, so that a long upload is not taken for silence.
+func (c *guardedConn) Write(p []byte) (written int, err error) {
+	for piece := range slices.Chunk(p, 32<<10) {
+		n, err := c.Conn.Write(piece)
+		if written += n; err != nil {
+			return written, err
+		}
+		c.moved.Store(true)
+	}
+	return written, nil
+}
+
+// guard runs f, and closes the connection if nothing moves on it meanwhile.
+func (c *guardedConn) guard(f func() error) error {
+	var stalled atomic.Bool
+	done := make(chan struct{})
+	defer close(done)
+	go func() {
+		const looks = 4
+		for silent := 0; silent < looks; silent++ {
+			select {
+			case <-done:
+				return
+			case <-time.After(c.patience / looks):
+			}
+			if c.moved.Swap(false) {
+				silent = -1
+			}
+		}
+		stalled.Store(true)
+		c.Close()
+	}()
+	err := f()
+	switch {
+	case err != nil && stalled.Load():
+		return fmt.Errorf("no answer for %v", c.patience)
+	case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, io.EOF), errors.Is(err, net.ErrClosed):
+		return errors.New("the connection was closed")
+	}
+	return err
+}

@@ -1,0 +1,108 @@
+package watch
+
+import (
+	"context"
+	"time"
+
+	"github.com/emersion/go-imap/v2"
+
+	"correo/agents/store"
+	"correo/mail/signin"
+)
+
+// surveyed bounds the folders that are opened at connection, beside the inbox.
+const surveyed = 12
+
+// Survey is a mailbox at one moment. Saved, it is the line between history and new mail.
+type Survey struct {
+	Idle       bool
+	Junk, Sent string // the folders' names, if there are any
+
+	at      time.Time
+	cursors map[string]cursor
+	recent  []memo
+}
+
+// Look signs in, surveys the mailbox and leaves.
+func Look(ctx context.Context, account signin.Account) (*Survey, error) {
+	s, err := open(ctx, account, Pace{}.inForce().Patience, func() {})
+	if err != nil {
+		return nil, err
+	}
+	defer s.close()
+	return s.survey()
+}
+
+// Save makes everything that the survey saw history.
+func (v *Survey) Save(tx *store.Tx, mailbox string) error {
+	if err := Forget(tx, mailbox); err != nil {
+		return err
+	}
+	if _, err := tx.Exec(`INSERT INTO mailboxes VALUES (?, ?)`, mailbox, store.At(v.at)); err != nil {
+		return err
+	}
+	for folder, c := range v.cursors {
+		if err := (ledger{mailbox: mailbox}).advance(tx, folder, c); err != nil {
+			return err
+		}
+	}
+	return remember(tx, v.recent)
+}
+
+// begin draws the line for a mailbox that was written into config.yaml by hand.
+func (w *Watcher) begin(ctx context.Context, s *session) error {
+	v, err := s.survey()
+	if err != nil {
+		return err
+	}
+	s.since = v.at
+	return w.DB.Write(ctx, func(tx *store.Tx) error { return v.Save(tx, w.Mailbox.Name) })
+}
+
+func (s *session) survey() (*Survey, error) {
+	v := &Survey{Idle: s.canIdle, at: time.Now(), cursors: map[string]cursor{}}
+	folders, err := s.folders()
+	if err != nil {
+		return nil, err
+	}
+	v.Junk, v.Sent = named(folders, junk), named(folders, sent)
+	for _, f := range folders[:min(len(folders), surveyed)] {
+		if err := s.surveyFolder(v, f.name); err != nil && !declined(err) {
+			return nil, err
+		}
+	}
+	return v, s.surveyFolder(v, inbox)
+}
+
+func named(folders []folder, r role) string {
+	for _, f := range folders {
+		if f.role == r {
+			return f.name
+		}
+	}
+	return ""
+}
+
+// surveyFolder notes where a folder ends, and fingerprints its newest mail, back
+// to where the date alone shows that a message is history.
+func (s *session) surveyFolder(v *Survey, folder string) error {
+	data, err := s.examine(folder)
+	if err != nil {
+		return err
+	}
+	c := cursor{validity: data.UIDValidity, last: max(data.UIDNext, 1) - 1}
+	for end, size, recent := data.NumMessages, uint32(50), true; end > 0 && recent; size = batchSize {
+		start := end - min(end, size) + 1
+		fetched, err := s.headers(imap.SeqSet{{Start: start, Stop: end}}, identityFields)
+		if err != nil && !declined(err) {
+			return err
+		}
+		end, recent = start-1, false
+		for uid, m := range fetched {
+			c.last, v.recent = max(c.last, uid), append(v.recent, memo{m.fingerprint(), history})
+			recent = recent || m.Received.After(v.at.Add(-clockSlack))
+		}
+	}
+	v.cursors[folder] = c
+	return nil
+}

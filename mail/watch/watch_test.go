@@ -1,0 +1,318 @@
+package watch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"go.uber.org/goleak"
+
+	"correo/agents/store"
+	"correo/agents/store/storetest"
+	"correo/mail/mailtest"
+	"correo/mail/signin"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+type letter = mailtest.Letter
+
+// rig is a watcher behind a proxy. Its judge downloads Ana's mail and no other.
+type rig struct {
+	*Watcher
+	*mailtest.Server
+	t        *testing.T
+	proxy    *mailtest.Proxy
+	options  Options
+	stop     func()
+	judged   mailtest.Log[string] // subjects, once committed
+	health   mailtest.Log[Health]
+	deferred mailtest.Log[error]
+	history  mailtest.Log[int]
+}
+
+func newRig(t *testing.T, s *mailtest.Server) *rig {
+	r := &rig{Server: s, t: t, proxy: s.Proxy(s.IMAP)}
+	r.options = Options{
+		DB: storetest.Open(t, Schema), Mailbox: Mailbox{mailtest.Mailbox, s.Account(r.proxy.URL)},
+		Fields: []string{"Subject"}, WholeHeaders: func() bool { return false }, Wanted: func(tag string) bool { return tag == "scout" },
+		Judge: r.judge, Changed: r.health.Add, History: r.history.Add, Deferred: func(err error, _ int) { r.deferred.Add(err) },
+		Pace: Pace{Sweep: time.Hour, Poll: 20 * time.Millisecond, Retry: 5 * time.Millisecond},
+	}
+	return r
+}
+
+func (r *rig) judge(_ context.Context, m *Message) (Outcome, error) {
+	subject := m.Brief.Subject()
+	if m.Brief.Get("From") == mailtest.Ana {
+		if _, err := m.Body(); err != nil {
+			return Outcome{}, err
+		}
+	}
+	if m.Junk {
+		return r.note(subject+" (junk)", Unjudged), nil
+	} else if m.Seen {
+		subject += " (seen)"
+	}
+	return r.note(subject, Judged), nil
+}
+
+func (r *rig) note(text string, memo Memo) Outcome {
+	return Outcome{Memo: memo, Commit: func(tx *store.Tx) error {
+		tx.AfterCommit(func() { r.judged.Add(text) })
+		return nil
+	}}
+}
+
+func (r *rig) launch() *rig {
+	ctx, cancel := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	w := New(r.options)
+	running.Go(func() { w.Run(ctx) })
+	r.Watcher, r.stop = w, func() { cancel(); running.Wait() }
+	r.t.Cleanup(r.stop)
+	return r
+}
+
+func (r *rig) start() *rig {
+	mailtest.Must(r.t, r.launch().Sweep(r.t.Context()))
+	return r
+}
+
+func (r *rig) await(subject string) {
+	r.t.Helper()
+	r.judged.Await(r.t, subject, func(s string) bool { return s == subject })
+}
+
+// want checks, after one more sweep, that exactly these were judged.
+func (r *rig) want(subjects ...string) {
+	r.t.Helper()
+	for _, subject := range subjects {
+		r.await(subject)
+	}
+	mailtest.Must(r.t, r.Sweep(r.t.Context()))
+	if got := r.judged.All(); !slices.Equal(got, subjects) {
+		r.t.Errorf("judged %q; want %q", got, subjects)
+	}
+}
+
+func (r *rig) sent(command string) int {
+	return r.proxy.Commands.Count(func(line string) bool { return strings.Contains(line, command) })
+}
+
+func (r *rig) failure(part string) Health {
+	return r.health.Await(r.t, part, func(h Health) bool { return h.Err != nil && strings.Contains(h.Err.Error(), part) })
+}
+
+func TestIdleReadsNewMailOnOneConnectionAndChangesNothing(t *testing.T) {
+	mailtest.Each(t, func(t *testing.T, s *mailtest.Server) {
+		r := newRig(t, s).start()
+		r.Send(letter{Subject: "one"})
+		r.await("one")
+		r.Send(letter{Subject: "news", From: "news@example.org"})
+		r.want("one", "news")
+		if r.sent("AUTHENTICATE") != 1 || r.sent("BODY.PEEK[]") != 1 || r.sent("BODY[")+r.sent(" SELECT ")+r.sent(" STORE ") != 0 {
+			t.Errorf("commands: %q", r.proxy.Commands.All())
+		}
+		for _, m := range r.Folder("INBOX") {
+			if slices.Contains(m.Flags, `\Seen`) {
+				t.Error("a message was marked as read")
+			}
+		}
+	})
+}
+
+func TestOldMailIsNeverNewAgain(t *testing.T) {
+	mailtest.Each(t, func(t *testing.T, s *mailtest.Server) {
+		s.Put("INBOX", time.Now(), make([]letter, 60)...)
+		s.Put("Archive", time.Now(), letter{Subject: "archived just before"})
+		r := newRig(t, s).start()
+		r.Send(letter{Subject: "one"})
+		r.await("one")
+
+		r.stop()
+		r.Send(letter{Subject: "while renumbering"})
+		r.Renumber()
+		r.start().want("one", "while renumbering")
+
+		r.Put("Archive", time.Now().AddDate(0, -1, 0), letter{Subject: "ancient"})
+		r.Move("INBOX", "Archive")
+		r.Move("Archive", "INBOX")
+		r.Send(letter{Subject: "two"})
+		r.await("two")
+		if got := r.judged.All()[2:]; !slices.Equal(slices.Sorted(slices.Values(got)), []string{"one (seen)", "two", "while renumbering (seen)"}) {
+			t.Errorf("after the move, judged %q", got)
+		}
+		if len(r.history.All()) == 0 {
+			t.Error("old mail was passed over without a word")
+		}
+	})
+}
+
+func TestABacklogIsFetchedInBatchesOfAFewFields(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, mailtest.Loopback(t)).start()
+	r.stop()
+	stranger := letter{From: "eve@example.org"}.Bytes()
+	for range batchSize + 100 {
+		mailtest.Must(t, r.File(mailtest.Mailbox, "INBOX", time.Now(), stranger))
+	}
+	if r.start(); len(r.judged.All()) != batchSize+100 || r.sent("FETCH") != 2 || r.sent("HEADER.FIELDS") != 2 {
+		t.Errorf("%d judged in %d fetches", len(r.judged.All()), r.sent("FETCH"))
+	}
+}
+
+func TestFoldersNamedAfterAgentsAndJunk(t *testing.T) {
+	mailtest.Each(t, func(t *testing.T, s *mailtest.Server) {
+		r := newRig(t, s).start()
+		r.Put("Holidays", time.Now(), letter{Subject: "private"})
+		r.Put("Scout", time.Now(), letter{Subject: "filed"})
+		mailtest.Must(t, r.Sweep(t.Context()))
+		r.Put("Junk", time.Now(), letter{Subject: "lost"})
+		mailtest.Must(t, r.Sweep(t.Context()))
+		r.Move("Junk", "INBOX")
+		r.want("filed", "lost (junk)", "lost")
+	})
+}
+
+func TestSentHoldsOneCopy(t *testing.T) {
+	mailtest.Each(t, func(t *testing.T, s *mailtest.Server) {
+		r := newRig(t, s).start()
+		for _, id := range []string{"a@plane.test", "a@plane.test", "b@plane.test"} {
+			mailtest.Must(t, r.SaveSent(t.Context(), id, letter{ID: id}.Bytes()))
+		}
+		r.Send(letter{Subject: "after"})
+		if r.want("after"); len(r.Folder("Sent")) != 2 {
+			t.Errorf("Sent holds %d", len(r.Folder("Sent")))
+		}
+	})
+}
+
+func TestOneBadMessageHoldsUpNoOther(t *testing.T) {
+	answer := func(response string) func(*mailtest.Line) {
+		return func(l *mailtest.Line) { l.Text, l.Answer = "", strings.Fields(l.Text)[0]+response }
+	}
+	for name, fault := range map[string]func(*mailtest.Line){
+		"OK and no body":       answer(" OK done\r\n"),
+		"a refusal":            answer(" NO try later\r\n"),
+		"a dropped connection": func(l *mailtest.Line) { l.Text, l.Cut = "", true },
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := newRig(t, mailtest.Loopback(t)).start()
+			r.proxy.SetRule(func(l *mailtest.Line) {
+				if strings.Contains(l.Text, "FETCH 1 (UID BODY.PEEK[])") {
+					fault(l)
+				}
+			})
+			r.Send(letter{Subject: "bad"})
+			r.Send(letter{Subject: "good"})
+			r.await("good")
+			r.deferred.Await(t, "a visible error", func(err error) bool { return strings.Contains(err.Error(), "message 1 of INBOX") })
+			r.proxy.SetRule(nil)
+			r.await("bad") // by the timer, since the mailbox stays quiet
+			if got := r.judged.All(); len(got) != 2 {
+				t.Errorf("judged %q", got)
+			}
+		})
+	}
+}
+
+func TestAFailedCommitLeavesTheCursorBehind(t *testing.T) {
+	t.Parallel()
+	r, tries := newRig(t, mailtest.Loopback(t)), 0
+	r.options.Judge = func(ctx context.Context, m *Message) (Outcome, error) {
+		switch tries++; tries {
+		case 1:
+			return Outcome{Commit: func(*store.Tx) error { return errors.New("the disk is full") }}, nil
+		case 2:
+			panic("a parser trips")
+		}
+		return r.judge(ctx, m)
+	}
+	r.start().Send(letter{Subject: "one"})
+	r.failure("disk is full")
+	r.want("one")
+}
+
+func TestASilentConnectionIsNoticed(t *testing.T) {
+	mailtest.Each(t, func(t *testing.T, s *mailtest.Server) {
+		r := newRig(t, s)
+		r.options.Pace.Sweep, r.options.Pace.Patience = 20*time.Millisecond, 400*time.Millisecond
+		r.launch().health.Await(t, "a sweep", func(h Health) bool { return !h.LastSuccess.IsZero() })
+		r.proxy.Stall()
+		r.Send(letter{Subject: "one"})
+		r.await("one")
+		r.failure("no answer")
+	})
+}
+
+func TestAnOutageIsShownAndMendsItself(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, mailtest.Loopback(t)).start()
+	r.proxy.SetDown(true)
+	r.Send(letter{Subject: "one"})
+	if h := r.failure("connect to"); h.Connected || h.LastSuccess.IsZero() || h.RetryAt.IsZero() || r.Sweep(t.Context()) == nil {
+		t.Errorf("health = %+v", h)
+	}
+	r.proxy.SetDown(false)
+	if r.await("one"); r.Health().Err != nil {
+		t.Errorf("health = %+v", r.Health())
+	}
+}
+
+func TestARefusedPasswordIsNotHammered(t *testing.T) {
+	mailtest.Each(t, func(t *testing.T, s *mailtest.Server) {
+		r := newRig(t, s)
+		r.options.Mailbox.Account.Credential = signin.Password("wrong")
+		if h := r.launch().failure("Authentication failed"); time.Until(h.RetryAt) < 10*time.Minute || r.Sweep(t.Context()) == nil || r.sent("AUTHENTICATE") != 1 {
+			t.Errorf("health = %+v after %d sign-ins", h, r.sent("AUTHENTICATE"))
+		}
+	})
+}
+
+func TestBackoffKeepsSignInsFew(t *testing.T) {
+	w, waited, signIns := New(Options{}), time.Duration(0), 0
+	for ; waited < time.Hour; signIns++ {
+		waited += w.backoff(errors.New("the connection was closed"), signIns)
+	}
+	if signIns > 25 {
+		t.Errorf("%d sign-ins in an hour", signIns)
+	}
+}
+
+func TestWithoutIdleItPollsAndSaysSo(t *testing.T) {
+	mailtest.Each(t, func(t *testing.T, s *mailtest.Server) {
+		r := newRig(t, s)
+		r.proxy.SetRule(func(l *mailtest.Line) { l.Text = strings.Replace(l.Text, " IDLE", "", 1) })
+		r.start().Send(letter{Subject: "one"})
+		if r.await("one"); !r.Health().Polling || r.sent("IDLE") != 0 || r.sent("AUTHENTICATE") != 1 {
+			t.Errorf("health = %+v", r.Health())
+		}
+	})
+}
+
+func TestIDIsSentOnlyWhenAdvertised(t *testing.T) {
+	t.Parallel()
+	for _, advertised := range []bool{true, false} {
+		r, greeted := newRig(t, mailtest.Loopback(t)), !advertised
+		r.proxy.SetRule(func(l *mailtest.Line) {
+			switch tag, rest, _ := strings.Cut(l.Text, " "); {
+			case !l.FromClient && advertised:
+				l.Text = strings.Replace(l.Text, " IDLE", " IDLE ID", 1)
+			case strings.HasPrefix(rest, "ID "):
+				greeted, l.Cut = true, !advertised
+				l.Text, l.Answer = "", fmt.Sprintf("* ID NIL\r\n%s OK\r\n", tag)
+			case strings.HasPrefix(rest, "EXAMINE") && !greeted:
+				l.Text, l.Answer = "", tag+" NO Unsafe Login\r\n"
+			}
+		})
+		r.start().Send(letter{Subject: "one"})
+		r.want("one")
+	}
+}
