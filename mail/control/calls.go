@@ -1,0 +1,99 @@
+package control
+
+import (
+	"context"
+
+	"correo/mail/config"
+)
+
+func (c Client) Status(ctx context.Context) (Status, error) {
+	return call[Status](ctx, c, "Status", none{})
+}
+
+func (c Client) Next(ctx context.Context, in Cursor) (Update, error) {
+	return call[Update](ctx, c, "Next", in)
+}
+
+func (c Client) Doctor(ctx context.Context) ([]Check, error) {
+	return call[[]Check](ctx, c, "Doctor", none{})
+}
+
+func (c Client) Connect(ctx context.Context, in Connection) (Connected, error) {
+	return call[Connected](ctx, c, "Connect", in)
+}
+
+func (c Client) BeginOAuth(ctx context.Context, in OAuthStart) (OAuthPrompt, error) {
+	return call[OAuthPrompt](ctx, c, "BeginOAuth", in)
+}
+
+func (c Client) PasteOAuth(ctx context.Context, url string) (Outcome, error) {
+	return call[Outcome](ctx, c, "PasteOAuth", url)
+}
+
+func (c Client) Disconnect(ctx context.Context) (Outcome, error) {
+	return call[Outcome](ctx, c, "Disconnect", none{})
+}
+
+func (c Client) AddAlias(ctx context.Context, alias string) (Outcome, error) {
+	return call[Outcome](ctx, c, "AddAlias", alias)
+}
+
+func (c Client) RemoveAlias(ctx context.Context, alias string) (Outcome, error) {
+	return call[Outcome](ctx, c, "RemoveAlias", alias)
+}
+
+func (c Client) Allow(ctx context.Context, entries string) (Outcome, error) {
+	return call[Outcome](ctx, c, "Allow", entries)
+}
+
+func (c Client) Deny(ctx context.Context, entries string) (Outcome, error) {
+	return call[Outcome](ctx, c, "Deny", entries)
+}
+
+func (c Client) Dropped(ctx context.Context, in DropKey) ([]Dropped, error) {
+	return call[[]Dropped](ctx, c, "Dropped", in)
+}
+
+func (c Client) Rejudge(ctx context.Context, dropped int64) (Outcome, error) {
+	return call[Outcome](ctx, c, "Rejudge", dropped)
+}
+
+func (c Client) Cure(ctx context.Context, dropped int64) (Outcome, error) {
+	return call[Outcome](ctx, c, "Cure", dropped)
+}
+
+func (c Client) AddAgent(ctx context.Context, in config.Agent) (AgentAdded, error) {
+	return call[AgentAdded](ctx, c, "AddAgent", in)
+}
+
+func (c Client) EditAgent(ctx context.Context, in config.Agent) (Outcome, error) {
+	return call[Outcome](ctx, c, "EditAgent", in)
+}
+
+func (c Client) RemoveAgent(ctx context.Context, name string) (Outcome, error) {
+	return call[Outcome](ctx, c, "RemoveAgent", name)
+}
+
+func (c Client) SetDefault(ctx context.Context, name string) (Outcome, error) {
+	return call[Outcome](ctx, c, "SetDefault", name)
+}
+
+func (c Client) Presets(ctx context.Context) ([]Preset, error) {
+	return call[[]Preset](ctx, c, "Presets", none{})
+}
+
+func (c Client) Trial(ctx context.Context, in config.Agent) (Outcome, error) {
+	return call[Outcome](ctx, c, "Trial", in)
+}
+
+func (c Client) Ask(ctx context.Context, in Question) (Asked, error) {
+	return call[Asked](ctx, c, "Ask", in)
+}
+
+func (c Client) SetCarrier(ctx context.Context, in CarrierChoice) (CarrierSet, error) {
+	return call[CarrierSet](ctx, c, "SetCarrier", in)
+}
+
+func (c Client) SetSecret(ctx context.Context, in Secret) (Outcome, error) {
+	return call[Outcome](ctx, c, "SetSecret", in)
+}

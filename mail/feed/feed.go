@@ -1,0 +1,156 @@
+// Package feed keeps what the operator watches: the lines of the feed, the drop
+// counters and the recent traffic.
+//
+// Adding to it never blocks and all of it is bounded, whatever strangers send.
+// Counters are exact; followers read what changed, at their own pace.
+package feed
+
+import (
+	"context"
+	"crypto/rand"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"correo/mail/control"
+)
+
+// maxText bounds a line's text, and every other text that a sender chooses.
+const maxText = 600
+
+// Feed is safe for concurrent use.
+type Feed struct {
+	engine string
+	dirty  chan struct{} // signalled when there is something to save
+
+	mu      sync.Mutex
+	version uint64
+	changed chan struct{} // nil while nobody waits
+	lastID  int64
+	lines   []*line
+	topics  map[string]*line // the lines that are updated in place
+	saved   uint64           // the version that is on disk
+	pruned  bool             // since then
+
+	drops    []*counter
+	samples  []Sample
+	admitted int
+	answered int
+	traffic  [60]minute
+}
+
+type line struct {
+	control.Event
+	version uint64
+	topic   string
+}
+
+func newFeed() *Feed {
+	return &Feed{engine: rand.Text(), dirty: make(chan struct{}, 1), topics: map[string]*line{}, version: 1, saved: 1}
+}
+
+// Add appends a line.
+func (f *Feed) Add(e control.Event) { f.Update("", e) }
+
+// Update rewrites the line about a topic where it stands, adding to its count,
+// or appends it if there is none. The empty topic always appends.
+func (f *Feed) Update(topic string, e control.Event) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if old := f.topics[topic]; old != nil {
+		e.Count += old.Count
+	}
+	switch e.Kind {
+	case control.MailIn:
+		f.admitted++
+		f.thisMinute().Admitted++
+	case control.Answered:
+		f.answered++
+	}
+	f.put(topic, e)
+}
+
+func (f *Feed) put(topic string, e control.Event) {
+	l := f.topics[topic]
+	if l == nil {
+		l = &line{Event: control.Event{ID: f.nextID()}, topic: topic}
+		if f.lines = append(f.lines, l); len(f.lines) > control.FeedLength {
+			delete(f.topics, f.lines[0].topic)
+			f.lines = slices.Delete(f.lines, 0, 1)
+		}
+		if topic != "" {
+			f.topics[topic] = l
+		}
+	}
+	e.ID, e.At, e.Text = l.ID, time.Now(), clip(e.Text, maxText)
+	f.touch()
+	l.Event, l.version = e, f.version
+	select {
+	case f.dirty <- struct{}{}:
+	default:
+	}
+}
+
+func (f *Feed) nextID() int64 {
+	f.lastID++
+	return f.lastID
+}
+
+func clip(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	return strings.ToValidUTF8(text[:limit], "") + "…"
+}
+
+// Touch wakes the followers, for a change that has no line.
+func (f *Feed) Touch() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.touch()
+}
+
+func (f *Feed) touch() {
+	f.version++
+	if f.changed != nil {
+		close(f.changed)
+		f.changed = nil
+	}
+}
+
+// Next blocks until anything has changed since the cursor, and returns all of
+// the update but its Status.
+func (f *Feed) Next(ctx context.Context, seen control.Cursor) (control.Update, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	reset := seen.Engine != f.engine
+	for !reset && seen.Version == f.version {
+		if f.changed == nil {
+			f.changed = make(chan struct{})
+		}
+		changed := f.changed
+		f.mu.Unlock()
+		select {
+		case <-changed:
+		case <-ctx.Done():
+		}
+		f.mu.Lock()
+		if ctx.Err() != nil {
+			return control.Update{}, ctx.Err()
+		}
+	}
+	if reset {
+		seen.Version = 0
+	}
+	return control.Update{Cursor: control.Cursor{Engine: f.engine, Version: f.version}, Events: f.since(seen.Version), Reset: reset}, nil
+}
+
+func (f *Feed) since(version uint64) (events []control.Event) {
+	for _, l := range f.lines {
+		if l.version > version {
+			events = append(events, l.Event)
+		}
+	}
+	return events
+}
