@@ -1,0 +1,133 @@
+package receipt
+
+import (
+	"net/url"
+	"strings"
+
+	"correo/mail/message"
+)
+
+var bareLink = pattern(`(?i)https?://[^\s<>"“”«»\x{3000}-\x{303F}\x{FF01}-\x{FF1F}]+`)
+
+// placedLink is a link with its place in the page's text, its label included.
+type placedLink struct {
+	url, label string
+	start, end int
+}
+
+// locateLinks returns a page's anchors and the URLs in its text, in order. A URL
+// that is only an anchor's label is not a link: a click would not go there.
+func locateLinks(page message.Page) []placedLink {
+	labels := map[string][]string{}
+	for _, l := range page.Links {
+		labels[l.URL] = append(labels[l.URL], l.Text)
+	}
+	var links []placedLink
+	for _, at := range bareLink().FindAllStringIndex(page.Text, maxCandidates) {
+		l := placedLink{url: page.Text[at[0]:at[1]], start: at[0], end: at[1]}
+		queue, anchor := labels[l.url]
+		switch {
+		case !anchor:
+			l.url = strings.ReplaceAll(trimLink(l.url), "&amp;", "&")
+			l.end = min(l.end, l.start+len(trimLink(page.Text[at[0]:at[1]])))
+		case len(queue) > 0 && queue[0] != l.url:
+			l.label = queue[0]
+			if before, ok := strings.CutSuffix(strings.TrimSuffix(page.Text[:l.start], " <"), l.label); ok {
+				l.start = len(before)
+			}
+		}
+		if len(queue) > 0 {
+			labels[l.url] = queue[1:]
+		}
+		for len(links) > 0 && links[len(links)-1].end > l.start {
+			links = links[:len(links)-1]
+		}
+		links = append(links, l)
+	}
+	return links
+}
+
+// trimLink takes off the punctuation of the sentence around a URL.
+func trimLink(link string) string {
+	if i := strings.Index(link, "]("); i >= 0 {
+		link = link[:i] // Markdown's [url](url)
+	}
+	link = strings.TrimRight(link, ".,;:!?'*")
+	for _, pair := range []string{"()", "[]"} {
+		if strings.HasSuffix(link, pair[1:]) && strings.Count(link, pair[1:]) > strings.Count(link, pair[:1]) {
+			link = strings.TrimRight(link[:len(link)-1], ".,;:!?")
+		}
+	}
+	return link
+}
+
+var (
+	bracketedLink = pattern(`<https?://[^<>]{1,2000}>`)
+	endsInLink    = pattern(`https?://[^\s<>]+$`)
+	urlTail       = pattern(`^[\w%&=?/+~.#:-]*[\w=/&?%-][\w%&=?/+~.#:-]*$`)
+	// notTail is a line that is something of its own: a word, a rule, a list item, a link or a code.
+	notTail = pattern(`^(?:\p{Lu}?\p{Ll}+(?:-\p{Ll}+)*[.,:]|\p{Lu}\p{Ll}+|[-_=#]{2,}|-|https?:.*|www\..*)$`)
+	letters = pattern(`^\p{Ll}+$`)
+)
+
+// unwrapLines mends the URLs that a plain-text body broke over several lines.
+func unwrapLines(text string) string {
+	// RFC 3986, appendix C: white space between angle brackets is not part of the URL.
+	text = bracketedLink().ReplaceAllStringFunc(text, func(link string) string {
+		if !strings.Contains(link, "\n") {
+			return link
+		}
+		return strings.Join(strings.Fields(link), "")
+	})
+	var out strings.Builder
+	var previous string
+	var inLink bool
+	for line := range strings.SplitSeq(text, "\n") {
+		if tail := strings.TrimSpace(line); inLink && continuesLink(previous, tail) {
+			out.WriteString(tail)
+		} else {
+			out.WriteString("\n" + line)
+			inLink = endsInLink().MatchString(line)
+		}
+		previous = line
+	}
+	return out.String()[1:]
+}
+
+// continuesLink reports whether tail is the rest of the URL that ends the line before.
+func continuesLink(line, tail string) bool {
+	if !urlTail().MatchString(tail) || notTail().MatchString(tail) {
+		return false
+	}
+	full := 60 <= len(line) && len(line) <= 80 || len(line) >= 990 // where mailers cut
+	if letters().MatchString(tail) {
+		return full && len(line) >= 70 || strings.ContainsAny(line[len(line)-1:], "=?&")
+	}
+	return full || len(line) >= max(len(tail), 40) && len(line) < 60 || strings.ContainsAny(line[len(line)-1:], "=?&-") || strings.ContainsAny(tail, "=&")
+}
+
+// unwrapRedirect undoes, offline, the redirectors that carry their target in the clear.
+func unwrapRedirect(link string) string {
+	for range 3 {
+		u, err := url.Parse(link)
+		if err != nil {
+			break
+		}
+		var target string
+		switch host := hostName(u); {
+		case within(host, "safelinks.protection.outlook.com"):
+			target = u.Query().Get("url")
+		case host == "www.google.com" && u.Path == "/url":
+			target = u.Query().Get("q")
+		case within(host, "awstrack.me"):
+			if segments := strings.Split(u.EscapedPath(), "/"); len(segments) > 2 {
+				target, _ = url.PathUnescape(segments[2])
+			}
+		}
+		if target == "" || bareLink().FindString(target) != target {
+			break
+		}
+		link = target
+	}
+	return link
+}

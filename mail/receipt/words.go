@@ -1,0 +1,36 @@
+package receipt
+
+// The words by which links and codes are known. Stems stand for their
+// inflections, and for the languages that share them.
+var (
+	// verifyWord names the purpose of a verification mail.
+	verifyWord = pattern(`(?i)v[eé]rif|confirm|conferm|a[ck]tiv(?:at|ar|a\b|er|ez|ier|eer|e su|e tu)|attiva|\bativ[ae]|valida|valide[rz]|magic|reset|invit|` +
+		`(?:set|choose|create|change) (?:a |your )?(?:new )?password|(?:complete|finish) (?:your )?(?:sign|regist|set)|` +
+		`best(?:ä|ae)tig|zurück(?:zu)?setz|réinitialis|restablec|redefin|reimpost|bevestig|bekr[äæe]ft|vahvist|potwierd|weryfik|aktyw|potvr|ověř|doğrula|onayla|` +
+		`подтвер|підтверд|активир|сброс|επιβεβα|xác (?:nhận|minh|thực)|ยืนยัน|確認|認証|再設定|本登録|验证|驗證|确认|激活|重置|인증|확인|تأكيد|تحقق|تفعيل|אימות|לאמת|सत्यापित|पुष्टि`)
+	// enterWord names a link that is a verification only if it carries a token.
+	enterWord = pattern(`(?i)(?:sign|log)[ _-]?(?:in|on)\b|\bauth|callback|recover|anmeld|einlogg|conne(?:ct|x)|iniciar? sesión|entrar|acced|inloggen|zaloguj|войти|ログイン|登录|登入|로그인`)
+	// asideWord names the links that stand around the one that matters.
+	asideWord = pattern(`(?i)unsub|opt[ _-]?out|\b(?:help|support|faq|privacy|terms|legal|logo|preferences|contact|docs|blog|report|abuse|decline|cancel|deny|reject|revoke)\b|` +
+		`(?:in|your) browser$|view online|learn more|abmelden|abbestell|hilfe|datenschutz|impressum|désabonn|désinscri|\baide\b|confidentialité|` +
+		`darse de baja|darte de baja|ayuda|ajuda|privacidad|descadastr|disiscri|aiuto|afmelden|wypisz|отписат|помощь|配信停止|ヘルプ|退订|帮助|수신 ?거부`)
+	// disowning introduces the link for whoever did not ask for the mail.
+	disowning = pattern(`(?i)(?:did|was|is)(?: not|n['’]t) (?:you|me|request|sign|create|ask|make|try|initiate)|\bnot (?:you|me)\b|not[_-]me|don['’]t recogni|` +
+		`nicht (?:von ihnen|angefordert)|n['’]êtes pas|n['’]avez pas|si no (?:has|fuiste|solicit)|se (?:você )?não|non sei stato|если (?:это )?(?:были )?не вы`)
+	// fallback introduces a link that repeats the button above it.
+	fallback = pattern(`(?i)paste|kopier|copi[ae]|collez|button (?:does|is)|trouble clicking`)
+
+	codeWord = pattern(`(?i)codes?\b|c[oó]digo|codice|\bcodul\b|kod(?:u|e|en|unuz)?\b|kód|koodi|\b(?:otp|pin|tan|2fa|token)\b|(?:one[ -]time|temporary) pass|einmalpasswort|\bclave\b|` +
+		`код|κωδικ|\bmã|รหัส|コード|(?:認証|確認|暗証)番号|ワンタイム|验证码|驗證碼|校验码|動態密碼|动态码|確認碼|코드|인증 ?번호|رمز|كود|کد|קוד|कोड|ओटीपी`)
+	// otherCode is a code that verifies nothing.
+	otherCode = pattern(`(?i)(?:promo(?:tion(?:al)?)?|coupon|discount|voucher|referral|gift|zip|postal|post|area|country|error|status|source|colou?r|tracking|booking|qr|gutschein|rabatt)[ -]?codes?|` +
+		`c[oó]d(?:e|igo|ice) (?:postale?|promo\pL*|de (?:réduction|descuento|desconto)|sconto)|use code|промокод`)
+	// otherNumber ends the words before a number that is no code. Its group is an "is" or a colon.
+	otherNumber = pattern(`(?i)(?:\b(?:order|invoice|receipt|ticket|case|ref|reference|account|customer|member|user|id|phone|tel|fax|mobile|call|ending|suite|box|zip|version|port|colou?r|copyright|othercode|` +
+		`bestell\pL*|rechnung\pL*|kunden\pL*|telefon\pL*|commande|facture|tél\pL*|pedido|factura|tel[eé]fono|ordine|zamówieni\pL*)|заказ\pL*|注文|電話|订单|电话|주문|©|\bnr|nº|n°|№)` +
+		`(?:[ .]*(?:number|no|nr|id|us|at|on|in|with|numéro|número|番号|号|번호))*[ .]*((?:is|es|est|ist)?\s*[:：]?)\s*$`)
+	// unit begins the words after a quantity, or after a house number.
+	unit = pattern(`^(?:[%€$£年月円元원]| ?(?i:px|usd|eur|gbp|seconds|minutes|hours|days|points|credits|users)\b|(?: \p{Lu}\pL+){1,3} (?:St|Street|Ave|Avenue|Rd|Road|Blvd|Way|Parkway|Drive)\b)`)
+	// introduces ends the words that hand over a code.
+	introduces = pattern(`(?i)(?:[:：=]|\b(?:is|es|est|ist|lautet|är|er|to|enter|use)|[èéは为是為은는])[\s"'“«「【*\[(]*$`)
+)
