@@ -1,0 +1,192 @@
+package carrier
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/mail"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+	"unicode"
+
+	"github.com/emersion/go-smtp"
+
+	"correo/mail/address"
+	"correo/mail/reply"
+	"correo/mail/signin"
+)
+
+// NameSMTP is the name of the mailbox's own server as a carrier.
+const NameSMTP = "smtp"
+
+// SMTP sends through the mailbox's own server, and keeps its connection from one
+// Send to the next until it is closed.
+func SMTP(account signin.Account) Carrier { return &submitter{account: account} }
+
+type submitter struct {
+	account signin.Account
+
+	mu   sync.Mutex
+	idle *session
+}
+
+func (*submitter) Name() string { return NameSMTP }
+
+// Check fails with a [*signin.RefusedError] inside if the credential is refused.
+func (s *submitter) Check(ctx context.Context) (Report, error) {
+	conn, err := signIn(ctx, s.account)
+	if err == nil {
+		conn.quit()
+	}
+	return Report{}, err
+}
+
+func (s *submitter) Close() { s.keep(nil) }
+
+func (s *submitter) take() *session {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	conn := s.idle
+	s.idle = nil
+	return conn
+}
+
+func (s *submitter) keep(conn *session) {
+	s.mu.Lock()
+	old := s.idle
+	s.idle = conn
+	s.mu.Unlock()
+	if old != nil {
+		old.quit()
+	}
+}
+
+// Send falls back on plainer senders, since many providers refuse a From that
+// is not exactly the account's. Reply-To still leads to the agent.
+func (s *submitter) Send(ctx context.Context, m reply.Mail) (sent Sent, err error) {
+	m.ReplyTo = cmp.Or(m.ReplyTo, m.From)
+	for _, m.From = range senders(m.From, s.account.Login) {
+		sent, err = s.submit(ctx, m)
+		if refusal, ok := errors.AsType[*stepError](err); !ok || !refusal.mayConcernSender() {
+			break
+		}
+	}
+	if failure, ok := errors.AsType[*stepError](err); ok {
+		err = &Error{Kind: failure.kind(), Err: fmt.Errorf("send through %s: %w", s.account.Server.Host, failure)}
+	}
+	return sent, err
+}
+
+// senders lists the addresses to try in From.
+func senders(from, login string) []string {
+	all := []string{from}
+	tagged, err := address.FromSpec(from)
+	if err != nil {
+		return all
+	}
+	plain, tag := tagged.Untag()
+	if tag != "" {
+		all = append(all, plain.String())
+	}
+	if own, err := address.FromSpec(login); err == nil && own != plain && own != tagged {
+		all = append(all, own.String())
+	}
+	return all
+}
+
+func (s *submitter) submit(ctx context.Context, m reply.Mail) (Sent, error) {
+	conn := s.take()
+	kept := conn != nil
+	if !kept {
+		var err error
+		if conn, err = signIn(ctx, s.account); err != nil {
+			return Sent{}, err
+		}
+	}
+	sent, err := conn.submit(ctx, m)
+	if err == nil {
+		s.keep(conn)
+		return sent, nil
+	}
+	conn.quit()
+	if failure, ok := errors.AsType[*stepError](err); ok && kept && failure.step == atSender {
+		return s.submit(ctx, m) // it may have timed out, or reached its quota of messages
+	}
+	return Sent{}, err
+}
+
+// submit runs one mail transaction.
+func (c *session) submit(ctx context.Context, m reply.Mail) (Sent, error) {
+	var skipped []string
+	international, _ := c.Extension("SMTPUTF8")
+	if !international {
+		m.Cc = slices.DeleteFunc(slices.Clone(m.Cc), func(cc string) bool {
+			if needsUTF8(cc) {
+				skipped = append(skipped, cc+" (the server lacks SMTPUTF8)")
+			}
+			return needsUTF8(cc)
+		})
+	}
+	raw, err := m.MIME()
+	if err != nil {
+		return Sent{}, &Error{Kind: Refused, Err: err}
+	}
+	recipients := slices.Concat(m.To, m.Cc)
+	options := &smtp.MailOptions{Size: int64(len(raw)), UTF8: needsUTF8(m.From) || needsUTF8(m.ReplyTo) || slices.ContainsFunc(recipients, needsUTF8)}
+	if options.UTF8 && !international {
+		return Sent{}, &Error{Kind: Refused, Err: errors.New("an address is not in ASCII, and the server lacks SMTPUTF8; use another carrier")}
+	}
+
+	defer c.bound(ctx, submissionTimeout+time.Duration(len(raw)/slowestUpload)*time.Second)()
+	if err := c.Mail(envelope(m.From), options); err != nil {
+		return Sent{}, c.failedAt(atSender, err)
+	}
+	for i, to := range recipients {
+		if err := c.Rcpt(envelope(to), nil); err != nil {
+			failure := c.failedAt(atRecipient, err)
+			if i == 0 || failure.code == 0 {
+				return Sent{}, failure
+			}
+			skipped = append(skipped, fmt.Sprintf("%s (%v)", to, failure))
+		}
+	}
+	if err := c.data(raw); err != nil {
+		return Sent{}, c.failedAt(atData, err)
+	}
+	sent := Sent{From: m.From, To: m.To[0]}
+	if len(skipped) > 0 {
+		sent.Note = tidy("not sent to " + strings.Join(skipped, ", "))
+	}
+	return sent, nil
+}
+
+func (c *session) data(raw []byte) error {
+	w, err := c.Data()
+	if err != nil {
+		return err
+	}
+	if _, err := w.Write(raw); err != nil {
+		return err
+	}
+	return w.Close()
+}
+
+// envelope writes an address for a server: its domain in ASCII, and its local
+// part quoted if need be.
+func envelope(spec string) string {
+	if parsed, err := mail.ParseAddress("<" + spec + ">"); err == nil {
+		spec = strings.Trim(parsed.String(), "<>")
+	}
+	at := strings.LastIndexByte(spec, '@') + 1
+	if ascii, err := address.Domain(spec[at:]); err == nil {
+		return spec[:at] + ascii
+	}
+	return spec
+}
+
+func needsUTF8(spec string) bool {
+	return strings.ContainsFunc(envelope(spec), func(r rune) bool { return r > unicode.MaxASCII })
+}

@@ -1,0 +1,196 @@
+// Package outbox is the durable queue of replies, and the record of what became
+// of each.
+//
+// A reply is queued in its caller's transaction and stays until a carrier takes
+// or refuses it. One that may have gone out is retried under the same
+// Message-ID. A reply that is stuck never holds up the others; a broken account
+// holds them all, without being hammered, until it is mended.
+package outbox
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"correo/agents/store"
+	"correo/mail/carrier"
+	"correo/mail/reply"
+)
+
+// Options are an outbox's connections to the engine. DB and Carrier are required.
+type Options struct {
+	DB *store.DB
+	// Carrier is asked afresh for each run of sends. An error, such as that none
+	// is set up, holds the queue.
+	Carrier func() (carrier.Carrier, error)
+	// Changed hears of each new state or detail, once committed. It must not block.
+	Changed func(Entry)
+	// Renamed hears that a carrier delivered a reply under another Message-ID.
+	Renamed func(tx *store.Tx, ours, delivered string) error
+	// SaveSent puts a copy in Sent unless one is there. It is retried until it succeeds.
+	SaveSent  func(ctx context.Context, messageID string, raw []byte) error
+	Intervals Intervals
+}
+
+// Intervals pace the outbox. Zero means the default; the first four double with each try.
+type Intervals struct {
+	Retry    time.Duration // before a failed send is tried again
+	Broken   time.Duration // before a broken account is tried again unasked
+	Track    time.Duration // before a carrier is asked about a delivery
+	Copy     time.Duration // before the copy to Sent, which gives the provider time to make its own
+	Pace     time.Duration // between questions to a carrier
+	Patience time.Duration // before a slow send is overtaken by the next
+	Drain    time.Duration // that a send in flight is given at shutdown
+}
+
+func (i Intervals) orDefaults() Intervals {
+	return Intervals{
+		Retry:    cmp.Or(i.Retry, time.Second),
+		Broken:   cmp.Or(i.Broken, 2*time.Minute),
+		Track:    cmp.Or(i.Track, 2*time.Second),
+		Copy:     cmp.Or(i.Copy, 2*time.Second),
+		Pace:     cmp.Or(i.Pace, time.Second),
+		Patience: cmp.Or(i.Patience, 5*time.Second),
+		Drain:    cmp.Or(i.Drain, 3*time.Second),
+	}
+}
+
+// Outbox sends replies while [Outbox.Run] runs. Its other methods work without that.
+type Outbox struct {
+	opts  Options
+	db    *store.DB
+	every Intervals
+
+	toSend, toTrack, toCopy signal
+	flights                 sync.WaitGroup
+
+	mu     sync.Mutex
+	flying map[int64]bool
+	hold   hold
+	mends  int // counts calls of Mended, to tell news of the old settings from the new
+}
+
+// New returns an outbox over a database that has [Schema].
+func New(opts Options) *Outbox {
+	return &Outbox{
+		opts: opts, db: opts.DB, every: opts.Intervals.orDefaults(),
+		toSend: newSignal(), toTrack: newSignal(), toCopy: newSignal(),
+		flying: map[int64]bool{},
+	}
+}
+
+// Item is a mail to queue.
+type Item struct {
+	Mail   reply.Mail
+	Agent  string
+	Thread string
+	Reply  int64 // the inbox message that it carries
+	Notice bool  // from Correo rather than from the agent
+}
+
+// Enqueue queues a mail, which leaves once tx commits.
+func (o *Outbox) Enqueue(tx *store.Tx, item Item) error {
+	now, m := time.Now(), item.Mail
+	e, err := scanEntry(tx.QueryRow(`
+		INSERT INTO outbox (message_id, agent, thread, reply, notice, recipients, subject, state, queued_at, updated_at, send_at)
+		VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?9, ?9) RETURNING `+entryColumns,
+		m.MessageID, item.Agent, item.Thread, item.Reply, item.Notice, store.JSON(&m.To), m.ReplySubject(), Queued, store.At(now)))
+	if err == nil {
+		_, err = tx.Exec(`INSERT INTO outbox_mail (id, mail) VALUES (?, ?)`, e.ID, store.JSON(&m))
+	}
+	if err != nil {
+		return fmt.Errorf("queue a reply: %w", err)
+	}
+	o.announce(tx, e)
+	tx.AfterCommit(o.toSend.raise)
+	return nil
+}
+
+// Run sends, tracks and files copies until ctx ends. A send in flight then gets
+// a few seconds to finish.
+func (o *Outbox) Run(ctx context.Context) {
+	lingering, cutOff := context.WithCancel(context.WithoutCancel(ctx))
+	defer cutOff()
+	var loops sync.WaitGroup
+	loops.Go(func() { repeat(ctx, o.toSend, func() (time.Time, error) { return o.sendDue(ctx, lingering) }) })
+	loops.Go(func() { repeat(ctx, o.toTrack, func() (time.Time, error) { return o.trackDue(ctx) }) })
+	loops.Go(func() { repeat(ctx, o.toCopy, func() (time.Time, error) { return o.copyDue(ctx) }) })
+	<-ctx.Done()
+	defer time.AfterFunc(o.every.Drain, cutOff).Stop()
+	loops.Wait()
+	o.flights.Wait()
+}
+
+// Retry sends a failed or bounced reply again, or a queued one now.
+func (o *Outbox) Retry(ctx context.Context, id int64) error {
+	return o.db.Write(ctx, func(tx *store.Tx) error {
+		now := time.Now()
+		return o.update(tx, id, func(e *Entry) error {
+			switch e.State {
+			case Failed, Bounced:
+				// A new date also makes it a new request to a carrier that drops repeats.
+				if _, err := tx.Exec(`UPDATE outbox_mail SET mail = json_set(mail, '$.date', ?) WHERE id = ?`, now.Format(time.RFC3339Nano), id); err != nil {
+					return err
+				}
+				e.State, e.Detail, e.Attempts, e.trackAt, e.copyAt = Queued, "", 0, time.Time{}, time.Time{}
+			case Queued:
+			default:
+				return fmt.Errorf("reply %d is %s, so sending it again would send it twice", id, e.State.Label())
+			}
+			e.RetryAt = now
+			tx.AfterCommit(func() { o.release(false) })
+			return nil
+		})
+	})
+}
+
+// Bounced records a delivery report that names one of messageIDs, and says
+// whether any of them is a reply's.
+func (o *Outbox) Bounced(tx *store.Tx, messageIDs []string, reason string, delayed bool) (matched bool, err error) {
+	// A report quotes References too, so of several replies the latest is meant.
+	id, err := store.Column[int64](tx.QueryRow(`
+		SELECT coalesce(max(outbox.id), 0) FROM json_each(?) AS named
+		JOIN outbox ON trim(named.value, '<>') IN (message_id, nullif(delivered_id, ''))`, store.JSON(&messageIDs)))
+	if err != nil || id == 0 {
+		return false, err
+	}
+	return true, o.update(tx, id, func(e *Entry) error {
+		switch {
+		case !delayed:
+			e.State, e.Detail, e.RetryAt, e.trackAt = Bounced, reason, time.Time{}, time.Time{}
+		case e.State == Accepted || e.State == Unknown || e.State == Delayed:
+			e.State, e.Detail = Delayed, reason
+		}
+		return nil
+	})
+}
+
+// bounceWindow is how long servers keep trying: RFC 5321 §4.5.4.1, and a day more.
+const bounceWindow = 6 * 24 * time.Hour
+
+// AwaitsBounce reports whether a bounce in the mailbox could be about a reply.
+func (o *Outbox) AwaitsBounce(ctx context.Context) bool {
+	awaits, err := store.Column[bool](o.db.QueryRowContext(ctx,
+		`SELECT EXISTS (SELECT 1 FROM outbox WHERE accepted_at > ? AND carrier = ?)`,
+		store.At(time.Now().Add(-bounceWindow)), carrier.NameSMTP))
+	return awaits || err != nil
+}
+
+// Prune forgets replies that have not changed since before, unless they are still queued.
+func (o *Outbox) Prune(ctx context.Context, before time.Time) error {
+	return o.db.Write(ctx, func(tx *store.Tx) error {
+		_, err := tx.Exec(`DELETE FROM outbox WHERE updated_at < ? AND state != ?`, store.At(before), Queued)
+		return err
+	})
+}
+
+// failureOf reads any error as a carrier's.
+func failureOf(err error) *carrier.Error {
+	if failure, ok := errors.AsType[*carrier.Error](err); ok {
+		return failure
+	}
+	return &carrier.Error{Kind: carrier.Later, Err: err}
+}

@@ -1,0 +1,167 @@
+package outbox
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"correo/agents/store"
+	"correo/mail/carrier"
+)
+
+const (
+	maxInFlight  = 4
+	maxRetryWait = 15 * time.Minute
+	// maxAttempts is about three days of tries at the longest wait.
+	maxAttempts = 300
+)
+
+// sendDue sends what is due, in order and over one carrier, so that a backlog
+// shares a connection. Sends run under lingering, which outlives ctx a little.
+func (o *Outbox) sendDue(ctx, lingering context.Context) (time.Time, error) {
+	var (
+		way   carrier.Carrier
+		mends int
+	)
+	defer func() {
+		if way != nil {
+			way.Close()
+		}
+	}()
+	for ctx.Err() == nil {
+		id, latest, next, err := o.nextToSend(ctx)
+		if id == 0 {
+			return next, err
+		}
+		if way == nil {
+			fresh, err := o.opts.Carrier()
+			if err != nil {
+				o.observe(&carrier.Error{Kind: carrier.Broken, Err: err}, latest)
+				continue
+			}
+			way, mends = fresh, latest
+		} else if mends != latest {
+			return time.Now(), nil
+		}
+		o.launch(lingering, way, id, mends)
+	}
+	return time.Time{}, nil
+}
+
+// nextToSend picks the oldest reply that is due. Without one, next is for [repeat].
+func (o *Outbox) nextToSend(ctx context.Context) (id int64, mends int, next time.Time, err error) {
+	o.mu.Lock()
+	held, mends, flying := o.hold, o.mends, slices.AppendSeq([]int64{0}, maps.Keys(o.flying))
+	o.hold.hurry = false
+	o.mu.Unlock()
+
+	if held.hurry {
+		err := o.db.Write(ctx, func(tx *store.Tx) error {
+			_, err := tx.Exec(`UPDATE outbox SET send_at = ?1 WHERE send_at > 0 AND send_at > ?1`, store.At(time.Now()))
+			return err
+		})
+		if err != nil {
+			return 0, 0, next, err
+		}
+	}
+	now := time.Now()
+	if held.RetryAt.After(now) {
+		return 0, 0, held.RetryAt, nil
+	}
+	if len(flying) > maxInFlight {
+		return 0, 0, next, nil // one that lands raises toSend
+	}
+	const waiting = `FROM outbox WHERE send_at > 0 AND id NOT IN (SELECT value FROM json_each(?1))`
+	err = o.db.QueryRowContext(ctx, `SELECT coalesce((SELECT id `+waiting+` AND send_at <= ?2 ORDER BY id LIMIT 1), 0)`,
+		store.JSON(&flying), store.At(now)).Scan(&id)
+	if err == nil && id == 0 {
+		err = o.db.QueryRowContext(ctx, `SELECT min(send_at) `+waiting, store.JSON(&flying)).Scan(store.Time(&next))
+	}
+	return id, mends, next, err
+}
+
+// launch sends one reply and waits for it, unless it is slow: then it carries on alone.
+func (o *Outbox) launch(ctx context.Context, way carrier.Carrier, id int64, mends int) {
+	o.mu.Lock()
+	o.flying[id] = true
+	o.mu.Unlock()
+	landed := make(chan struct{})
+	o.flights.Go(func() {
+		defer close(landed)
+		o.send(ctx, way, id, mends)
+		o.mu.Lock()
+		delete(o.flying, id)
+		o.mu.Unlock()
+	})
+	select {
+	case <-landed:
+	case <-time.After(o.every.Patience):
+		o.flights.Go(func() {
+			<-landed
+			way.Close()
+			o.toSend.raise()
+		})
+	}
+}
+
+func (o *Outbox) send(ctx context.Context, way carrier.Carrier, id int64, mends int) {
+	var sent carrier.Sent
+	m, err := o.mail(ctx, id)
+	if err == nil {
+		sent, err = way.Send(ctx, m)
+	}
+	if err != nil && ctx.Err() != nil {
+		return // cut off by shutdown, and still queued
+	}
+	var outcome func(*Entry)
+	if err == nil {
+		o.observe(nil, mends)
+		outcome = func(e *Entry) { o.accept(e, way, sent) }
+	} else {
+		failure := failureOf(err)
+		// Observed inside the transaction, so that a Mended cannot slip between the hold and the reply's wait.
+		outcome = func(e *Entry) { o.postpone(e, failure, o.observe(failure, mends)) }
+	}
+	// The reply stays in flight until its outcome is stored: on a full disk it
+	// would otherwise be sent over and over.
+	for {
+		err := o.db.Write(context.WithoutCancel(ctx), func(tx *store.Tx) error {
+			return o.update(tx, id, func(e *Entry) error {
+				if e.State == Queued { // unless its bounce came first
+					e.Attempts, e.Carrier = e.Attempts+1, way.Name()
+					outcome(e)
+				}
+				return nil
+			})
+		})
+		if err == nil || errors.Is(err, ErrNotFound) || !sleep(ctx, o.every.Retry) {
+			break
+		}
+	}
+	o.toTrack.raise()
+	o.toCopy.raise()
+}
+
+func (o *Outbox) accept(e *Entry, way carrier.Carrier, sent carrier.Sent) {
+	now := time.Now()
+	e.State, e.Detail, e.sent = Accepted, sent.Note, sent
+	e.AcceptedAt, e.RetryAt = now, time.Time{}
+	if _, ok := way.(carrier.Tracker); ok {
+		e.trackAt = now.Add(o.every.Track)
+	}
+	if o.opts.SaveSent != nil {
+		e.copyAt = now.Add(o.every.Copy)
+	}
+}
+
+func (o *Outbox) postpone(e *Entry, failure *carrier.Error, earliest time.Time) {
+	e.Detail, e.RetryAt = failure.Error(), earliest
+	switch {
+	case failure.Kind == carrier.Refused, failure.Kind == carrier.Later && e.Attempts >= maxAttempts:
+		e.State, e.RetryAt = Failed, time.Time{}
+	case failure.Kind == carrier.Later:
+		e.RetryAt = time.Now().Add(max(failure.Wait, backoff(o.every.Retry, e.Attempts-1, maxRetryWait)))
+	}
+}
