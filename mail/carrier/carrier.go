@@ -38,10 +38,11 @@ var ErrUntracked = errors.New("this key can send but not look up deliveries")
 
 // Sent is a carrier's acceptance of a mail.
 type Sent struct {
-	ID   string `json:"id,omitempty"`   // the carrier's own
-	From string `json:"from"`           // as it went out
-	To   string `json:"to"`             // whose delivery counts
-	Note string `json:"note,omitempty"` // such as a Cc that was refused
+	ID   string    `json:"id,omitempty"` // the carrier's own
+	From string    `json:"from"`         // as it went out
+	To   string    `json:"to"`           // whose delivery counts
+	At   time.Time `json:"at,omitzero"`
+	Note string    `json:"note,omitempty"` // such as a Cc that was refused
 }
 
 // Fate is what became of an accepted mail.
