@@ -1,0 +1,130 @@
+package api
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"strconv"
+	"sync"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"correo/agents/directory"
+	"correo/agents/refusal"
+)
+
+// visit is one authenticated HTTP request.
+type visit struct {
+	caller directory.Caller
+	// ctx ends when the caller hangs up, which the SDK's own context does not.
+	ctx context.Context
+}
+
+type visitKey struct{}
+
+func withVisit(r *http.Request, caller directory.Caller) *http.Request {
+	return r.WithContext(context.WithValue(r.Context(), visitKey{}, visit{caller, r.Context()}))
+}
+
+func visitOf(ctx context.Context) visit {
+	v, _ := ctx.Value(visitKey{}).(visit)
+	return v
+}
+
+// mcpHandler keeps no sessions, so each call stands on its own token and a client
+// outlives a restart of the engine.
+func (s *server) mcpHandler() http.Handler {
+	handler := mcp.NewStreamableHTTPHandler(
+		func(r *http.Request) *mcp.Server { return s.toolsFor(visitOf(r.Context()).caller) },
+		&mcp.StreamableHTTPOptions{
+			Stateless: true, JSONResponse: true, MaxRequestBodyBytes: maxBodyWithFiles,
+			DisableLocalhostProtection: true, // identify has checked the Host
+		})
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if caller := visitOf(r.Context()).caller; !agents.includes(caller) && !Verifiers.includes(caller) {
+			s.refuse(w, refusal.Forbidden.Errorf("MCP needs %s", agents.needs))
+			return
+		}
+		handler.ServeHTTP(w, r)
+	})
+}
+
+// toolsFor returns a server that lists only the tools that the caller may use.
+func (s *server) toolsFor(caller directory.Caller) *mcp.Server {
+	toolset := directory.Caller{Kind: caller.Kind, Verify: caller.Verify}
+	build, _ := s.tools.LoadOrStore(toolset, sync.OnceValue(func() *mcp.Server {
+		tools := newMCPServer(s.Version, instructionsFor(caller.Kind))
+		for _, op := range s.operations {
+			if op.Tool != "" && op.For.includes(toolset) {
+				tools.AddTool(op.tool(), func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+					return s.callTool(visitOf(ctx), op, req.Params.Arguments), nil
+				})
+			}
+		}
+		return tools
+	}))
+	return build.(func() *mcp.Server)()
+}
+
+func implementation(version string) *mcp.Implementation {
+	return &mcp.Implementation{Name: "correo", Version: cmp.Or(version, "dev")}
+}
+
+func newMCPServer(version, instructions string) *mcp.Server {
+	return mcp.NewServer(implementation(version), &mcp.ServerOptions{
+		Instructions: instructions,
+		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}}, // the list never changes, so no client need listen
+	})
+}
+
+func (op Operation) tool() *mcp.Tool {
+	return &mcp.Tool{
+		Name: op.Tool, Description: op.Summary, InputSchema: op.input(),
+		Annotations: &mcp.ToolAnnotations{ReadOnlyHint: op.ReadOnly || !op.hasBody(), DestructiveHint: new(false)},
+	}
+}
+
+func (s *server) callTool(v visit, op Operation, input json.RawMessage) *mcp.CallToolResult {
+	out, failure := op.call(v.ctx, v.caller, func() (arguments, error) { return parseArguments(input) })
+	if failure != nil {
+		if v.ctx.Err() != nil {
+			return toolError("the engine is stopping; call again shortly")
+		}
+		_, detail := s.explain(failure)
+		out = problem{detail}
+	}
+	result, err := s.withUnread(v, out)
+	if err != nil {
+		_, detail := s.explain(err)
+		return toolError(detail)
+	}
+	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: string(result)}}, StructuredContent: result, IsError: failure != nil}
+}
+
+func toolError(text string) *mcp.CallToolResult {
+	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}, IsError: true}
+}
+
+// withUnread encodes a result with one more field, by which a busy agent learns
+// of new messages without asking.
+func (s *server) withUnread(v visit, out any) (json.RawMessage, error) {
+	var object bytes.Buffer
+	if err := encode(&object, out); err != nil {
+		return nil, err
+	}
+	result := bytes.TrimSpace(object.Bytes())
+	if !agents.includes(v.caller) {
+		return result, nil
+	}
+	unread, err := s.Inbox.Unread(v.ctx, v.caller.ID)
+	if err != nil {
+		return nil, fmt.Errorf("count unread messages: %w", err)
+	}
+	if result = bytes.TrimSuffix(result, []byte("}")); len(result) > 1 {
+		result = append(result, ',')
+	}
+	return append(result, `"unread":`+strconv.Itoa(unread)+`}`...), nil
+}
