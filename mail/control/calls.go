@@ -3,7 +3,10 @@ package control
 import (
 	"context"
 
+	"correo/agents/directory"
+	"correo/agents/turns"
 	"correo/mail/config"
+	"correo/mail/outbox"
 )
 
 func (c Client) Status(ctx context.Context) (Status, error) {
@@ -96,4 +99,68 @@ func (c Client) SetCarrier(ctx context.Context, in CarrierChoice) (CarrierSet, e
 
 func (c Client) SetSecret(ctx context.Context, in Secret) (Outcome, error) {
 	return call[Outcome](ctx, c, "SetSecret", in)
+}
+
+func (c Client) Conversations(ctx context.Context, agent string) ([]turns.Summary, error) {
+	return call[[]turns.Summary](ctx, c, "Conversations", agent)
+}
+
+func (c Client) Conversation(ctx context.Context, in Thread) ([]Line, error) {
+	return call[[]Line](ctx, c, "Conversation", in)
+}
+
+func (c Client) CancelTurn(ctx context.Context, turn int64) (Outcome, error) {
+	return call[Outcome](ctx, c, "CancelTurn", turn)
+}
+
+func (c Client) RetryTurn(ctx context.Context, turn int64) (Outcome, error) {
+	return call[Outcome](ctx, c, "RetryTurn", turn)
+}
+
+func (c Client) Release(ctx context.Context, in turns.Selection) (Outcome, error) {
+	return call[Outcome](ctx, c, "Release", in)
+}
+
+func (c Client) Drafts(ctx context.Context) ([]turns.Draft, error) {
+	return call[[]turns.Draft](ctx, c, "Drafts", none{})
+}
+
+func (c Client) SendDraft(ctx context.Context, draft int64) (Outcome, error) {
+	return call[Outcome](ctx, c, "SendDraft", draft)
+}
+
+func (c Client) DiscardDraft(ctx context.Context, draft int64) (Outcome, error) {
+	return call[Outcome](ctx, c, "DiscardDraft", draft)
+}
+
+func (c Client) Replies(ctx context.Context) ([]outbox.Entry, error) {
+	return call[[]outbox.Entry](ctx, c, "Replies", none{})
+}
+
+func (c Client) RetrySend(ctx context.Context, reply int64) (Outcome, error) {
+	return call[Outcome](ctx, c, "RetrySend", reply)
+}
+
+func (c Client) Search(ctx context.Context, in directory.Query) ([]directory.Match, error) {
+	return call[[]directory.Match](ctx, c, "Search", in)
+}
+
+func (c Client) Keys(ctx context.Context) ([]directory.Key, error) {
+	return call[[]directory.Key](ctx, c, "Keys", none{})
+}
+
+func (c Client) MintKey(ctx context.Context, in directory.TokenKind) (Key, error) {
+	return call[Key](ctx, c, "MintKey", in)
+}
+
+func (c Client) RenewToken(ctx context.Context, agent string) (AgentAdded, error) {
+	return call[AgentAdded](ctx, c, "RenewToken", agent)
+}
+
+func (c Client) Enrol(ctx context.Context, in directory.Local) (Enrolled, error) {
+	return call[Enrolled](ctx, c, "Enrol", in)
+}
+
+func (c Client) Revoke(ctx context.Context, id string) (Outcome, error) {
+	return call[Outcome](ctx, c, "Revoke", id)
 }

@@ -20,6 +20,8 @@ type Operator interface {
 	Senders
 	Agents
 	Carriers
+	Work
+	Directory
 }
 
 // Outcome says in plain sentences what now holds and how to undo it.

@@ -3,8 +3,10 @@ package control
 import (
 	"time"
 
+	"correo/agents/turns"
 	"correo/mail/config"
 	"correo/mail/gate"
+	"correo/mail/outbox"
 )
 
 // Status is the snapshot that screens draw and `correo status` prints. Its text
@@ -83,6 +85,10 @@ type SendingStatus struct {
 	State   SendingState   `json:"state"`
 	Error   string         `json:"error,omitempty"` // in the carrier's words
 	Notes   []string       `json:"notes,omitempty"` // a send-only key, tracking left on
+	// Counts is how many replies are in each state.
+	Counts map[outbox.State]int `json:"counts"`
+	// Replies is the latest few, and those that failed or bounced, newest first.
+	Replies []outbox.Entry `json:"replies"`
 }
 
 // Step is how far one sign-in of Connect has come.
@@ -106,6 +112,7 @@ type AgentStatus struct {
 	config.Agent
 	Address string `json:"address"` // "" without a mailbox
 	Default bool   `json:"default"`
+	turns.Status
 }
 
 // Confinement says which protections a turn runs under.

@@ -20,8 +20,9 @@ const (
 // Sample is a recently dropped message, and where to find it again.
 type Sample struct {
 	control.Dropped
-	Key   control.DropKey `json:"key"`
-	Place watch.Place     `json:"place"`
+	Key     control.DropKey `json:"key"`
+	Mailbox string          `json:"mailbox"`
+	Place   watch.Place     `json:"place"`
 }
 
 type counter struct {

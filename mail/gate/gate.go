@@ -74,6 +74,7 @@ type Verdict struct {
 	Why    string // what was missing, and what would mend it
 	Cure   Cure
 
+	Header  message.Header
 	From    address.Address
 	Sender  string        // From as it was written, to reply to
 	Entry   address.Entry // the one that lists From
@@ -94,7 +95,8 @@ var ScreenFields = append([]string{"From", "To", "Cc", "Subject", "Content-Type"
 
 // Screen asks the rows that need only [ScreenFields]. A message that passes, as
 // every stranger's does while pairing is open, has yet to face [Gate.Judge].
-func (p *Policy) Screen(h message.Header) (v Verdict) {
+func (p *Policy) Screen(h message.Header) Verdict {
+	v := Verdict{Header: h}
 	senders, err := h.Addresses("From")
 	if err == nil && len(senders) == 1 && len(h.Values("From")) == 1 {
 		v.Sender = senders[0]

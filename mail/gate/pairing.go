@@ -24,16 +24,17 @@ func NewPhrase() Phrase {
 	}
 }
 
-func (p Phrase) in(texts ...string) bool {
-	return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(strings.ToLower(text), string(p)) })
+// In reports whether any of the texts holds the phrase, in any letter case.
+func (p Phrase) In(texts ...string) bool {
+	return p != "" && slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(strings.ToLower(text), string(p)) })
 }
 
 // Remove takes the phrase out of text, in any letter case.
 func (p Phrase) Remove(text string) string {
-	if p == "" || !p.in(text) {
+	if !p.In(text) {
 		return text
 	}
-	return regexp.MustCompile("(?i)"+string(p)).ReplaceAllString(text, "")
+	return regexp.MustCompile("(?i)"+string(p)+"[ \t]?").ReplaceAllString(text, "")
 }
 
 // Pairing is what a message meant for pairing.
@@ -49,7 +50,7 @@ const (
 
 // pair judges a stranger while the list is empty.
 func (g *Gate) pair(m *Mail, v Verdict) (Verdict, error) {
-	held := g.Phrase.in(m.Header.Subject(), m.Header.Get("To"))
+	held := g.Phrase.In(m.Header.Subject(), m.Header.Get("To"))
 	refuse := func(why string) (Verdict, error) {
 		v.Pairing = Refused
 		return v.drop(NotListed, why), nil
@@ -86,6 +87,6 @@ func (g *Gate) pair(m *Mail, v Verdict) (Verdict, error) {
 
 func (p Phrase) inBody(raw []byte) bool {
 	m, err := message.Read(raw)
-	return p.in(string(raw)) || err == nil && (p.in(m.Text, m.Quoted(), m.Plain, m.HTML) ||
-		slices.ContainsFunc(m.Attachments, func(a message.Attachment) bool { return p.in(a.Name, string(a.Data)) }))
+	return p.In(string(raw)) || err == nil && (p.In(m.Text, m.Quoted(), m.Plain, m.HTML) ||
+		slices.ContainsFunc(m.Attachments, func(a message.Attachment) bool { return p.In(a.Name, string(a.Data)) }))
 }

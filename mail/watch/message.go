@@ -15,9 +15,9 @@ import (
 
 // Place is where a message is, for as long as its folder keeps its UIDVALIDITY.
 type Place struct {
-	Folder   string
-	Validity uint32
-	UID      uint32
+	Folder   string `json:"folder"`
+	Validity uint32 `json:"validity"`
+	UID      uint32 `json:"uid"`
 }
 
 // Message is one new message. Its methods work only while it is being judged.
@@ -75,8 +75,15 @@ func (m *Message) Header() (message.Header, error) {
 	if err != nil {
 		return message.Header{}, err
 	}
-	return message.ReadHeader(raw)
+	header, err := message.ReadHeader(raw)
+	if err != nil {
+		return header, &UnreadableError{err}
+	}
+	return header, nil
 }
+
+// UnreadableError is a header that came whole and cannot be read. No retry will mend it.
+type UnreadableError struct{ error }
 
 // Body downloads the raw message.
 func (m *Message) Body() ([]byte, error) {
