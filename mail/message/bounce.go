@@ -142,7 +142,7 @@ func readStatus(status string) (b *Bounce, standard bool) {
 // out-of-office reply has an empty Return-Path too, so that alone needs more.
 func tellsOfFailure(h Header, notice string) bool {
 	switch {
-	case h.Get("X-Failed-Recipients") != "", statusCode().MatchString(notice) && failureWords().MatchString(notice):
+	case h.Get("X-Failed-Recipients") != "", serverAnswer().MatchString(notice):
 		return true
 	case successWords().MatchString(h.Subject()):
 		return false
@@ -187,6 +187,7 @@ var (
 	quotedID     = pattern(`(?im)^[> \t]*(?:x-original-)?message-id:\s*<([^<>\s]+)>`)
 	returnedMail = pattern(`(?im)^[> \t]*(?:received|return-path|dkim-signature|mime-version):`)
 	statusCode   = pattern(`(?m)\b[45][0-5]\d[ -]#?[45]\.\d{1,3}\.\d{1,3}\b|(?:^|[ :(#])[45]\.[0-7]\.\d{1,3}(?:[ )]|$)|(?:^ *|[:>\[] ?|<<< )(?:5[0-7]\d|4[25]\d)[ :-]`)
+	serverAnswer = pattern(`(?i)\b[45][0-5]\d[ -]#?[45]\.\d{1,3}\.\d{1,3}\b|user unknown|unknown user|(?:could|can) ?not be delivered to`)
 	causeWords   = pattern(`(?i)unknown (?:user|recipient|host)|(?:user|host) unknown|no such|(?:not|n't) (?:exist|(?:be )?found)|quota|is full|mailbox full|too (?:large|big|many)|` +
 		`(?:does|do)(?: not|n't) have|refused|rejected|denied|disabled|timed out|unrout|invalid|illegal`)
 	failureWords = pattern(`(?i)undeliver|(?:not|n't|unable to) (?:be |been |yet been |able to )?(?:deliver|reach|sent|found)|fail|error|reject|unknown|delay|returned|` +

@@ -27,7 +27,7 @@ func decodeCharset(data []byte, label string) string {
 		enc = namedCharset(label)
 	case bytes.Contains(data, []byte("\x1b$B")), bytes.Contains(data, []byte("\x1b$@")):
 		enc = japanese.ISO2022JP
-	case strings.HasSuffix(label, "utf-7"):
+	case strings.HasSuffix(label, "utf-7") && len(data) < 1<<20: // slow, and used only for short notices
 		return decodeUTF7(data)
 	case utf8.Valid(data):
 		return strings.TrimPrefix(string(data), byteOrderMark)

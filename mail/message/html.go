@@ -52,7 +52,7 @@ func ReadHTML(markup string) Page {
 	for z.Next() != html.ErrorToken {
 		switch token := z.Token(); token.Type {
 		case html.StartTagToken, html.SelfClosingTagToken:
-			if token.DataAtom == atom.Noscript || token.Type == html.SelfClosingTagToken {
+			if token.DataAtom == atom.Noscript {
 				z.NextIsNotRawText()
 			}
 			r.start(token)
@@ -88,8 +88,7 @@ func (r *htmlReader) start(token html.Token) {
 		r.out.endLine(e.gap())
 		r.enter(&e, token)
 	}
-	closed := void(e.atom) || token.Type == html.SelfClosingTagToken && e.atom != atom.A
-	if !closed && len(r.open) < maxOpen {
+	if !void(e.atom) && len(r.open) < maxOpen {
 		r.open = append(r.open, e)
 		r.count[e.name]++
 	}
@@ -120,7 +119,7 @@ func (r *htmlReader) enter(e *element, token html.Token) {
 		r.out.write(strings.Repeat("_", 32), e)
 		r.out.endLine(1)
 	case atom.Img:
-		if r.count["a"] > 0 { // a button's words; any other image's are not shown
+		if r.count["a"] > 0 && !e.look.invisible { // a button's words; any other image's are not shown
 			r.out.write(clean(attribute(token, "alt")), e)
 		}
 	case atom.Blockquote:
@@ -163,14 +162,15 @@ func (r *htmlReader) pop() {
 	if e.look.gone {
 		return
 	}
-	if e.href != "" {
+	if e.href == "" {
+		r.out.endLine(e.gap())
+	} else if !e.look.invisible {
 		label := oneLine(string(r.out.label))
 		r.links = append(r.links, Link{label, e.href})
 		if label != e.href && "mailto:"+label != e.href {
 			r.out.write(" <"+e.href+">", &e)
 		}
 	}
-	r.out.endLine(e.gap())
 }
 
 var (

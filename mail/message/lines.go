@@ -5,8 +5,11 @@ import (
 	"strings"
 )
 
-// maxLines bounds the search for quotes. What follows that many lines stays with the last of them.
-const maxLines = 10_000
+// The search for quotes is bounded. What lies beyond it counts as new words.
+const (
+	maxLines    = 10_000
+	maxSearched = 64 << 10 // bytes of lines that are tried as markers
+)
 
 // role is whose words a line holds.
 type role int
@@ -28,13 +31,16 @@ type line struct {
 // hardSpaces undoes the typography of attributions: "a écrit :", "10:15 AM".
 var hardSpaces = strings.NewReplacer("\u00A0", " ", "\u202F", " ")
 
+// escapedFrom reports a line that only an mbox file's escaping made look quoted.
+func escapedFrom(text string) bool { return strings.HasPrefix(text, ">From ") }
+
 func readLines(text string) []line {
 	texts := strings.SplitN(text, "\n", maxLines+1)
 	lines := make([]line, len(texts))
 	fence := -1
 	for i, text := range texts {
 		l := line{text: text, words: strings.TrimSpace(text)}
-		if i < maxLines && strings.HasPrefix(strings.TrimPrefix(text, " "), ">") {
+		if i < maxLines && strings.HasPrefix(strings.TrimPrefix(text, " "), ">") && !escapedFrom(text) {
 			l.words = strings.TrimLeft(l.words, "> ")
 			l.depth = strings.Count(text[:strings.LastIndex(text, l.words)], ">")
 			l.words = strings.TrimSpace(l.words)

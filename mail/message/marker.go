@@ -1,6 +1,7 @@
 package message
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -29,6 +30,9 @@ func markerAt(lines []line, i int) (marker, bool) {
 	if ruled || forward {
 		m, found := headerBlock(lines, nextWords(lines, i+1), true)
 		if forward || originalMarker().MatchString(words) || found && rule().MatchString(words) {
+			if next := nextWords(lines, i+1); !found && !forward && next < len(lines) {
+				m, _ = attribution(lines, next) // Proton Mail writes both
+			}
 			return marker{max(m.end, i+1), true, forward, m.subject}, true
 		}
 	}
@@ -84,7 +88,7 @@ func headerBlock(lines []line, start int, ruled bool) (marker, bool) {
 // attribution finds "On 3 May, Ana wrote:", which clients wrap over several lines.
 func attribution(lines []line, start int) (marker, bool) {
 	text := lines[start].words
-	if sure, found := attributes(text); found && !continues(lines, start+1) {
+	if sure, found := attributes(text); found {
 		return marker{end: start + 1, sure: sure}, true
 	}
 	if !opensAttribution(text) {
@@ -115,17 +119,15 @@ func attribution(lines []line, start int) (marker, bool) {
 // continues reports whether the next words are an address cut off from its name.
 func continues(lines []line, i int) bool {
 	next := nextWords(lines, i)
-	return next < len(lines) && lines[next].depth == lines[i-1].depth && strings.HasPrefix(lines[next].words, "<") &&
-		!endsInColon(lines[i-1].words)
+	return next < len(lines) && lines[next].depth == lines[i-1].depth && strings.HasPrefix(lines[next].words, "<")
 }
 
 // startsAfresh reports whether next is an attribution of its own, so that text
 // is the sender's last line and not its beginning.
 func startsAfresh(text, next string) bool {
-	if hasAddress().MatchString(text) && hasAddress().MatchString(next) || hasYear().MatchString(text) && hasYear().MatchString(next) {
-		return true
-	}
-	return hasTime().MatchString(text) && hasTime().MatchString(next) || hasYear().MatchString(next) && opensDated().MatchString(next) && !namedWrote().MatchString(text)
+	both := func(re *regexp.Regexp) bool { return re.MatchString(text) && re.MatchString(next) }
+	_, whole := attributes(next)
+	return both(hasAddress()) || both(hasYear()) || both(hasTime()) || whole && !hasTime().MatchString(text) && !named(text)
 }
 
 func opensAttribution(text string) bool {
@@ -143,7 +145,7 @@ func opensAttribution(text string) bool {
 // too, so it must begin with a date or be no more than a name.
 func attributes(text string) (sure, found bool) {
 	if '0' <= text[0] && text[0] <= '9' {
-		if m := gmailStamp().FindStringSubmatch(text); m != nil && isName(m[1]+m[2]) && !strings.HasSuffix(text, "<") {
+		if m := gmailStamp().FindStringSubmatch(text); m != nil && isName(m[1]+m[2]) {
 			return true, true
 		}
 	}
@@ -159,8 +161,8 @@ func attributes(text string) (sure, found bool) {
 		return address, true
 	}
 	// In a language not listed: a date, a time, and an address just before the colon or its verb.
-	_, afterAddress, bracketed := strings.Cut(text, ">")
-	return false, address && bracketed && dated && (timed || opens) && len(strings.Fields(afterAddress)) <= 3
+	afterAddress := strings.Fields(text[strings.LastIndexByte(text, '@')+1:])
+	return false, address && dated && timed && (len(afterAddress) <= 3 || endsWrote().MatchString(text))
 }
 
 func named(text string) bool {

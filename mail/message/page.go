@@ -17,14 +17,20 @@ type pageWriter struct {
 	breaks    int
 	separator string
 	bullet    string
+	indent    int
 	quotes    int    // of the line last written
 	label     []byte // the words since a link began
 }
 
 // endLine asks for at least n line ends before the next word.
-func (w *pageWriter) endLine(n int) { w.breaks = max(w.breaks, n) }
+func (w *pageWriter) endLine(n int) {
+	if n > 0 && w.indent > 0 {
+		w.lineBreak() // a line of hard spaces is an empty one
+	}
+	w.breaks = max(w.breaks, n)
+}
 
-func (w *pageWriter) lineBreak() { w.breaks = min(w.breaks+1, 2) }
+func (w *pageWriter) lineBreak() { w.breaks, w.indent = min(w.breaks+1, 2), 0 }
 
 func (w *pageWriter) separate(with string) {
 	if len(with) > len(w.separator) {
@@ -41,6 +47,8 @@ func (w *pageWriter) write(text string, in *element) {
 			// Between letters it is spelling; elsewhere it is padding.
 		case in.verbatim && r == '\n':
 			w.lineBreak()
+		case r == '\u00A0' && (w.breaks > 0 || w.Len() == 0), r == ' ' && w.indent > 0:
+			w.indent++ // how editors keep a line's indent
 		case !in.verbatim && unicode.IsSpace(r):
 			w.separate(" ")
 		default:
@@ -61,7 +69,7 @@ func (w *pageWriter) writeRune(r rune, in *element) {
 	} else {
 		w.WriteString(w.separator)
 	}
-	w.breaks, w.separator, w.bullet = 0, "", ""
+	w.breaks, w.indent, w.separator, w.bullet = 0, 0, "", ""
 	w.WriteRune(r)
 }
 
@@ -76,5 +84,5 @@ func (w *pageWriter) startLine(in *element) {
 	if w.quotes = quotes; quotes > 0 {
 		w.WriteString(strings.Repeat(">", quotes) + " ")
 	}
-	w.WriteString(strings.Repeat("  ", min(max(in.lists-1, 0), maxIndent)) + w.bullet)
+	w.WriteString(strings.Repeat("  ", min(max(in.lists-1, 0), maxIndent)) + w.bullet + strings.Repeat(" ", w.indent))
 }

@@ -31,7 +31,7 @@ var (
 	originalMarker = pattern(`(?i)^[*\s]*[-_=]{2,}\s*(?:original (?:message|e?-?mail)|reply message|urspr(?:ü|ue)ngliche nachricht|original-?nachricht|` +
 		`message d['’]origine|message original|mensaje original|mensagem original|messaggio originale|oorspronkelijk bericht|origineel bericht|` +
 		`ursprungligt meddelande|originalmeddelande|oprindelig meddelelse|opprinnelig melding|alkuperäinen viesti|wiadomość oryginalna|` +
-		`oryginalna wiadomość|původní (?:zpráva|e-mail)|исходное сообщение|原始邮件|原始郵件|邮件原件|回复的原邮件|元のメッセージ|원본 메[시일]지?)\s*[-_=]{2,}[*\s]*$`)
+		`oryginalna wiadomość|původní (?:zpráva|e-mail)|исходное сообщение|原始邮件|原始郵件|邮件原件|回复的原邮件|元のメッセージ|원본 메[시일]지?)\s*[-_=]{2,}[*\s]*(?:$|\pL+ ?:.*@)`)
 	forwardMarker = pattern(`(?i)^[*\s]*(?:[-_=]{2,}\s*(?:forwarded (?:message|by)|weitergeleitete nachricht|message transféré|mensaje reenviado|` +
 		`mensagem (?:re)?encaminhada|messaggio inoltrato|doorgestuurd bericht|vidarebefordrat meddelande|videresendt me|välitetty viesti|` +
 		`wiadomość przekazana|přeposlaná zpráva|пересылаемое сообщение|пересланное сообщение|转发的?邮件|轉寄的?郵件|転送|전달된 메).{0,120}[-_=]{2,}[*\s]*|` +
@@ -50,6 +50,6 @@ var (
 	forwardPrefix = pattern(`(?i)^(?:\[[^\]]*\]\s*)*(?:fwd?|wg|tr|rv|enc|i|vb|vl|pd|doorst|转发|轉寄|転送|전달)\s*[:：]`)
 	anyPrefixes   = pattern(`^(?:\[[^\]]*\]\s*|\p{L}{1,6}(?:\[\d+\])?\s*[:：]\s*)*`)
 
-	signatureStart = pattern(`(?i)^(?:--|_{20,}|(?:sent from my|get outlook for|envoyé de mon|enviado desde mi|enviado do meu|inviato da|von meinem) (?:i?phone|ipad|ios|android|galaxy|samsung)\b.{0,40})$`)
-	pointsBelow    = pattern(`(?i)\b(?:in-?line|below|in (?:red|blue|green|bold|caps)|unten|ci-dessous|abajo|entre líneas|abaixo|sotto|hieronder|nedan|poniżej)\b|ниже|下記|见下|如下`)
+	signature   = pattern(`(?i)^(?:(?:-- ?|_{20,})\n|--$|(?:sent from my|get outlook for|envoyé de mon|enviado desde mi|enviado do meu|inviato da|von meinem) (?:i?phone|ipad|ios|android|galaxy|samsung)\b.{0,40}$)`)
+	pointsBelow = pattern(`(?i)\b(?:in-?line|below|in (?:red|blue|green|bold|caps)|unten|ci-dessous|abajo|entre líneas|abaixo|sotto|hieronder|nedan|poniżej)\b|ниже|下記|见下|如下`)
 )

@@ -3,7 +3,6 @@ package message
 import (
 	"slices"
 	"strings"
-	"unicode"
 )
 
 // thread is what the header says of a message's place in a conversation.
@@ -41,7 +40,7 @@ func (q quote) announced() bool { return q.body > q.start }
 // split separates new words from quoted mail. In doubt, words count as new.
 func split(text string, t thread) sections {
 	lines := readLines(text)
-	quotes, tail, m := findQuotes(lines)
+	quotes, tail, m := findQuotes(lines, t)
 	if m.forward || t.isForward() || !t.about(m.subject) {
 		assign(lines[tail:], forwarded)
 	} else {
@@ -55,8 +54,8 @@ func split(text string, t thread) sections {
 
 // findQuotes returns the ">" quotes, and the line and marker at which mail
 // quoted without ">" begins. Nothing shows where that ends, so it takes the rest.
-func findQuotes(lines []line) (quotes []quote, tail int, _ marker) {
-	for i := 0; i < len(lines); {
+func findQuotes(lines []line, t thread) (quotes []quote, tail int, _ marker) {
+	for i, searched := 0, 0; i < len(lines) && searched < maxSearched; {
 		if lines[i].code || lines[i].depth == 0 && lines[i].words == "" {
 			i++
 			continue
@@ -67,10 +66,12 @@ func findQuotes(lines []line) (quotes []quote, tail int, _ marker) {
 			first++
 		}
 		m, found := markerAt(lines, first)
+		searched += min(len(lines[first].words), maxMarker)
 		if found {
 			q.body, q.forward = nextContent(lines, m.end), m.forward
 		}
-		openForward := m.forward && m.subject != "" // its text may begin with a quote of its own
+		// Forwarded text may begin with a quote of its own. Only Apple Mail quotes all of it.
+		openForward := (m.forward || m.sure && t.isForward()) && !endsInColon(lines[max(m.end-1, 0)].words)
 		switch {
 		case lines[i].depth > 0 || found && q.body < len(lines) && lines[q.body].depth > 0 && !openForward:
 			q.end = quoteEnd(lines, q.body)
@@ -102,7 +103,7 @@ func sortQuotes(lines []line, quotes []quote, t thread) (leans bool) {
 		answered = answered || !onlySignature(collect(lines[q.end:end], fresh))
 		own, before := lines[q.start:q.end], wordsBefore(lines, q.start)
 		switch {
-		case q.forward:
+		case q.forward, q.announced() && !answered && t.isForward():
 			assign(own, forwarded)
 		case answered:
 			// One long quote above the answer is the whole earlier mail, and not a question picked from it.
@@ -137,8 +138,8 @@ func isQuestion(quoted []line) bool {
 	return n <= 2
 }
 
-// onlySignature reports whether text is empty or begins as a signature does.
+// onlySignature reports whether text is empty, a signature, or a phone's advertisement.
 func onlySignature(text string) bool {
-	first, _, _ := strings.Cut(strings.TrimLeftFunc(text, unicode.IsSpace), "\n")
-	return first == "" || len(first) < maxMarker && signatureStart().MatchString(strings.TrimSpace(first))
+	text = strings.TrimSpace(text)
+	return text == "" || signature().MatchString(text[:min(len(text), maxMarker)])
 }

@@ -62,7 +62,7 @@ func trimLink(link string) string {
 }
 
 var (
-	bracketedLink = pattern(`<https?://[^<>]{1,2000}>`)
+	bracketedLink = pattern(`<https?://[^<>]+>`)
 	endsInLink    = pattern(`https?://[^\s<>]+$`)
 	urlTail       = pattern(`^[\w%&=?/+~.#:-]*[\w=/&?%-][\w%&=?/+~.#:-]*$`)
 	// notTail is a line that is something of its own: a word, a rule, a list item, a link or a code.

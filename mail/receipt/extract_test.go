@@ -1,0 +1,137 @@
+package receipt_test
+
+import (
+	"cmp"
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"correo/mail/receipt"
+)
+
+const (
+	verifyURL = "https://app.example.com/verify?token=Zk3x9Qw7Lp2v&u=7"
+	opaqueURL = "https://app.example.com/c/9f8e7d6c5b4a39281706f5e4d3c2b1a0"
+	trackURL  = "https://click.tracker.example/ls/click?upn=u001aB3dE5fG7hI9jK1lM3nO5pQ"
+
+	textFooter = "\n\nNeed help? https://app.example.com/help or call 555 0134.\nUnsubscribe: https://app.example.com/u/8c1f0a7be2d94c55a1b7e3f6\n" +
+		"© 2026 Acme, 1600 Harbour Road, Springfield, CA 94043"
+	htmlFooter = `<p style="color:#334455"><a href="https://app.example.com/?utm_source=verify"><img src="https://cdn.example.com/logo.png" alt="Acme"></a> ` +
+		`<a href="https://help.example.com/verify-your-email?id=88231">Help</a> <a href="` + trackURL + `2">Unsubscribe</a> © 2026 Acme</p>`
+)
+
+func plain(body string) string { return "Content-Type: text/plain; charset=utf-8\n\n" + body }
+func rich(body string) string {
+	return "Content-Type: text/html; charset=utf-8\n\n" + body + htmlFooter
+}
+func both(text, markup string) string {
+	return "Content-Type: multipart/alternative; boundary=b\n\n--b\n" + plain(text) + "\n--b\n" + rich(markup) + "\n--b--"
+}
+
+func anchor(url, label string) string {
+	return `<a href="` + strings.ReplaceAll(url, "&", "&amp;") + `">` + label + "</a>"
+}
+
+var onApp = receipt.Spec{LinkHost: "app.example.com"}
+
+// samples are written for this test. Each wants a link, a code, or the cause of finding none.
+var samples = []struct {
+	name, subject, body string
+	spec                receipt.Spec
+	want                string
+}{
+	{name: "link in text", subject: "Verify your email", body: plain("Open " + verifyURL + "." + textFooter), want: verifyURL},
+	{name: "button and its copy", subject: "Welcome", body: rich(anchor(verifyURL, "Verify") + "<p>Or paste this: " + anchor(verifyURL, verifyURL)), want: verifyURL},
+	{name: "button around a table", body: rich(anchor(opaqueURL, "<table><tr><td>Confirm my address</td></tr></table>")), want: opaqueURL},
+	{name: "click here", body: rich("Click " + anchor(opaqueURL, "here") + " to activate your account."), want: opaqueURL},
+	{name: "image button", body: rich(anchor(opaqueURL, `<img src="b.png" alt="Activate account">`)), want: opaqueURL},
+	{name: "quoted-printable", body: "Content-Transfer-Encoding: quoted-printable\n" + plain("https://app.example.com/verify?token=3DZk3x=\n9Qw7Lp2v&u=3D7"), want: verifyURL},
+	{name: "hard wrap", body: plain("To confirm your address, please visit https://app.example.com/verify?tok\nen=Zk3x9Qw7Lp2v&u=7\nThanks"), want: verifyURL},
+	{name: "hard wrap in the token", body: plain("Confirm your address by visiting https://app.example.com/c/9f8e7d6c5b4a3\n9281706f5e4d3c2b1a0\n\nAcme"), want: opaqueURL},
+	{name: "wrap in brackets", body: plain("Confirm <https://app.example.com/verify?\n   token=Zk3x9Qw7Lp2v&u=7> today"), want: verifyURL},
+	{name: "word after a link", body: plain("Please confirm it at " + verifyURL + "\nThanks\nAcme"), want: verifyURL},
+	{name: "entity in text", body: plain("(" + strings.ReplaceAll(verifyURL, "&", "&amp;") + ")"), want: verifyURL},
+	{name: "Markdown", body: plain("[Confirm](" + opaqueURL + ")"), want: opaqueURL},
+	{name: "magic link", subject: "Your link", body: plain("Sign in to Acme:\n\n" + opaqueURL + textFooter), want: opaqueURL},
+	{name: "reset with a way out", body: plain("Reset your password: " + opaqueURL + "\n\nIf this wasn't you, go to https://app.example.com/reset/lock?token=a1b2c3d4"), want: opaqueURL},
+	{name: "invitation", body: rich(anchor(opaqueURL, "Accept invitation") + " " + anchor("https://app.example.com/invite/decline?token=a1b2c3", "Decline")), want: opaqueURL},
+	{name: "local host", body: plain("Verify: http://localhost:3000/v/a1b2c3"), spec: receipt.Spec{LinkHost: "localhost:3000"}, want: "http://localhost:3000/v/a1b2c3"},
+	{name: "short token", body: plain("Confirm your email: https://app.example.com/e/abc"), want: "https://app.example.com/e/abc"},
+	{name: "tracked button", body: rich(anchor(trackURL, "Verify email")), want: trackURL},
+	{name: "tracked button, clear text", body: both("Verify: "+verifyURL, anchor(trackURL, "Verify email")), spec: onApp, want: verifyURL},
+	{name: "tracked button, clear copy", body: rich(anchor(trackURL, "Verify email") + "<p>Or paste " + verifyURL), spec: onApp, want: verifyURL},
+	{name: "known redirector", body: rich(anchor("https://x1.r.us-east-1.awstrack.me/L0/https:%2F%2Fapp.example.com%2Fverify%3Ftoken=Zk3x9Qw7Lp2v%26u=7/1/01", "Verify")), spec: onApp, want: verifyURL},
+	{name: "link and code", body: plain("Your code is 482913, or open " + verifyURL), want: verifyURL},
+	{name: "Spanish link", subject: "Bienvenida", body: plain("Confirma tu correo en " + opaqueURL + "\n\nDarse de baja: " + trackURL), want: opaqueURL},
+	{name: "German link", body: rich(anchor(opaqueURL, "E-Mail-Adresse bestätigen") + anchor(trackURL, "Impressum")), want: opaqueURL},
+	{name: "French link", body: rich("Pour vérifier votre adresse, " + anchor(opaqueURL, "cliquez ici") + "."), want: opaqueURL},
+	{name: "Japanese link", body: plain("メールアドレスを確認してください。\n" + opaqueURL + "。よろしく"), want: opaqueURL},
+	{name: "Russian link", body: plain("Подтвердите адрес: " + opaqueURL), want: opaqueURL},
+	{name: "Welsh link, by its host", body: plain("Cadarnhewch eich cyfeiriad: " + opaqueURL), spec: onApp, want: opaqueURL},
+	{name: "pattern picks a link", body: plain("Verify " + verifyURL + " or verify https://app.example.com/verify-phone?token=a1b2c3"), spec: receipt.Spec{Pattern: `/verify\?`}, want: verifyURL},
+
+	{name: "code", subject: "Sign in", body: plain("Your verification code is 482913. It expires in 10 minutes." + textFooter), want: "482913"},
+	{name: "code in the subject", subject: "482913 is your Acme code", body: plain("Enter it within 3600 seconds."), want: "482913"},
+	{name: "code on its own", body: rich(`<style>h1{color:#123456}</style><p>Enter this code to go on.</p><h1 style="color:#654321">048291</h1>`), want: "048291"},
+	{name: "code in boxes", body: rich("Your code:<table><tr><td>4<td>8<td>2<td>9<td>1<td>3</table>"), want: "482913"},
+	{name: "grouped code", subject: "Code 482 913", body: plain("Your code: 482 913"), want: "482913"},
+	{name: "prefixed code", body: plain("A-482913 is your verification code."), want: "482913"},
+	{name: "mixed code", body: plain("Use the code K7Q2-9XWD to sign in on your iPhone15."), want: "K7Q2-9XWD"},
+	{name: "letters only", subject: "Your code is QXZ-PLM", body: plain("WELCOME\n\nYour code is QXZ-PLM"), want: "QXZ-PLM"},
+	{name: "code among numbers", body: plain("Order 771204 of 2026-05-01, $1299, colour #336699. Call +1 415 555 0134 or (415) 555-0199.\nYour PIN for order 771204 is 5521."), want: "5521"},
+	{name: "code for an account", body: plain("The code for your account is 482913"), want: "482913"},
+	{name: "code like a year", body: plain("Your code is 2019.\n\nAcme, since 1998"), want: "2019"},
+	{name: "code beside a coupon", body: plain("Your login code: 482913\nPromo code: SAVE2026\nZip code: 94043"), want: "482913"},
+	{name: "hidden decoy", body: rich(`<div style="display:none">Your code is 111111</div>Your code is <b>482</b><b>913</b>`), want: "482913"},
+	{name: "code without the word", body: plain("Enter 482913 to verify your email."), want: "482913"},
+	{name: "code and a sign-in page", body: plain("Your code is 482913. Enter it at https://app.example.com/verify"), want: "482913"},
+	{name: "code asked for", body: plain("Your code is 482913, or open " + verifyURL), spec: receipt.Spec{Expect: receipt.Code}, want: "482913"},
+	{name: "Spanish code", body: plain("Pedido 771204. Tu código de verificación es 482913."), want: "482913"},
+	{name: "German code", body: plain("Ihr Bestätigungscode lautet 482913. Kundennummer: 771204"), want: "482913"},
+	{name: "French code", body: plain("Votre code de sécurité\u00a0: 482\u202f913\nTél. 01 23 45 67 89"), want: "482913"},
+	{name: "Portuguese code", body: plain("482913 é o seu código de acesso."), want: "482913"},
+	{name: "Polish code", body: plain("Twój kod weryfikacyjny to 482913"), want: "482913"},
+	{name: "Russian code", body: plain("Ваш код подтверждения: 482913. Заказ 771204."), want: "482913"},
+	{name: "Japanese code", body: plain("認証コードは４８２９１３です。2026年5月1日まで有効です。"), want: "482913"},
+	{name: "Chinese code", body: plain("您的验证码为482913，5分钟内有效。订单号771204"), want: "482913"},
+	{name: "Korean code", body: plain("인증번호 [482913]를 입력하세요."), want: "482913"},
+	{name: "Arabic code", body: plain("رمز التحقق الخاص بك هو 482913"), want: "482913"},
+	{name: "Swahili code, by its place", body: plain("Nambari yako ni:\n\n482913"), spec: receipt.Spec{Expect: receipt.Code}, want: "482913"},
+	{name: "pattern finds a code", subject: "Say tiger-lamp", body: plain("Say tiger-lamp at the door"), spec: receipt.Spec{Pattern: `Say (\w+-\w+)`}, want: "tiger-lamp"},
+
+	{name: "welcome", subject: "Welcome to Acme 2026", body: plain("Glad to have you. Start at https://app.example.com/dashboard" + textFooter), want: "missing"},
+	{name: "tracked welcome", subject: "Email confirmed", body: rich("Your email is confirmed. " + anchor(trackURL, "Get started") + anchor("https://app.example.com/login", "Log in")), want: "missing"},
+	{name: "welcome on the host", subject: "Welcome", body: rich(anchor("https://app.example.com/start?utm_campaign=welcome2026", "Get started")), spec: onApp, want: "missing"},
+	{name: "order", subject: "Order confirmation", body: plain("Order number: 771204\nTotal: 1299 USD\nPhone: 5550134" + textFooter), spec: receipt.Spec{Expect: receipt.Code}, want: "missing"},
+	{name: "code left out", subject: "Your code", body: plain("Your code is .\n\nValid until May 2026." + textFooter), want: "missing"},
+	{name: "link left out", subject: "Verify your email", body: rich(`<a href="">Verify</a>`), want: "missing"},
+	{name: "script link", body: rich(`<a href="javascript:verify('a1b2c3')">Verify</a>`), want: "missing"},
+	{name: "longer than the pattern", body: plain("Your code is 48291377"), spec: receipt.Spec{Pattern: `\d{6}`}, want: "missing"},
+	{name: "two links", body: rich(anchor(verifyURL, "Verify") + anchor(verifyURL+"1", "Verify")), want: "ambiguous"},
+	{name: "button and a different copy", body: rich(anchor(verifyURL, "Verify") + "<p>Or paste " + verifyURL + "1"), want: "ambiguous"},
+	{name: "two codes", subject: "Code 111111", body: plain("Your code is 111111 or 222222."), want: "ambiguous"},
+	{name: "two codes in a list", body: plain("Your codes:\n111111\n222222"), want: "ambiguous"},
+	{name: "staging host", body: plain("Verify: https://staging.example.net/verify?token=a1b2c3\nLog in: https://app.example.com/login"), spec: onApp, want: "wrong_host"},
+	{name: "look-alike host", body: plain("Verify: https://app.example.com.evil.test/verify?token=a1b2c3&next=https://app.example.com"), spec: onApp, want: "wrong_host"},
+	{name: "host as a user name", body: plain("Verify: https://app.example.com@evil.test/verify?token=a1b2c3"), spec: onApp, want: "wrong_host"},
+	{name: "label on the right host", body: rich(anchor("https://evil.test/verify?token=a1b2c3", verifyURL)), spec: onApp, want: "wrong_host"},
+}
+
+func TestExtraction(t *testing.T) {
+	inBubble(t, func(t *testing.T, w *world) {
+		runs := make([]receipt.Run, len(samples))
+		for i, c := range samples {
+			runs[i] = w.start(c.spec)
+			w.deliver(letter(runs[i], c.subject, c.body))
+		}
+		for i, c := range samples {
+			result := w.wait(runs[i])
+			if got := cmp.Or(result.Link, result.Code, string(result.Receipt.Cause)); got != c.want {
+				t.Errorf("%s: %q, want %q (%s)", c.name, got, c.want, result.Receipt.Reason)
+			}
+			if kept, _ := json.Marshal(result.Receipt.Observations[0].Subject); strings.Contains(string(kept), c.want) {
+				t.Errorf("%s: the subject %s gives it away", c.name, kept)
+			}
+		}
+	})
+}
