@@ -31,7 +31,7 @@ var (
 // findCodes returns what may be a code in a subject and a body's visible text.
 // If a code is expected, its place on the page is enough, in any language.
 func findCodes(subject, text string, expected bool, wanted *regexp.Regexp) []codeCandidate {
-	text = norm.NFKC.String(subject + "\n\n" + text)
+	text = norm.NFKC.String(strings.ReplaceAll(subject+"\n\n"+text, "，", ", ")) // that comma never groups digits
 	text = emailAddress().ReplaceAllString(bareLink().ReplaceAllString(text, "link"), "address")
 	text = otherCode().ReplaceAllString(text, "othercode ")
 	spoken := expected || mentionsCode(text)
@@ -47,7 +47,8 @@ func findCodes(subject, text string, expected bool, wanted *regexp.Regexp) []cod
 			if c.code, least = readCode(c.written); c.code == "" {
 				continue
 			}
-			if c.evidence = weighCode(before, after, spoken); c.evidence < least {
+			c.evidence = weighCode(before, after, spoken)
+			if c.evidence < least || least == strong && !handedOver(before, after) {
 				continue
 			}
 		} else {
@@ -77,7 +78,7 @@ func readCode(written string) (code string, least evidence) {
 	switch {
 	case !mixedCode().MatchString(written), measurement().MatchString(written), strings.Trim(written, "0123456789-") == "":
 		return "", none
-	case digits:
+	case digits, strings.Contains(written, "-"):
 		return written, good
 	case upper && len(written) >= 5 && !verifyWord().MatchString(written) && !codeWord().MatchString(written):
 		return written, strong
@@ -109,6 +110,11 @@ func weighCode(before, after string, spoken bool) evidence {
 		return faint
 	}
 	return none
+}
+
+// handedOver reports whether a sentence presents the token itself, as a year or a word in capitals needs.
+func handedOver(before, after string) bool {
+	return introduces().MatchString(before) || namesIt().MatchString(after)
 }
 
 func mentionsCode(text string) bool {

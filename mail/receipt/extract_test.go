@@ -3,6 +3,7 @@ package receipt_test
 import (
 	"cmp"
 	"encoding/json"
+	"net/url"
 	"strings"
 	"testing"
 
@@ -83,6 +84,7 @@ var samples = []struct {
 	{name: "code like a year", body: plain("Your code is 2019.\n\nAcme, since 1998"), want: "2019"},
 	{name: "code beside a coupon", body: plain("Your login code: 482913\nPromo code: SAVE2026\nZip code: 94043"), want: "482913"},
 	{name: "hidden decoy", body: rich(`<div style="display:none">Your code is 111111</div>Your code is <b>482</b><b>913</b>`), want: "482913"},
+	{name: "code under a logo", subject: "Your code", body: plain("ACMECO\n\n482913\n\n2026"), want: "482913"},
 	{name: "code without the word", body: plain("Enter 482913 to verify your email."), want: "482913"},
 	{name: "code and a sign-in page", body: plain("Your code is 482913. Enter it at https://app.example.com/verify"), want: "482913"},
 	{name: "code asked for", body: plain("Your code is 482913, or open " + verifyURL), spec: receipt.Spec{Expect: receipt.Code}, want: "482913"},
@@ -101,6 +103,7 @@ var samples = []struct {
 
 	{name: "welcome", subject: "Welcome to Acme 2026", body: plain("Glad to have you. Start at https://app.example.com/dashboard" + textFooter), want: "missing"},
 	{name: "tracked welcome", subject: "Email confirmed", body: rich("Your email is confirmed. " + anchor(trackURL, "Get started") + anchor("https://app.example.com/login", "Log in")), want: "missing"},
+	{name: "welcome with a tracked sign-in", subject: "Welcome aboard", body: rich(anchor(trackURL, "Log in")), want: "missing"},
 	{name: "welcome on the host", subject: "Welcome", body: rich(anchor("https://app.example.com/start?utm_campaign=welcome2026", "Get started")), spec: onApp, want: "missing"},
 	{name: "order", subject: "Order confirmation", body: plain("Order number: 771204\nTotal: 1299 USD\nPhone: 5550134" + textFooter), spec: receipt.Spec{Expect: receipt.Code}, want: "missing"},
 	{name: "code left out", subject: "Your code", body: plain("Your code is .\n\nValid until May 2026." + textFooter), want: "missing"},
@@ -132,6 +135,23 @@ func TestExtraction(t *testing.T) {
 			if kept, _ := json.Marshal(result.Receipt.Observations[0].Subject); strings.Contains(string(kept), c.want) {
 				t.Errorf("%s: the subject %s gives it away", c.name, kept)
 			}
+		}
+	})
+}
+
+// FuzzExtraction holds that no mail upsets a run, and that an accepted link is on the stated host.
+func FuzzExtraction(f *testing.F) {
+	for _, c := range samples {
+		f.Add(c.subject, c.body, c.spec.Pattern, c.spec.LinkHost != "")
+	}
+	f.Fuzz(func(t *testing.T, subject, body, pattern string, host bool) {
+		spec := receipt.Spec{Pattern: pattern}
+		if host {
+			spec.LinkHost = "app.example.com"
+		}
+		link := receipt.ExtractLink(letter(receipt.Run{}, subject, body).Raw, spec)
+		if u, err := url.Parse(link); link != "" && (err != nil || host && !strings.HasSuffix("."+strings.TrimSuffix(strings.ToLower(u.Hostname()), "."), ".app.example.com")) {
+			t.Errorf("accepted %q", link)
 		}
 	})
 }

@@ -30,71 +30,103 @@ type linkCandidate struct {
 	fallback bool // it is offered in case the button fails
 }
 
+// setting is a link among the words around it, up to its neighbours.
+type setting struct {
+	url                  *url.URL
+	label, before, after string
+}
+
 // findLinks returns the links of a page that may be for verification.
 func findLinks(subject string, page message.Page, host string, wanted *regexp.Regexp) []linkCandidate {
 	var found []linkCandidate
-	end := 0
-	for _, l := range locateLinks(page) {
-		before := page.Text[end:l.start]
-		end = l.end
-		c := linkCandidate{url: unwrapRedirect(l.url), fallback: fallback().MatchString(leadIn(before))}
-		u, err := url.Parse(c.url)
-		if err != nil || u.Hostname() == "" || wanted != nil && !wanted.MatchString(c.url) {
+	links := locateLinks(page)
+	for i, l := range links {
+		from, to := 0, len(page.Text)
+		if i > 0 {
+			from = links[i-1].end
+		}
+		if i+1 < len(links) {
+			to = links[i+1].start
+		}
+		link := unwrapRedirect(l.url)
+		u, err := url.Parse(link)
+		if err != nil || u.Hostname() == "" || wanted != nil && !wanted.MatchString(link) {
 			continue
 		}
-		c.evidence = weighLink(u, l.label, before, firstSentence(page.Text[end:]))
-		switch {
-		case c.evidence > none:
-		case wanted != nil && !isAside(u, l.label):
-			c.evidence = faint
-		case !isAside(u, l.label) && !isAsideIn(before) && longToken().MatchString(u.RequestURI()) &&
-			(host != "" && onHost(c.url, host) || verifyWord().MatchString(subject) && !doneWord().MatchString(subject)):
-			c.evidence = faint
-		default:
+		s := setting{u, l.label, page.Text[from:l.start], page.Text[l.end:to]}
+		if s.isAside() {
 			continue
 		}
-		found = append(found, c)
+		e := s.weigh(subject)
+		// What the run states is evidence too, and needs no language.
+		if wanted != nil || host != "" && onHost(link, host) && s.hasLongToken() && !isWelcome(subject) && !s.followsAside() {
+			e = max(e, faint)
+		}
+		if e > none {
+			found = append(found, linkCandidate{link, e, fallback().MatchString(leadIn(s.before))})
+		}
 	}
 	return found
 }
 
-// weighLink judges a link by its URL, its own words and the words around it.
-func weighLink(u *url.URL, label, before, after string) evidence {
-	own, token := label+" "+urlWords(u), hasToken(u.String())
-	named := verifyWord().MatchString(own)
-	around := leadIn(before)
-	if label != "" {
-		after, _, _ = strings.Cut(after, "http")
-		around += " " + after // "click here to confirm"
+func (s setting) weigh(subject string) evidence {
+	own, around := s.label+" "+urlWords(s.url), leadIn(s.before)
+	if s.label != "" {
+		around += " " + firstSentence(s.after) // "click here to confirm"
 	}
+	named, token := verifyWord().MatchString(own), hasToken(s.url.String())
 	switch {
-	case isAside(u, label), disowning().MatchString(lastSentence(before)):
-		return none
 	case named && token:
 		return strong
-	case isAsideIn(before):
+	case s.followsAside():
 		return none
-	case token && (verifyWord().MatchString(around) && !doneWord().MatchString(around) || enterWord().MatchString(own+" "+around)):
+	case token && (asksToVerify(around) || enterWord().MatchString(own+" "+around) && !isWelcome(subject)):
 		return good
-	case named && !doneWord().MatchString(own) && !standingPage().MatchString(own), tokenParameter().MatchString(u.String()):
+	case tokenParameter().MatchString(s.url.String()), asksToVerify(own) && !standingPage().MatchString(own):
 		return fair
+	case s.hasLongToken() && asksToVerify(subject),
+		len(s.url.Path) > 1 && strings.HasSuffix(strings.TrimSpace(around), ":") && asksToVerify(around) && !standingPage().MatchString(around):
+		return faint
 	}
 	return none
 }
 
-func isAside(u *url.URL, label string) bool {
+func asksToVerify(words string) bool {
+	return verifyWord().MatchString(words) && !doneWord().MatchString(words)
+}
+
+func isWelcome(subject string) bool {
+	return doneWord().MatchString(subject) || welcomeWord().MatchString(subject) && !verifyWord().MatchString(subject) && !enterWord().MatchString(subject)
+}
+
+func (s setting) hasLongToken() bool {
+	return longToken().MatchString(campaign().ReplaceAllString(s.url.RequestURI(), ""))
+}
+
+// isAside reports a link that is for something else, whatever words it holds.
+func (s setting) isAside() bool {
+	label := s.label
 	if strings.Contains(label, "://") {
 		label = ""
 	}
-	site, _, _ := strings.Cut(u.Hostname(), ".")
-	return picture().MatchString(u.Path) || site == "help" || site == "unsubscribe" || disowning().MatchString(label+" "+u.Path) ||
-		asideWord().MatchString(urlWords(u)) && !verifyWord().MatchString(label) || asideWord().MatchString(label) && !verifyWord().MatchString(label)
+	site, _, _ := strings.Cut(s.url.Hostname(), ".")
+	return picture().MatchString(s.url.Path) || site == "help" || site == "unsubscribe" ||
+		disowning().MatchString(label+" "+s.url.Path) || disowning().MatchString(s.sentence()) ||
+		asideWord().MatchString(label+" "+urlWords(s.url)) && !verifyWord().MatchString(label)
 }
 
-func isAsideIn(before string) bool {
-	own := lastSentence(before)
-	own = own[strings.LastIndexByte(strings.TrimRight(own, "\n "), '\n')+1:]
-	return disowning().MatchString(own) || asideWord().MatchString(own) && !verifyWord().MatchString(own)
+// followsAside reports a link that its sentence offers for something else.
+func (s setting) followsAside() bool {
+	words := s.sentence() + " " + firstSentence(s.after)
+	return asideWord().MatchString(words) && !verifyWord().MatchString(words) && !fallback().MatchString(words)
+}
+
+// sentence is the unfinished sentence before the link, also across an empty line after a colon.
+func (s setting) sentence() string {
+	if trimmed := strings.TrimSpace(s.before); strings.HasSuffix(trimmed, ":") {
+		return lastSentence(trimmed)
+	}
+	return lastSentence(s.before)
 }
 
 // urlWords is the part of a URL that its author wrote: no host, and no values but an action's.
@@ -110,21 +142,17 @@ func urlWords(u *url.URL) string {
 
 // hasToken reports whether a link seems made for one person.
 func hasToken(link string) bool {
-	_, rest, _ := strings.Cut(strings.TrimPrefix(link[strings.Index(link, ":")+1:], "//"), "/")
-	rest = campaign().ReplaceAllString(rest, "")
-	return tokenParameter().MatchString(link) || longToken().MatchString(rest) || shortToken().MatchString(rest)
+	rest := campaign().ReplaceAllString(origin().ReplaceAllString(link, ""), "")
+	return tokenParameter().MatchString(rest) || longToken().MatchString(rest) || shortToken().MatchString(rest)
 }
 
 var (
+	origin         = pattern(`^[^/]*//[^/?#]*`)
 	picture        = pattern(`(?i)\.(?:png|gif|jpe?g|svg|webp|ico|css|pdf)$`)
 	campaign       = pattern(`(?i)[?&](?:utm_\w+|ref|src|source|lang|locale|email)=[^&#]*`)
 	tokenParameter = pattern(`(?i)[?&#](?:\w*token|\w*code|key|ticket|otp|nonce|signature|t|k)=[^&#]`)
 	longToken      = pattern(`[/=.](?:[A-Za-z0-9_]{20,}|[0-9a-f-]{32,})`)
 	shortToken     = pattern(`[A-Za-z]\d+[A-Za-z]|[A-Za-z]{2}\d{2}|\d{5}|\d[A-Za-z]+\d`)
-	// doneWord is a verification spoken of in the past, as a welcome does.
-	doneWord = pattern(`(?i)verified|confirmed|activated|for (?:verifying|confirming)|(?:verific|confirm|activ)ad[oa]|confirmée?|wurde bestätigt`)
-	// standingPage is a page that is the same for everyone.
-	standingPage = pattern(`(?i)invit|reset|password`)
 )
 
 // chooseLink picks the link with the best evidence, if it is alone and on the host.
@@ -141,7 +169,7 @@ func chooseLink(candidates []linkCandidate, host string) finding {
 		return finding{rejection: rejection{WrongHost, fmt.Sprintf("its link is on %.100s and not on %s", u.Host, host)}}
 	}
 	best = slices.MaxFunc(candidates, byEvidence)
-	var links []string
+	links := []string{best.url}
 	for _, c := range candidates {
 		// Where a tracker wraps the button, the fallback is the same link in other clothes.
 		if c.evidence == best.evidence && !slices.Contains(links, c.url) && (!c.fallback || sameSite(c.url, best.url)) {

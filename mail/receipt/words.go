@@ -10,9 +10,14 @@ var (
 		`подтвер|підтверд|активир|сброс|επιβεβα|xác (?:nhận|minh|thực)|ยืนยัน|確認|認証|再設定|本登録|验证|驗證|确认|激活|重置|인증|확인|تأكيد|تحقق|تفعيل|אימות|לאמת|सत्यापित|पुष्टि`)
 	// enterWord names a link that is a verification only if it carries a token.
 	enterWord = pattern(`(?i)(?:sign|log)[ _-]?(?:in|on)\b|\bauth|callback|recover|anmeld|einlogg|conne(?:ct|x)|iniciar? sesión|entrar|acced|inloggen|zaloguj|войти|ログイン|登录|登入|로그인`)
+	// doneWord is a verification spoken of in the past, as a welcome does.
+	doneWord = pattern(`(?i)verified|confirmed|activated|for (?:verifying|confirming)|(?:verific|confirm|activ)ad[oa]|confirmée?|wurde bestätigt|(?:order|booking|payment) confirmation`)
+	// standingPage is a page that is the same for everyone.
+	standingPage = pattern(`(?i)invit|reset|password`)
+	welcomeWord  = pattern(`(?i)welcome|bienvenid|bienvenue|willkommen|benvenut|bem-vind|welkom|välkommen|witaj|добро пожаловать|ようこそ|欢迎|환영`)
 	// asideWord names the links that stand around the one that matters.
 	asideWord = pattern(`(?i)unsub|opt[ _-]?out|\b(?:help|support|faq|privacy|terms|legal|logo|preferences|contact|docs|blog|report|abuse|decline|cancel|deny|reject|revoke)\b|` +
-		`(?:in|your) browser$|view online|learn more|abmelden|abbestell|hilfe|datenschutz|impressum|désabonn|désinscri|\baide\b|confidentialité|` +
+		`view (?:\w+ ){0,3}(?:in (?:a |your )?browser|online)|learn more|abmelden|abbestell|hilfe|datenschutz|impressum|désabonn|désinscri|\baide\b|confidentialité|` +
 		`darse de baja|darte de baja|ayuda|ajuda|privacidad|descadastr|disiscri|aiuto|afmelden|wypisz|отписат|помощь|配信停止|ヘルプ|退订|帮助|수신 ?거부`)
 	// disowning introduces the link for whoever did not ask for the mail.
 	disowning = pattern(`(?i)(?:did|was|is)(?: not|n['’]t) (?:you|me|request|sign|create|ask|make|try|initiate)|\bnot (?:you|me)\b|not[_-]me|don['’]t recogni|` +
