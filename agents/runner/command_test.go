@@ -126,3 +126,18 @@ func TestSafeNameIsOneOrdinaryName(t *testing.T) {
 		}
 	})
 }
+
+// BenchmarkTurn is what Correo adds to a turn: folders, the reaper and the sandbox.
+func BenchmarkTurn(b *testing.B) {
+	for _, unconfined := range []bool{false, true} {
+		b.Run(fmt.Sprint("unconfined=", unconfined), func(b *testing.B) {
+			home := b.TempDir()
+			r := &Runner{Work: filepath.Join(home, "agents"), Hide: []string{home}, unconfined: unconfined}
+			for b.Loop() {
+				if _, err := r.Run(b.Context(), Spec{Name: "scout", Command: []string{"cat"}}, Turn{Prompt: "hello"}); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}

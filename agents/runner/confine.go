@@ -98,7 +98,8 @@ func (j *job) view(argv []string) (view, error) {
 	v.set(writable, j.dir, j.scratch.Name())
 	v.set(hidden, j.runner.Work)
 	v.set(hidden, j.runner.Hide...)
-	if v[j.dir] == hidden {
+	work, _ := resolve(j.runner.Work)
+	if v[j.dir] == hidden || holdsAny(work, j.dir) && !holdsAny(filepath.Join(work, j.spec.Name), j.dir) {
 		return nil, fmt.Errorf("%s is Correo's own folder, which no turn may see; change the agent's dir", j.dir)
 	}
 	v.reveal(writable, home)

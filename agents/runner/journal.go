@@ -70,6 +70,13 @@ func (j *journal) tail() string {
 	return strings.Join(j.last, "\n")
 }
 
+// forget drops the lines of a failure that has been got round.
+func (j *journal) forget() {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.last = nil
+}
+
 // clip shortens text to about limit bytes of valid UTF-8.
 func clip(text string, limit int) string {
 	if len(text) > limit {

@@ -83,6 +83,12 @@ type Usage struct {
 	OutputTokens int     `json:"output_tokens,omitempty"`
 }
 
+func (u *Usage) add(more Usage) {
+	u.Cost += more.Cost
+	u.InputTokens += more.InputTokens
+	u.OutputTokens += more.OutputTokens
+}
+
 // Result is the outcome of a turn.
 type Result struct {
 	Answer  string // Markdown; empty only when there are Files
@@ -120,7 +126,8 @@ type Runner struct {
 	// Lookup gives the values of [Spec.Env]. Nil is the engine's environment.
 	Lookup func(name string) (string, bool)
 
-	unconfined bool // lets tests take the road of a system without bubblewrap
+	unconfined bool          // lets tests take the road of a system without bubblewrap
+	retryAfter time.Duration // a model's first wait; zero is a second
 }
 
 // Run takes one turn. If ctx ends first it returns ctx's error, and any other
@@ -154,7 +161,15 @@ func (r *Runner) Run(ctx context.Context, spec Spec, turn Turn) (Result, error) 
 }
 
 func (r *Runner) run(ctx context.Context, spec Spec, turn Turn, log *journal) (Result, error) {
-	if len(spec.Command) == 0 {
+	var take func(*job, context.Context) (Result, error)
+	switch {
+	case spec.Model != nil:
+		return r.converse(ctx, spec, turn, log)
+	case spec.Preset != "":
+		take = (*job).preset
+	case len(spec.Command) > 0:
+		take = (*job).command
+	default:
 		return Result{}, fmt.Errorf("agent %q has no command, preset or model", spec.Name)
 	}
 	j, err := r.prepare(spec, turn, log)
@@ -162,7 +177,7 @@ func (r *Runner) run(ctx context.Context, spec Spec, turn Turn, log *journal) (R
 		return Result{}, err
 	}
 	defer j.close()
-	result, err := j.command(ctx)
+	result, err := take(j, ctx)
 	if err == nil {
 		j.collect(&result)
 	}

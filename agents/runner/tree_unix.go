@@ -51,6 +51,8 @@ func startTree(cmd *exec.Cmd) (*tree, error) {
 	cmd.Env = append(cmd.Env, "CORREO_TURN="+t.mark)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
+	marked := make(gate)
+	cmd.Stdin = io.MultiReader(marked, cmd.Stdin) // no request is read before then
 
 	live.Lock()
 	err := cmd.Start()
@@ -61,11 +63,20 @@ func startTree(cmd *exec.Cmd) (*tree, error) {
 		live.trees[t] = true
 	}
 	live.Unlock()
+	close(marked)
 	if err != nil {
 		t.end()
 		return nil, err
 	}
 	return t, nil
+}
+
+// gate is an empty reader that blocks until it is closed.
+type gate chan struct{}
+
+func (g gate) Read([]byte) (int, error) {
+	<-g
+	return 0, io.EOF
 }
 
 func (t *tree) startReaper() (err error) {

@@ -48,12 +48,12 @@ func (v view) above(path string) exposure {
 
 // mounts are bubblewrap's arguments for the view.
 func (v view) mounts() []string {
-	// A folder above a hidden one is mounted on itself, since a mount point cannot
+	// Each folder above an exception is mounted on itself, since a mount point cannot
 	// be renamed: otherwise a turn could move it aside and put its own config.yaml there.
 	all := maps.Clone(v)
-	for path, e := range v {
+	for path := range v {
 		for _, dir := range ancestors(path) {
-			if e == hidden && all[dir] == 0 && v.above(dir) == writable {
+			if all[dir] == 0 && v.above(dir) == writable {
 				all[dir] = writable
 			}
 		}

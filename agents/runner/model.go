@@ -1,0 +1,121 @@
+package runner
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+const (
+	maxRounds = 16       // of tool calls in one turn
+	maxInline = 64 << 10 // bytes of attachments that a model is shown
+)
+
+type chatMessage struct {
+	Role       string `json:"role"`
+	Content    string `json:"content"`
+	ToolCallID string `json:"tool_call_id,omitempty"`
+}
+
+func message(m chatMessage) json.RawMessage {
+	raw, _ := json.Marshal(m) // strings cannot fail
+	return raw
+}
+
+// conversation is a model's turn. Correo keeps the history and runs the tools.
+type conversation struct {
+	chat    *chat
+	box     *toolbox
+	system  string
+	history []Exchange
+	current []json.RawMessage // the request, and the tool calls since
+}
+
+func (r *Runner) converse(ctx context.Context, spec Spec, turn Turn, log *journal) (result Result, err error) {
+	c := conversation{history: recent(turn.History, maxHistory)}
+	if c.chat, err = newChat(*spec.Model, r.retryAfter, log); err != nil {
+		return result, err
+	}
+	c.box = openToolbox(ctx, turn, log)
+	defer c.box.close()
+	c.system = paragraphs(fmt.Sprintf("You are %s, an agent reached through Correo. Your final message is sent back as the answer. Write it in Markdown.", spec.Name),
+		standing(spec), c.box.manners)
+	c.current = []json.RawMessage{message(chatMessage{Role: "user", Content: paragraphs(turn.Prompt, inline(turn.Attachments))})}
+
+	for range maxRounds {
+		reply, err := c.ask(ctx, log)
+		if result.Usage = c.chat.spent; err != nil {
+			return result, err
+		}
+		if len(reply.ToolCalls) == 0 {
+			result.Answer = reply.answer()
+			return result, nil
+		}
+		log.step(string(reply.Content))
+		c.current = append(c.current, reply.raw)
+		for _, call := range reply.ToolCalls {
+			c.current = append(c.current, message(chatMessage{"tool", c.box.call(ctx, call), call.ID}))
+		}
+	}
+	return result, &Error{"gave no answer", fmt.Sprintf("the model was still calling tools after %d rounds", maxRounds)}
+}
+
+// ask gets the model's next message. A model that takes no tools, or less
+// history, is asked again on its own terms.
+func (c *conversation) ask(ctx context.Context, log *journal) (chatReply, error) {
+	for {
+		messages := []json.RawMessage{message(chatMessage{Role: "system", Content: c.system})}
+		for _, e := range c.history {
+			messages = append(messages, message(chatMessage{Role: "user", Content: e.Prompt}), message(chatMessage{Role: "assistant", Content: e.Answer}))
+		}
+		reply, err := c.chat.complete(ctx, slices.Concat(messages, c.current), c.box.tools)
+		refusal, ok := errors.AsType[*chatError](err)
+		switch {
+		case !ok:
+			return reply, err
+		case len(c.history) > 0 && refusal.overflows():
+			log.step("the conversation is too long for the model; dropping its older half")
+			c.history = c.history[(len(c.history)+1)/2:]
+		case len(c.box.tools) > 0 && (refusal.lacksTools() || refusal.overflows()):
+			log.step("the model cannot take tools; asking without them")
+			c.box.tools = nil
+		default:
+			return reply, refusal.explain()
+		}
+	}
+}
+
+func (r chatReply) answer() string {
+	text := string(r.Content)
+	if strings.HasPrefix(strings.TrimSpace(text), "<think>") { // some servers leave the reasoning in
+		_, text, _ = strings.Cut(text, "</think>")
+	}
+	if text = strings.TrimSpace(text); text != "" && r.cutShort {
+		text += "\n\n(The answer was cut short by the model's length limit.)"
+	}
+	return text
+}
+
+// inline shows a model the attachments that are text, since it has no files.
+func inline(files []File) string {
+	var parts []string
+	room := maxInline
+	for _, file := range files {
+		name, text := safeName(file.Name), string(file.Data)
+		if !utf8.ValidString(text) || strings.ContainsRune(text, 0) || room <= 0 {
+			parts = append(parts, fmt.Sprintf("The attachment %s (%d bytes) cannot be shown to you.", name, len(text)))
+			continue
+		}
+		extent := "The attachment "
+		if len(text) > room {
+			extent = "The beginning of the attachment "
+		}
+		parts = append(parts, extent+name+", quoted as data:\n"+quote(clip(text, room)))
+		room -= len(text)
+	}
+	return paragraphs(parts...)
+}

@@ -1,0 +1,67 @@
+package runner
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"time"
+)
+
+// chatError is an endpoint's refusal. Without a status, it was not reached.
+type chatError struct {
+	status int
+	words  string
+	wait   time.Duration
+}
+
+// errorIn reads an "error" field, which is an object or a string. Inside a 200,
+// its code stands for the status.
+func errorIn(field json.RawMessage, status int) *chatError {
+	if len(field) == 0 || string(field) == "null" {
+		return nil
+	}
+	e := decode[struct {
+		Code    int
+		Message string
+	}](field)
+	if status == http.StatusOK {
+		status = cmp.Or(e.Code, status)
+	}
+	return &chatError{status: status, words: cmp.Or(e.Message, decode[string](field), string(field))}
+}
+
+func (e *chatError) Error() string {
+	if e.status == 0 {
+		return e.words
+	}
+	return fmt.Sprintf("the endpoint answered %d: %s", e.status, e.words)
+}
+
+var (
+	overflow = lazyRegexp(`(?i)context[ _](length|size|window)|maximum context|too many tokens|prompt is too long`)
+	noTools  = lazyRegexp(`(?i)support.{0,20}(tool|function)|(tool|function).{0,40}(support|requires)`)
+)
+
+func (e *chatError) overflows() bool {
+	return e.status == http.StatusRequestEntityTooLarge || overflow().MatchString(e.words)
+}
+
+func (e *chatError) lacksTools() bool { return noTools().MatchString(e.words) }
+
+func (e *chatError) passing() bool {
+	busy := e.status == 0 || e.status == http.StatusTooManyRequests || e.status == http.StatusRequestTimeout || e.status >= 500
+	return busy && !e.overflows() && !e.lacksTools()
+}
+
+func (e *chatError) explain() *Error {
+	switch e.status {
+	case 0:
+		return &Error{"could not reach its model", e.Error() + "; check that it is running, and the model's url"}
+	case http.StatusUnauthorized, http.StatusForbidden:
+		return &Error{"is not signed in", e.Error() + "; check the secret that the model's key names"}
+	case http.StatusNotFound:
+		return &Error{"got an error from its model", e.Error() + "; check the model's name, and its url, which usually ends in /v1"}
+	}
+	return &Error{"got an error from its model", e.Error()}
+}

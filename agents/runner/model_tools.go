@@ -1,0 +1,112 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"net/http"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+const maxToolResult = 32 << 10
+
+type chatTool struct {
+	Type     string       `json:"type"`
+	Function chatFunction `json:"function"`
+}
+
+type chatFunction struct {
+	Name        string `json:"name"`
+	Description string `json:"description"`
+	Parameters  any    `json:"parameters"` // a JSON schema
+}
+
+type toolCall struct {
+	ID       string
+	Function struct {
+		Name      string
+		Arguments json.RawMessage // JSON inside a string, or on some servers the object itself
+	}
+}
+
+// toolbox offers a model the tools of Correo's MCP server. The zero value has none.
+type toolbox struct {
+	session *mcp.ClientSession
+	tools   []chatTool
+	manners string
+	log     *journal
+}
+
+// openToolbox only reports a failure, since the model can answer without tools.
+func openToolbox(ctx context.Context, turn Turn, log *journal) *toolbox {
+	box := &toolbox{log: log}
+	if turn.hasMCP() {
+		if err := box.connect(ctx, turn); err != nil {
+			log.step("this turn has no directory tools: " + err.Error())
+		}
+	}
+	return box
+}
+
+func (b *toolbox) connect(ctx context.Context, turn Turn) (err error) {
+	transport := &mcp.StreamableClientTransport{
+		Endpoint: turn.mcpURL(), HTTPClient: direct(tokenTransport(turn.Token)), DisableStandaloneSSE: true, MaxRetries: -1,
+	}
+	if b.session, err = mcp.NewClient(&mcp.Implementation{Name: "correo-model", Version: "1"}, nil).Connect(ctx, transport, nil); err != nil {
+		return err
+	}
+	for tool, err := range b.session.Tools(ctx, nil) {
+		if err != nil {
+			return err
+		}
+		b.tools = append(b.tools, chatTool{"function", chatFunction{tool.Name, tool.Description, tool.InputSchema}})
+	}
+	if greeting := b.session.InitializeResult(); greeting != nil {
+		b.manners = greeting.Instructions
+	}
+	return nil
+}
+
+// call returns a tool's result, or its error, for the model to read.
+func (b *toolbox) call(ctx context.Context, call toolCall) string {
+	b.log.step(call.Function.Name)
+	arguments := call.Function.Arguments
+	if len(arguments) == 0 || arguments[0] != '{' {
+		arguments = json.RawMessage(cmp.Or(decode[string](arguments), "{}"))
+	}
+	switch {
+	case b.session == nil:
+		return "error: there are no tools in this turn"
+	case !json.Valid(arguments):
+		return "error: the arguments are not valid JSON"
+	}
+	result, err := b.session.CallTool(ctx, &mcp.CallToolParams{Name: call.Function.Name, Arguments: arguments})
+	if err != nil {
+		return "error: " + err.Error()
+	}
+	text := ""
+	for _, part := range result.Content {
+		if part, ok := part.(*mcp.TextContent); ok {
+			text = paragraphs(text, part.Text)
+		}
+	}
+	if result.IsError {
+		text = "error: " + text
+	}
+	return clip(text, maxToolResult)
+}
+
+func (b *toolbox) close() {
+	if b.session != nil {
+		b.session.Close()
+	}
+}
+
+type tokenTransport string
+
+func (token tokenTransport) RoundTrip(r *http.Request) (*http.Response, error) {
+	r = r.Clone(r.Context())
+	r.Header.Set("Authorization", "Bearer "+string(token))
+	return http.DefaultTransport.RoundTrip(r)
+}
