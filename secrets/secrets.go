@@ -125,21 +125,50 @@ func (s *Store) Delete(names ...string) error {
 
 // MoveToFile takes every secret out of the keyring and returns how many there were.
 func (s *Store) MoveToFile() (moved int, err error) {
-	err = s.change(func(records map[string]record) error {
-		for name, r := range records {
-			if r.Keyring == "" {
-				continue
-			}
-			value, err := keyringGet(r.Keyring)
-			if err != nil {
-				return fmt.Errorf("read %s from the keyring: %w; run this from the desktop that saved it", name, err)
-			}
-			records[name] = record{Value: value}
-			moved++
-		}
-		return nil
+	err = s.change(func(records map[string]record) (err error) {
+		moved, err = fetchAll(records)
+		return err
 	})
 	return moved, err
+}
+
+// CopyTo writes every secret, wherever it is kept, to a store's file at path.
+func (s *Store) CopyTo(path string) error {
+	records, err := s.load()
+	if err == nil {
+		_, err = fetchAll(records)
+	}
+	if err != nil {
+		return err
+	}
+	return write(path, records)
+}
+
+// fetchAll replaces keyring accounts with their values, and counts them.
+func fetchAll(records map[string]record) (fetched int, err error) {
+	for name, r := range records {
+		if r.Keyring == "" {
+			continue
+		}
+		value, err := keyringGet(r.Keyring)
+		if err != nil {
+			return 0, fmt.Errorf("read %s from the keyring: %w; run this from the desktop that saved it, with no service running", name, err)
+		}
+		records[name] = record{Value: value}
+		fetched++
+	}
+	return fetched, nil
+}
+
+func write(path string, records map[string]record) error {
+	data, err := json.MarshalIndent(records, "", "  ")
+	if err != nil {
+		return err
+	}
+	if err := os.Chmod(path, 0o600); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("keep the secrets private: %w", err)
+	}
+	return atomicfile.Write(path, append(data, '\n'))
 }
 
 func (s *Store) load() (map[string]record, error) {
@@ -172,14 +201,7 @@ func (s *Store) change(edit func(map[string]record) error) error {
 	if err := edit(records); err != nil {
 		return err
 	}
-	data, err := json.MarshalIndent(records, "", "  ")
-	if err != nil {
-		return err
-	}
-	if err := os.Chmod(s.path, 0o600); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("keep the secrets private: %w", err)
-	}
-	if err := atomicfile.Write(s.path, append(data, '\n')); err != nil {
+	if err := write(s.path, records); err != nil {
 		return err
 	}
 	for name, account := range accounts {

@@ -22,6 +22,9 @@ func (c *Config) clean() *Fault {
 	)
 }
 
+// Check returns the first value that is wrong, as saving would.
+func (c *Config) Check() error { return asError(c.clean()) }
+
 // Clean checks a mailbox that is not saved yet and puts it in its clean form.
 func (m *Mailbox) Clean() error { return asError(m.clean()) }
 

@@ -7,6 +7,7 @@ import (
 	"correo/agents/turns"
 	"correo/mail/config"
 	"correo/mail/outbox"
+	"correo/mail/receipt"
 )
 
 func (c Client) Status(ctx context.Context) (Status, error) {
@@ -163,4 +164,40 @@ func (c Client) Enrol(ctx context.Context, in directory.Local) (Enrolled, error)
 
 func (c Client) Revoke(ctx context.Context, id string) (Outcome, error) {
 	return call[Outcome](ctx, c, "Revoke", id)
+}
+
+func (c Client) StartRun(ctx context.Context, in receipt.Spec) (receipt.Run, error) {
+	return call[receipt.Run](ctx, c, "StartRun", in)
+}
+
+func (c Client) RunSent(ctx context.Context, run string) (receipt.Receipt, error) {
+	return call[receipt.Receipt](ctx, c, "RunSent", run)
+}
+
+func (c Client) AwaitRun(ctx context.Context, run string) (receipt.Result, error) {
+	return call[receipt.Result](ctx, c, "AwaitRun", run)
+}
+
+func (c Client) Receipt(ctx context.Context, run string) (receipt.Receipt, error) {
+	return call[receipt.Receipt](ctx, c, "Receipt", run)
+}
+
+func (c Client) Receipts(ctx context.Context, limit int) ([]receipt.Receipt, error) {
+	return call[[]receipt.Receipt](ctx, c, "Receipts", limit)
+}
+
+func (c Client) ReceiptStats(ctx context.Context) (receipt.Stats, error) {
+	return call[receipt.Stats](ctx, c, "ReceiptStats", none{})
+}
+
+func (c Client) Backup(ctx context.Context, in Backup) (Outcome, error) {
+	return call[Outcome](ctx, c, "Backup", in)
+}
+
+func (c Client) SecretsToFile(ctx context.Context) (Outcome, error) {
+	return call[Outcome](ctx, c, "SecretsToFile", none{})
+}
+
+func (c Client) Variables(ctx context.Context) ([]Variable, error) {
+	return call[[]Variable](ctx, c, "Variables", none{})
 }

@@ -22,6 +22,8 @@ type Operator interface {
 	Carriers
 	Work
 	Directory
+	Verification
+	Upkeep
 }
 
 // Outcome says in plain sentences what now holds and how to undo it.

@@ -35,6 +35,8 @@ type Status struct {
 	Agents       []AgentStatus `json:"agents"`
 	Confinement  Confinement   `json:"confinement"`
 	API          string        `json:"api"` // base URL of HTTP and MCP, "" when not listening
+	// Intake is where `serve --embedded` takes SMTP.
+	Intake string `json:"smtp_listen,omitempty"`
 
 	// Counted since the engine started.
 	Admitted int    `json:"admitted"`

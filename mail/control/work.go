@@ -6,6 +6,7 @@ import (
 	"correo/agents/directory"
 	"correo/agents/turns"
 	"correo/mail/outbox"
+	"correo/mail/receipt"
 )
 
 // Work follows and steers the agents' turns, and the replies that come of them.
@@ -39,6 +40,39 @@ type Directory interface {
 	Enrol(context.Context, directory.Local) (Enrolled, error)
 	// Revoke ends an instance, a profile or a key.
 	Revoke(ctx context.Context, id string) (Outcome, error)
+}
+
+// Verification waits for test mail, and keeps the receipts. The operator sees every run.
+type Verification interface {
+	StartRun(context.Context, receipt.Spec) (receipt.Run, error)
+	RunSent(ctx context.Context, run string) (receipt.Receipt, error)
+	// AwaitRun blocks until the run is decided.
+	AwaitRun(ctx context.Context, run string) (receipt.Result, error)
+	Receipt(ctx context.Context, run string) (receipt.Receipt, error)
+	// Receipts lists receipts, open runs among them, newest first. A limit of 0 is all.
+	Receipts(ctx context.Context, limit int) ([]receipt.Receipt, error)
+	ReceiptStats(context.Context) (receipt.Stats, error)
+}
+
+// Upkeep looks after the home itself.
+type Upkeep interface {
+	Backup(context.Context, Backup) (Outcome, error)
+	// SecretsToFile moves every secret out of the keyring, which a service cannot open.
+	SecretsToFile(context.Context) (Outcome, error)
+	// Variables lists the secrets that config.yaml names, and where each is stored.
+	Variables(context.Context) ([]Variable, error)
+}
+
+// Backup asks for a copy of the home in a new folder.
+type Backup struct {
+	Dir     string `json:"dir"` // absolute
+	Secrets bool   `json:"secrets"`
+}
+
+// Variable is a secret's name, and its place: "keyring", "file", or "" if it is not stored.
+type Variable struct {
+	Name  string `json:"name"`
+	Place string `json:"place"`
 }
 
 // Thread names one conversation.

@@ -33,13 +33,15 @@ func Look(ctx context.Context, account signin.Account) (*Survey, error) {
 	return s.survey()
 }
 
-// Save makes everything that the survey saw history.
+// Empty is the survey of a mailbox that has just been made.
+func Empty() *Survey { return &Survey{at: time.Now()} }
+
+// Save makes everything that the survey saw history, unless the mailbox already
+// has such a line: see [Forget].
 func (v *Survey) Save(tx *store.Tx, mailbox string) error {
-	if err := Forget(tx, mailbox); err != nil {
-		return err
-	}
-	if _, err := tx.Exec(`INSERT INTO mailboxes VALUES (?, ?)`, mailbox, store.At(v.at)); err != nil {
-		return err
+	err := tx.QueryRow(`INSERT OR IGNORE INTO mailboxes VALUES (?, ?) RETURNING name`, mailbox, store.At(v.at)).Scan(&mailbox)
+	if err != nil {
+		return absent(err)
 	}
 	for folder, c := range v.cursors {
 		if err := (ledger{mailbox: mailbox}).advance(tx, folder, c); err != nil {
@@ -56,7 +58,7 @@ func (w *Watcher) begin(ctx context.Context, s *session) error {
 		return err
 	}
 	s.since = v.at
-	return w.DB.Write(ctx, func(tx *store.Tx) error { return v.Save(tx, w.Mailbox.Name) })
+	return w.DB.Write(ctx, func(tx *store.Tx) error { return v.Save(tx, w.Mailbox) })
 }
 
 func (s *session) survey() (*Survey, error) {

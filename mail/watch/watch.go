@@ -21,8 +21,11 @@ import (
 
 // Options are a watcher's mailbox and its listeners. No listener may block.
 type Options struct {
-	DB      *store.DB
-	Mailbox Mailbox
+	DB *store.DB
+	// Mailbox is the name under which the cursors are stored.
+	Mailbox string
+	// Account is asked afresh for each connection.
+	Account func() (signin.Account, error)
 	// Fields are the header fields fetched for every message.
 	Fields []string
 	// WholeHeaders reports whether most messages will need their whole header,
@@ -38,12 +41,6 @@ type Options struct {
 	// History hears how many new arrivals were older than the connection.
 	History func(count int)
 	Pace    Pace
-}
-
-// Mailbox is an account and the name under which its cursors are stored.
-type Mailbox struct {
-	Name    string
-	Account signin.Account
 }
 
 // Pace is the watcher's intervals. Zero values are the defaults.
@@ -95,7 +92,7 @@ type job struct {
 func New(o Options) *Watcher {
 	o.Pace = o.Pace.inForce()
 	return &Watcher{
-		Options: o, ledger: ledger{o.DB, o.Mailbox.Name},
+		Options: o, ledger: ledger{o.DB, o.Mailbox},
 		wake: make(chan struct{}, 1), jobs: make(chan job), done: make(chan struct{}),
 	}
 }
@@ -192,7 +189,11 @@ func doubled(first, most time.Duration, times int) time.Duration {
 
 // connected is the life of one connection.
 func (w *Watcher) connected(ctx context.Context) error {
-	s, err := open(ctx, w.Mailbox.Account, w.Pace.Patience, w.Wake)
+	account, err := w.Account()
+	if err != nil {
+		return unreachable{err}
+	}
+	s, err := open(ctx, account, w.Pace.Patience, w.Wake)
 	if err != nil {
 		return err
 	}

@@ -28,6 +28,7 @@ type rig struct {
 	*mailtest.Server
 	t        *testing.T
 	proxy    *mailtest.Proxy
+	account  signin.Account
 	options  Options
 	stop     func()
 	judged   mailtest.Log[string] // subjects, once committed
@@ -38,8 +39,9 @@ type rig struct {
 
 func newRig(t *testing.T, s *mailtest.Server) *rig {
 	r := &rig{Server: s, t: t, proxy: s.Proxy(s.IMAP)}
+	r.account = s.Account(r.proxy.URL)
 	r.options = Options{
-		DB: storetest.Open(t, Schema), Mailbox: Mailbox{mailtest.Mailbox, s.Account(r.proxy.URL)},
+		DB: storetest.Open(t, Schema), Mailbox: mailtest.Mailbox, Account: func() (signin.Account, error) { return r.account, nil },
 		Fields: []string{"Subject"}, WholeHeaders: func() bool { return false }, Wanted: func(tag string) bool { return tag == "scout" },
 		Judge: r.judge, Changed: r.health.Add, History: r.history.Add, Deferred: func(err error, _ int) { r.deferred.Add(err) },
 		Pace: Pace{Sweep: time.Hour, Poll: 20 * time.Millisecond, Retry: 5 * time.Millisecond},
@@ -269,7 +271,7 @@ func TestAnOutageIsShownAndMendsItself(t *testing.T) {
 func TestARefusedPasswordIsNotHammered(t *testing.T) {
 	mailtest.Each(t, func(t *testing.T, s *mailtest.Server) {
 		r := newRig(t, s)
-		r.options.Mailbox.Account.Credential = signin.Password("wrong")
+		r.account.Credential = signin.Password("wrong")
 		if h := r.launch().failure("Authentication failed"); time.Until(h.RetryAt) < 10*time.Minute || r.Sweep(t.Context()) == nil || r.sent("AUTHENTICATE") != 1 {
 			t.Errorf("health = %+v after %d sign-ins", h, r.sent("AUTHENTICATE"))
 		}
