@@ -1,0 +1,46 @@
+package markdown
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/charmbracelet/x/ansi"
+	"pgregory.net/rapid"
+)
+
+func TestRender(t *testing.T) {
+	for name, c := range map[string]struct{ markdown, want string }{
+		"inline":   {"# Title\nSome **bold**, `a*b` &amp; \\*stars\\*", "Title\n\nSome bold, a*b & *stars*"},
+		"lists":    {"9. nine\n10. ten is a long line that must wrap\n    - [x] inner", " 9. nine\n10. ten is a long line that\n    must wrap\n    • [x] inner"},
+		"code":     {"```go\nif x {\n\ty()\n}\n```", "  if x {\n      y()\n  }"},
+		"quote":    {"> one\n>\n> two", "│ one\n│ \n│ two"},
+		"link":     {"[bank](https://a.test) <https://b.test>", "bank (https://a.test)\nhttps://b.test"},
+		"html":     {"a <b>tag</b>\n\n<script>x</script>", "a <b>tag</b>\n\n<script>x</script>"},
+		"entities": {"&#27;&#x202e;safe", "safe"},
+		"table":    {"| Item | Cost |\n|---|--:|\n| 茶 | 5 |", "Item  Cost\n──────────\n茶       5"},
+		"wide table": {
+			"| first | second | third | fourth | fifth |\n|-|-|-|-|-|\n| 1 | 2 | 3 | 4 | 5 |",
+			"first: 1\nsecond: 2\nthird: 3\nfourth: 4\nfifth: 5",
+		},
+	} {
+		got := ansi.Strip(strings.Join(Render(c.markdown, 30), "\n"))
+		if got != c.want {
+			t.Errorf("%s: got\n%s\nwant\n%s", name, got, c.want)
+		}
+	}
+}
+
+func TestAnyAnswerFitsAndObeysNothing(t *testing.T) {
+	pieces := rapid.SampledFrom([]string{
+		"word ", "語", "\n", "\n\n", "> ", "- ", "1. ", "    ", "```", "**", "`", "| a | b |\n", "|-|-|\n", "---\n", "# ",
+		"[x](https://a.test/&#27;[2J)", "<b>", "\x1b[2J", "&#27;[2J", "\u202e",
+	})
+	rapid.Check(t, func(t *rapid.T) {
+		width := rapid.IntRange(20, 60).Draw(t, "width")
+		for _, line := range Render(strings.Join(rapid.SliceOfN(pieces, 0, 60).Draw(t, "text"), ""), width) {
+			if ansi.StringWidth(line) > width || strings.Contains(line, "\x1b[2J") || strings.ContainsAny(line, "\u202e\n") {
+				t.Fatalf("got %q", line)
+			}
+		}
+	})
+}
