@@ -1,0 +1,95 @@
+package ui
+
+import (
+	"strings"
+
+	"github.com/charmbracelet/lipgloss"
+
+	"correo/theme"
+	"correo/ui/widget"
+)
+
+func (p *configPane) howItWorks(width int) []string {
+	local, _, _ := strings.Cut(p.m.status.Mailbox.Address, "@")
+	name := "scout"
+	if agents := p.m.status.Agents; len(agents) > 0 {
+		name = agents[0].Name
+	}
+	if local == "" {
+		local = "agents"
+	}
+	return indent(widget.Flow(width-margins,
+		widget.Span{Role: theme.Muted, Text: "One mailbox serves every agent: "},
+		widget.Span{Role: theme.Agent, Text: local + "+" + name + "@"},
+		widget.Span{Role: theme.Muted, Text: " is " + name + "'s. Only proven senders on the list are read."}))
+}
+
+func (p *configPane) rowsHeight(width int) (height int) {
+	for _, row := range p.list.Items {
+		height += len(p.drawRow(row, width-margins))
+	}
+	return height
+}
+
+// height is what the pane needs to show everything.
+func (p *configPane) height(width int) int { return len(p.howItWorks(width)) + 1 + p.rowsHeight(width) }
+
+func (p *configPane) draw(width, height int, focused bool) theme.Box {
+	intro := p.howItWorks(width)
+	switch spare := height - p.rowsHeight(width) - len(intro); {
+	case spare < 0:
+		intro = nil
+	case spare > 0:
+		intro = append(intro, "")
+	}
+	lines := append(intro, p.list.Draw(width, height-len(intro), focused, p.drawRow)...)
+	return theme.Box{Title: "Config", Lines: lines, Place: p.list.Place()}
+}
+
+func (p *configPane) drawRow(row setting, width int) []string {
+	label := theme.Fit(theme.Muted.Render(string(row)), 8)
+	if selected, _ := p.list.Selected(); p.edit != nil && selected == row {
+		lines := widget.Hang(label, p.edit.DrawValue(width-8, true))
+		if p.refusal != "" {
+			return append(lines, widget.Item(markBad(), theme.Bad, p.refusal, width)...)
+		}
+		return append(lines, widget.Wrap(theme.Muted, p.edit.Hint, width)...)
+	}
+	box, sending := p.m.status.Mailbox, p.m.status.Sending
+	value := theme.Text.Render(p.value(row))
+	withHealth := func(h health, trouble string) []string {
+		state := h.String()
+		if lipgloss.Width(label+value+state) >= width {
+			state = h.dot()
+		}
+		return append([]string{widget.Spread(label+value, state, width)}, widget.Wrap(theme.Bad, trouble, width)...)
+	}
+	switch {
+	case row == mailboxRow:
+		if box.Address == "" {
+			value = theme.Muted.Render("not connected")
+		}
+		lines := withHealth(p.m.readingHealth(), box.Error)
+		if box.Error != "" && !box.LastSuccess.IsZero() {
+			lines = append(lines, theme.Muted.Render("last read "+p.m.stamp(box.LastSuccess)))
+		}
+		if box.Error != "" && !box.RetryAt.IsZero() {
+			lines = append(lines, theme.Muted.Render("next try "+p.m.stamp(box.RetryAt)))
+		}
+		return lines
+	case row == carrierRow:
+		if p.usesSMTP() {
+			value += theme.Muted.Render(" (its own)")
+		}
+		return append(withHealth(p.m.sendingHealth(), sending.Error), widget.Wrap(theme.Warning, strings.Join(sending.Notes, "\n"), width)...)
+	case p.usesSMTP() && (row == domainRow || row == keyRow):
+		value = theme.Muted.Render("not needed")
+	case row == keyRow && !sending.HasKey:
+		return []string{widget.Spread(label+value, theme.Warning.Render("not set"), width)}
+	case value == "" && (row == regionRow || row == urlRow):
+		value = theme.Muted.Render("the usual")
+	case value == "":
+		value = theme.Muted.Render("none")
+	}
+	return []string{theme.Cut(label+value, width)}
+}

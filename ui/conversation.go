@@ -1,0 +1,167 @@
+package ui
+
+import (
+	"cmp"
+	"strings"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"correo/agents/turns"
+	"correo/mail/control"
+	"correo/theme"
+	"correo/ui/markdown"
+	"correo/ui/widget"
+)
+
+// conversationDialog is one thread of one agent, with what can be done about it.
+type conversationDialog struct {
+	m      *model
+	key    control.Thread
+	lines  []control.Line
+	loader loader
+	pager  widget.Pager
+	bodies map[int64][]string // drawn once for each width, since a message never changes
+	width  int
+}
+
+func (m *model) openConversation(agent, thread string) tea.Cmd {
+	return m.open(&conversationDialog{m: m, key: control.Thread{Agent: agent, Thread: thread}, pager: widget.Pager{Tail: true}})
+}
+
+func (d *conversationDialog) broad() {}
+
+func (d *conversationDialog) reload() tea.Cmd {
+	return load(d.m, &d.loader, with(d.m.Operator.Conversation, d.key), func(lines []control.Line) { d.lines = lines })
+}
+
+// targets are the messages that the keys act on: the first that waits, and the
+// last that went wrong. Each shows its key, so there is no doubt which is meant.
+type targets struct{ cancel, release, draft, retry, resend int64 }
+
+func (d *conversationDialog) targets() (t targets) {
+	for _, line := range d.lines {
+		turn := cmp.Or(line.Turn, &turns.Turn{State: turns.Answered})
+		switch {
+		case line.Draft:
+			t.draft = cmp.Or(t.draft, line.ID)
+		case turn.State.Retryable():
+			t.retry = line.ID
+		case !turn.State.Over():
+			if t.cancel = cmp.Or(t.cancel, line.ID); turn.State == turns.Held {
+				t.release = cmp.Or(t.release, line.ID)
+			}
+		case line.Delivery != nil && isStuck(*line.Delivery):
+			t.resend = line.ID
+		}
+	}
+	return t
+}
+
+func (d *conversationDialog) actions() []action {
+	m, t := d.m, d.targets()
+	var resend int64
+	var answer, recipient string
+	for _, line := range d.lines {
+		if line.Own {
+			answer = line.Text
+		}
+		if line.ID == t.draft {
+			recipient = line.ToName
+		}
+		if line.ID == t.resend {
+			resend = line.Delivery.ID
+		}
+	}
+	const noDraft = "No draft waits here."
+	return append([]action{
+		bind("s", "send draft", func() tea.Cmd {
+			return m.confirm("Send the draft to "+recipient+"?", "", func() tea.Cmd { return m.act(with(m.Operator.SendDraft, t.draft)) })
+		}).unless(t.draft == 0, noDraft),
+		bind("d", "discard draft", func() tea.Cmd {
+			return m.confirm("Discard the draft to "+recipient+"?", "Nothing is mailed. The turn can then be retried.", func() tea.Cmd {
+				return m.act(with(m.Operator.DiscardDraft, t.draft))
+			})
+		}).unless(t.draft == 0, noDraft),
+		bind("u", "release", func() tea.Cmd { return m.act(with(m.Operator.Release, turns.Selection{Turn: t.release})) }).
+			unless(t.release == 0, "No limit is holding a request here."),
+		bind("c", "cancel turn", func() tea.Cmd { return m.cancelTurn(d.key.Agent, t.cancel) }).unless(t.cancel == 0, "Every turn here is over."),
+		bind("r", "retry turn", func() tea.Cmd { return m.act(with(m.Operator.RetryTurn, t.retry)) }).
+			unless(t.retry == 0, "No turn here ended without an answer. R retries a failed send."),
+		bind("R", "retry send", func() tea.Cmd { return m.act(with(m.Operator.RetrySend, resend)) }).unless(t.resend == 0, "No send here has failed."),
+		bind("y", "copy answer", func() tea.Cmd { return m.copy("the last answer", answer) }).unless(answer == "", "There is no answer yet."),
+		m.back(),
+	}, motions(&d.pager)...)
+}
+
+func (d *conversationDialog) draw(width, height int, _ bool) theme.Box {
+	box := theme.Box{Title: "Conversation", Note: theme.Agent.Render(d.key.Agent)}
+	if d.width != width {
+		d.width, d.bodies = width, map[int64][]string{}
+	}
+	var blocks [][]string
+	t := d.targets()
+	for _, line := range d.lines {
+		blocks = append(blocks, indent(d.drawLine(line, t, width-margins)))
+	}
+	if len(d.lines) > 0 {
+		box.Title = cmp.Or(d.lines[0].Subject, box.Title)
+	} else if d.loader.done {
+		blocks = append(blocks, emptyBox(width, d.loader.err, "This conversation is no longer kept."))
+	}
+	box.Lines, box.Place = d.pager.Draw(widget.Paragraphs(blocks...), height), d.pager.Place()
+	return box
+}
+
+func (d *conversationDialog) drawLine(line control.Line, t targets, width int) []string {
+	width -= 2
+	role := theme.Accent
+	if line.Own {
+		role = theme.Agent
+	}
+	if d.bodies[line.ID] == nil {
+		if d.bodies[line.ID] = widget.Wrap(theme.Text, line.Text, width); line.Own {
+			d.bodies[line.ID] = markdown.Render(line.Text, width)
+		}
+	}
+	heading := role.Render(line.FromName) + theme.Muted.Render(" → "+line.ToName)
+	if line.Notice {
+		heading += theme.Muted.Render(", a notice")
+	}
+	lines := append([]string{widget.Spread(heading, theme.Muted.Render(d.m.stamp(line.CreatedAt)), width)}, d.bodies[line.ID]...)
+	for _, file := range line.Files {
+		lines = append(lines, theme.Muted.Render("attached: ")+theme.Code.Render(file.Name))
+	}
+	return widget.Prefix(role.Render("▎")+" ", append(lines, d.drawFate(line, t, width)...))
+}
+
+// drawFate is what became of a message: its turn, its review or its delivery.
+func (d *conversationDialog) drawFate(line control.Line, t targets, width int) (lines []string) {
+	offer := func(target int64, key, does string) string {
+		if target != line.ID {
+			return ""
+		}
+		return theme.Accent.Render(key) + theme.Muted.Render(" "+does)
+	}
+	if line.Draft {
+		return []string{dotted(theme.Warning.Render(theme.Alert+" draft"), offer(t.draft, "s", "sends"), offer(t.draft, "d", "discards"))}
+	}
+	if sent := line.Delivery; sent != nil {
+		return append([]string{dotted(drawDelivery(sent.State), offer(t.resend, "R", "sends again"))}, widget.Wrap(theme.Warning, sent.Detail, width)...)
+	}
+	turn := line.Turn
+	if turn == nil {
+		return nil
+	}
+	lines = []string{dotted(drawState(turn.State), spent(turn.Usage), offer(t.release, "u", "releases"), offer(t.cancel, "c", "cancels"), offer(t.retry, "r", "retries"))}
+	for _, a := range d.m.status.Agents {
+		if a.Turn == turn.ID && isWorking(a) {
+			lines = d.m.progress(a, 10, width)
+			lines[0] = dotted(lines[0], offer(t.cancel, "c", "cancels"))
+		}
+	}
+	lines = append(lines, widget.Wrap(theme.Warning, turn.Cause, width)...)
+	if len(turn.Denied) > 0 {
+		lines = append(lines, widget.Wrap(theme.Warning, "It was denied: "+strings.Join(turn.Denied, ", "), width)...)
+	}
+	return lines
+}

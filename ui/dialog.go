@@ -1,0 +1,74 @@
+package ui
+
+import (
+	tea "github.com/charmbracelet/bubbletea"
+
+	"correo/theme"
+	"correo/ui/widget"
+)
+
+// margins is the width that a box's text leaves for the pointer and the right edge.
+const margins = 3
+
+func indent(lines []string) []string { return widget.Prefix("  ", lines) }
+
+// emptyBox is what a box says when it has no rows, or could not get them.
+func emptyBox(width int, err error, otherwise string) []string {
+	if err != nil {
+		return indent(widget.Item(markBad(), theme.Bad, err.Error(), width-margins))
+	}
+	return indent(widget.Wrap(theme.Muted, otherwise, width-margins))
+}
+
+// reader is a dialog of text that scrolls.
+type reader struct {
+	m           *model
+	title, note string
+	body        func(width int) []string
+	more        []action
+	pager       widget.Pager
+}
+
+func (r *reader) actions() []action {
+	return append(append(r.more[:len(r.more):len(r.more)], r.m.back()), motions(&r.pager)...)
+}
+
+func (r *reader) draw(width, height int, _ bool) theme.Box {
+	lines := r.pager.Draw(indent(r.body(width-margins)), height)
+	return theme.Box{Title: r.title, Note: theme.Muted.Render(r.note), Lines: lines, Place: r.pager.Place()}
+}
+
+// question is a dialog that only y agrees to.
+type question struct {
+	m           *model
+	ask, detail string
+	yes         func() tea.Cmd
+}
+
+// confirm asks first, unless there is nothing to ask.
+func (m *model) confirm(ask, detail string, yes func() tea.Cmd) tea.Cmd {
+	if ask == "" {
+		return yes()
+	}
+	return m.open(&question{m, ask, detail, yes})
+}
+
+func (q *question) actions() []action {
+	return []action{
+		bind("y Y", "yes", func() tea.Cmd {
+			q.m.close(q)
+			return q.yes()
+		}),
+		bind("n N enter esc", "no", do(func() {
+			q.m.close(q)
+			q.m.hint("Nothing has changed.")
+		})),
+	}
+}
+
+func (q *question) draw(width, height int, _ bool) theme.Box {
+	width -= margins
+	text := widget.Paragraphs(widget.Wrap(theme.Strong, q.ask, width), widget.Wrap(theme.Text, q.detail, width))
+	choice := theme.Accent.Render("y") + " yes   " + theme.Accent.Render("n") + " no " + theme.Muted.Render("(the default)")
+	return theme.Box{Title: "Are you sure?", Lines: indent(widget.Paragraphs(clip(text, height-2, width), []string{choice}))}
+}

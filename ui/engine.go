@@ -1,0 +1,142 @@
+package ui
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"correo/mail/control"
+)
+
+// How often the console does things by itself.
+const (
+	updatePause  = 100 * time.Millisecond // between snapshots, however fast mail comes
+	redialPause  = 500 * time.Millisecond
+	spinnerPause = 150 * time.Millisecond
+	clockPause   = time.Second // for countdowns and presence
+)
+
+// result is what a finished call changes. Update runs it.
+type result func() tea.Cmd
+
+// call runs work away from Update, and hands what came of it to then, inside Update.
+func call[T any](ctx context.Context, work func(context.Context) (T, error), then func(T, error) tea.Cmd) tea.Cmd {
+	return func() tea.Msg {
+		value, err := work(ctx)
+		return result(func() tea.Cmd { return then(value, err) })
+	}
+}
+
+// with binds the argument of an operator's action.
+func with[A, T any](action func(context.Context, A) (T, error), arg A) func(context.Context) (T, error) {
+	return func(ctx context.Context) (T, error) { return action(ctx, arg) }
+}
+
+func after(pause time.Duration, then result) tea.Cmd {
+	return tea.Tick(pause, func(time.Time) tea.Msg { return then })
+}
+
+// wait is [call] for something that the operator asked for: a spinner shows meanwhile.
+func wait[T any](m *model, work func(context.Context) (T, error), then func(T, error) tea.Cmd) tea.Cmd {
+	m.pending++
+	return call(m.ctx, work, func(value T, err error) tea.Cmd {
+		m.pending--
+		return then(value, err)
+	})
+}
+
+// act runs an action and shows its outcome in the engine's words.
+func (m *model) act(work func(context.Context) (control.Outcome, error)) tea.Cmd {
+	return wait(m, work, func(outcome control.Outcome, err error) tea.Cmd {
+		m.report(outcome.Text, err)
+		return m.reload()
+	})
+}
+
+// follow keeps the snapshot current. The engine is asked for what has changed
+// only once the last change is drawn, so it never waits for the screen.
+func (m *model) follow(from control.Cursor) tea.Cmd {
+	return call(m.ctx, with(m.Operator.Next, from), func(update control.Update, err error) tea.Cmd {
+		if m.lost = err; err != nil {
+			return after(redialPause, func() tea.Cmd { return m.follow(control.Cursor{}) })
+		}
+		return tea.Batch(m.apply(update), after(updatePause, func() tea.Cmd { return m.follow(update.Cursor) }))
+	})
+}
+
+func (m *model) apply(update control.Update) tea.Cmd {
+	first := !m.loaded
+	m.status, m.loaded = update.Status, true
+	m.config.refresh()
+	m.senders.refresh()
+	m.agents.refresh()
+	m.feed.merge(update)
+	switch {
+	case first && m.Demo == nil && m.status.Mailbox.Address == "":
+		m.startWizard().askAddress()
+	case m.wizard != nil:
+		m.wizard.notePairing()
+	}
+	return tea.Batch(m.reload(), m.line.reload())
+}
+
+// reload has every view that shows ask again for what it shows.
+func (m *model) reload() tea.Cmd {
+	var cmds []tea.Cmd
+	for _, v := range slices.Concat(m.screen().panes, m.dialogs) {
+		if r, ok := v.(reloader); ok {
+			cmds = append(cmds, r.reload())
+		}
+	}
+	return tea.Batch(cmds...)
+}
+
+// loader keeps one call in flight, so that answers cannot cross or pile up.
+type loader struct {
+	busy, done bool
+	next       func() tea.Cmd
+	err        error
+}
+
+func load[T any](m *model, l *loader, work func(context.Context) (T, error), then func(T)) tea.Cmd {
+	if l.busy {
+		l.next = func() tea.Cmd { return load(m, l, work, then) }
+		return nil
+	}
+	l.busy = true
+	return call(m.ctx, work, func(value T, err error) tea.Cmd {
+		next := l.next
+		if *l = (loader{done: true, err: err}); err == nil {
+			then(value)
+		}
+		if next != nil {
+			return next()
+		}
+		return nil
+	})
+}
+
+// animate keeps a tick going while something on the screen moves, and only then.
+func (m *model) animate() tea.Cmd {
+	if m.ticking {
+		return nil
+	}
+	spinning := m.pending > 0 || slices.ContainsFunc(m.status.Agents, isWorking) && m.lost == nil
+	pause := spinnerPause
+	if !spinning {
+		if !slices.Contains(m.screen().panes, view(m.directory)) && m.focus != m.receipts {
+			return nil
+		}
+		pause = clockPause
+	}
+	m.ticking = true
+	return after(pause, func() tea.Cmd {
+		m.ticking = false
+		if m.frame++; !spinning && m.frame%5 == 0 {
+			return m.reload() // an instance goes offline without any event
+		}
+		return nil
+	})
+}

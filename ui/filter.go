@@ -1,0 +1,81 @@
+package ui
+
+import (
+	"strings"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"correo/theme"
+	"correo/ui/widget"
+)
+
+// filter narrows a pane while it is typed, and stays in view until esc clears it.
+type filter struct {
+	query   widget.Field
+	editing bool
+}
+
+func (f *filter) field() *widget.Field {
+	if !f.editing {
+		return nil
+	}
+	return &f.query
+}
+
+// actions puts the filter's keys around a pane's own, or in their place while it is typed.
+func (f *filter) actions(m *model, changed func() tea.Cmd, list mover, own ...action) []action {
+	drop := bind("esc", "clear filter", func() tea.Cmd {
+		*f = filter{}
+		return changed()
+	})
+	if f.editing {
+		return append([]action{bind("enter", "keep", func() tea.Cmd {
+			if f.editing = false; f.query.Value() != "email" {
+				return nil
+			}
+			*f = filter{}
+			m.line.begin("/email")
+			return tea.Batch(changed(), m.line.submit())
+		}), drop}, motions(list)[:4]...)
+	}
+	drop.quiet = f.query.Value() == ""
+	return append(own, bind("/", "filter", do(func() { f.editing = true })), drop)
+}
+
+// yield hands "/email " to the command line, since what follows may be a password.
+func (f *filter) yield(m *model) {
+	if text := f.query.Value(); strings.HasPrefix(strings.ToLower(text), "email ") {
+		*f = filter{}
+		m.line.begin("/" + text)
+	}
+}
+
+// matches reports whether every word of the filter is in one of the texts.
+func (f *filter) matches(texts ...string) bool {
+	if f.query.Value() == "" {
+		return true
+	}
+	all := strings.ToLower(strings.Join(texts, " "))
+	for word := range strings.FieldsSeq(strings.ToLower(f.query.Value())) {
+		if !strings.Contains(all, word) {
+			return false
+		}
+	}
+	return true
+}
+
+// note is the filter for a box's corner, or else the pane's own note.
+func (f *filter) note(width int, otherwise string) string {
+	if !f.editing && f.query.Value() == "" {
+		return otherwise
+	}
+	return theme.Warning.Render("/") + f.query.Draw(width/2-2, f.editing)
+}
+
+// empty is [emptyBox] for a pane that the filter may have emptied.
+func (f *filter) empty(width int, err error, otherwise string) []string {
+	if f.query.Value() != "" {
+		otherwise = "Nothing matches. Esc clears the filter."
+	}
+	return emptyBox(width, err, otherwise)
+}

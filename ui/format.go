@@ -1,0 +1,68 @@
+package ui
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"correo/theme"
+)
+
+// clock is a time in eight cells: of day if it is today's, and else its date.
+func (m *model) clock(t time.Time) string {
+	now := m.now()
+	if t = t.In(now.Location()); t.Format(time.DateOnly) != now.Format(time.DateOnly) {
+		return t.Format("Jan _2  ")
+	}
+	return t.Format(time.TimeOnly)
+}
+
+// stamp is a time in full, without the date if it is today's.
+func (m *model) stamp(t time.Time) string {
+	if clock := m.clock(t); strings.Contains(clock, ":") {
+		return clock
+	}
+	return t.In(m.now().Location()).Format("Jan 2 15:04")
+}
+
+func number(n int) string { return humanize.Comma(int64(n)) }
+
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return number(n) + " " + noun
+}
+
+func duration(d time.Duration) string {
+	if d < 10*time.Second {
+		return fmt.Sprintf("%.1fs", d.Seconds())
+	}
+	return d.Round(time.Second).String()
+}
+
+// dotted joins the drawn parts that are not empty.
+func dotted(parts ...string) string {
+	line := ""
+	for _, part := range parts {
+		if line != "" && part != "" {
+			line += theme.Faint.Render(" " + theme.Dot + " ")
+		}
+		line += part
+	}
+	return line
+}
+
+// splitList reads words parted by commas.
+func splitList(text string) (words []string) {
+	for word := range strings.SplitSeq(text, ",") {
+		if word = strings.TrimSpace(word); word != "" {
+			words = append(words, word)
+		}
+	}
+	return words
+}
+
+func equal[T comparable](a, b T) bool { return a == b }

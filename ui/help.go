@@ -1,0 +1,100 @@
+package ui
+
+import (
+	"slices"
+	"strings"
+
+	tea "github.com/charmbracelet/bubbletea"
+	"github.com/charmbracelet/lipgloss"
+
+	"correo/mail/control"
+	"correo/theme"
+	"correo/ui/widget"
+)
+
+// footer lists as many of the keys that work now as fit, and always the way to the rest.
+func (m *model) footer() string {
+	draw := func(key, does string) string { return theme.Accent.Render(key) + " " + theme.Muted.Render(does) }
+	always := draw("?", "help")
+	switch {
+	case m.typing() != nil:
+		always = draw("f1", "help")
+	case m.inPane() && m.width >= roomyWidth:
+		always += "  " + draw("q", "quit")
+	}
+	wayOut := "esc" // which stays, however narrow the window
+	if m.inPane() {
+		wayOut = "tab"
+	}
+	var items, keys []string
+	for _, a := range m.actions() {
+		if first := a.Keys()[0]; !a.quiet && a.refusal == "" && !slices.Contains(keys, first) {
+			items, keys = append(items, " "+draw(arrows.Replace(first), a.Help().Desc)+" "), append(keys, first)
+		}
+	}
+	for i := len(items) - 1; i > 0 && lipgloss.Width(strings.Join(items, "")+always)+1 > m.width; i-- {
+		if keys[i] != wayOut {
+			items[i] = ""
+		}
+	}
+	line := strings.TrimRight(strings.Join(items, ""), " ")
+	return widget.Spread(line, always+" ", m.width)
+}
+
+// helpDialog is a reader that can be told from the others.
+type helpDialog struct{ *reader }
+
+func (m *model) showHelp() tea.Cmd {
+	if _, showing := m.top().(helpDialog); showing {
+		m.close(m.top())
+		return nil
+	}
+	here, everywhere := m.top().actions(), m.globalActions()
+	if m.inPane() {
+		everywhere = append(m.paneActions(), everywhere...)
+	}
+	return m.open(helpDialog{&reader{m: m, title: "Keys", note: "correo " + m.Version, body: func(width int) []string {
+		if width < 70 {
+			return widget.Paragraphs(keyTable("Here", here, width), keyTable("Everywhere", everywhere, width))
+		}
+		left, right := keyTable("Here", here, width/2-2), keyTable("Everywhere", everywhere, width/2)
+		lines := make([]string, max(len(left), len(right)))
+		copy(lines, left)
+		for i, line := range right {
+			lines[i] = theme.Fit(lines[i], width/2) + line
+		}
+		return lines
+	}}})
+}
+
+func keyTable(heading string, actions []action, width int) []string {
+	lines := []string{theme.Strong.Render(heading)}
+	for _, a := range actions {
+		role := theme.Text
+		if a.refusal != "" {
+			role = theme.Muted
+		}
+		keys := strings.TrimSpace(a.Help().Key) + " "
+		lines = append(lines, widget.Item(theme.Fit(theme.Accent.Render(keys), max(11, lipgloss.Width(keys))), role, a.Help().Desc, width)...)
+	}
+	return lines
+}
+
+// checkEverything shows what `correo doctor` prints.
+func (m *model) checkEverything() tea.Cmd {
+	return wait(m, m.Operator.Doctor, func(checks []control.Check, err error) tea.Cmd {
+		if err != nil {
+			m.report("", err)
+			return nil
+		}
+		marks := map[control.Verdict]string{control.Pass: markGood(), control.Warn: markWarning(), control.Fail: markBad()}
+		return m.open(&reader{m: m, title: "Checks", body: func(width int) (lines []string) {
+			for _, c := range checks {
+				lines = append(lines, widget.Hang(marks[c.Result], widget.Flow(width-2,
+					widget.Span{Role: theme.Strong, Text: c.Name + ": "}, widget.Span{Text: c.Detail + "\n"},
+					widget.Span{Role: theme.Muted, Text: c.Remedy}))...)
+			}
+			return lines
+		}})
+	})
+}

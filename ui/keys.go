@@ -1,0 +1,174 @@
+package ui
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/charmbracelet/bubbles/key"
+	tea "github.com/charmbracelet/bubbletea"
+
+	"correo/ui/widget"
+)
+
+// action is a key, what the help says of it, and what it does.
+type action struct {
+	key.Binding
+	run     func() tea.Cmd
+	refusal string // why it does nothing just now
+	quiet   bool   // in the help, but not in the footer
+}
+
+var arrows = strings.NewReplacer("pgup", "pgup", "pgdown", "pgdn", "up", "↑", "down", "↓", "left", "←", "right", "→")
+
+// bind takes the keys parted by spaces.
+func bind(keys, does string, run func() tea.Cmd) action {
+	return action{Binding: key.NewBinding(key.WithKeys(strings.Fields(keys)...), key.WithHelp(arrows.Replace(keys), does)), run: run}
+}
+
+// unless makes the key explain itself instead of acting.
+func (a action) unless(condition bool, refusal string) action {
+	if condition && a.refusal == "" {
+		a.refusal = refusal
+	}
+	return a
+}
+
+func (a action) quietly() action {
+	a.quiet = true
+	return a
+}
+
+// do adapts a change that needs no command.
+func do(change func()) func() tea.Cmd {
+	return func() tea.Cmd {
+		change()
+		return nil
+	}
+}
+
+// mover is a list or a pager.
+type mover interface {
+	Move(by int)
+	Page() int
+}
+
+// motions are the keys that move through anything. then runs after each.
+func motions(m mover, then ...func() tea.Cmd) []action {
+	const all = 1 << 24
+	move := func(keys, does string, by int) action {
+		return bind(keys, does, func() (cmd tea.Cmd) {
+			m.Move(by)
+			for _, next := range then {
+				cmd = tea.Batch(cmd, next())
+			}
+			return cmd
+		}).quietly()
+	}
+	return []action{
+		move("up k", "up", -1), move("down j", "down", 1),
+		move("pgup", "page up", -m.Page()), move("pgdown", "page down", m.Page()),
+		move("g home", "first", -all), move("G end", "last", all),
+	}
+}
+
+// press routes a key. Fast typing arrives as one message, which is taken apart;
+// a paste goes whole to a field or nowhere, and never acts as keys.
+func (m *model) press(msg tea.KeyMsg) tea.Cmd {
+	if msg.Type != tea.KeyRunes || msg.Paste || len(msg.Runes) < 2 {
+		return m.route(msg)
+	}
+	var cmds []tea.Cmd
+	for _, r := range msg.Runes {
+		cmds = append(cmds, m.route(tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune{r}}))
+	}
+	return tea.Batch(cmds...)
+}
+
+// listener is a typist that reacts to each change of its text.
+type listener interface {
+	typed() tea.Cmd
+}
+
+func (m *model) route(msg tea.KeyMsg) tea.Cmd {
+	m.notice = notice{}
+	field := m.typing()
+	text := msg.Type == tea.KeyRunes || msg.Type == tea.KeySpace
+	if !msg.Paste && (field == nil || !text) {
+		for _, a := range m.actions() {
+			switch {
+			case !key.Matches(msg, a.Binding):
+			case a.refusal != "":
+				m.hint(a.refusal)
+				return nil
+			default:
+				return a.run()
+			}
+		}
+	}
+	if field != nil {
+		field.Type(msg)
+		if l, ok := m.top().(listener); ok {
+			return l.typed()
+		}
+	}
+	return nil
+}
+
+// typing is the field that has the caret, or nil.
+func (m *model) typing() *widget.Field {
+	if t, ok := m.top().(typist); ok {
+		return t.field()
+	}
+	return nil
+}
+
+// inPane reports whether keys go to a pane that is not taking text.
+func (m *model) inPane() bool { return m.top() == m.focus && m.typing() == nil }
+
+// actions are all the keys that work now; the first to match wins.
+func (m *model) actions() []action {
+	if m.inPane() {
+		return slices.Concat(m.focus.actions(), m.paneActions(), m.globalActions())
+	}
+	return slices.Concat(m.top().actions(), m.globalActions())
+}
+
+// paneActions work in every pane, unless it is taking text.
+func (m *model) paneActions() []action {
+	var panes []view
+	var screens []action
+	for i, s := range m.screens {
+		panes = append(panes, s.panes...)
+		pane := s.panes[0]
+		if pane == m.config {
+			pane = m.feed
+		}
+		screens = append(screens, bind(strconv.Itoa(i+1), "go to "+s.name, func() tea.Cmd { return m.setFocus(pane) }).quietly())
+	}
+	turn := func(by int) func() tea.Cmd {
+		return func() tea.Cmd { return m.setFocus(panes[(slices.Index(panes, m.focus)+by+len(panes))%len(panes)]) }
+	}
+	var demo []action
+	if m.demo != nil {
+		demo = []action{bind("w", "write a mail", m.demo.write)}
+	}
+	return slices.Concat(demo, []action{
+		bind("tab", "next pane", turn(1)),
+		bind("shift+tab", "previous pane", turn(-1)).quietly(),
+		bind(":", "command", do(func() { m.line.begin("") })),
+		bind("/", "command, if no filter", do(func() { m.line.begin("/") })).quietly(),
+		bind("!", "check everything", m.checkEverything).quietly(),
+	}, screens)
+}
+
+// globalActions work everywhere, though a field takes the letters for itself.
+func (m *model) globalActions() []action {
+	_, inForm := m.top().(*sheet)
+	return []action{
+		bind("? f1", "help", m.showHelp).quietly(),
+		bind("q", "quit", m.quit).unless(inForm, "Esc leaves this form, and ctrl+c quits.").quietly(),
+		bind("ctrl+c", "quit at once", func() tea.Cmd { return tea.Quit }).quietly(),
+		bind("ctrl+z", "suspend", func() tea.Cmd { return tea.Suspend }).quietly(),
+	}
+}

@@ -1,0 +1,149 @@
+package ui
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"correo/mail/control"
+	"correo/mail/discover"
+	"correo/theme"
+	"correo/ui/widget"
+)
+
+// view is a pane or a dialog.
+type view interface {
+	// actions are its keys as of this moment.
+	actions() []action
+	// draw fills a box whose inside has the given size.
+	draw(width, height int, focused bool) theme.Box
+}
+
+// typist is a view that at times takes text.
+type typist interface {
+	// field is where typing goes now, or nil.
+	field() *widget.Field
+}
+
+// reloader is a view that shows more than the snapshot holds.
+type reloader interface {
+	// reload asks again. It is called while the view shows, after every change.
+	reload() tea.Cmd
+}
+
+// model is the root of the console.
+type model struct {
+	Options
+	ctx     context.Context
+	finder  discover.Finder
+	desktop desktop
+	now     func() time.Time
+
+	width, height int
+	status        control.Status
+	loaded        bool  // a first snapshot has come
+	lost          error // why the engine does not answer
+
+	config    *configPane
+	senders   *sendersPane
+	feed      *feedPane
+	agents    *agentsPane
+	threads   *threadsPane
+	directory *directoryPane
+	receipts  *receiptsPane
+	demo      *demoPane
+	screens   []screen
+	focus     view
+	dialogs   []view // the last is on top
+	line      *commandLine
+	wizard    *wizard
+
+	notice    notice
+	pending   int // calls that the operator is waiting for
+	frame     int // of the spinner
+	ticking   bool
+	wantsDemo bool
+}
+
+func newModel(ctx context.Context, options Options, finder discover.Finder) *model {
+	m := &model{Options: options, ctx: ctx, finder: finder, desktop: systemDesktop{}, now: time.Now}
+	m.config, m.senders, m.feed = &configPane{m: m}, &sendersPane{m: m}, &feedPane{m: m, following: true}
+	m.agents, m.threads, m.directory = &agentsPane{m: m}, &threadsPane{m: m}, &directoryPane{m: m}
+	m.receipts, m.line = &receiptsPane{m: m}, newCommandLine(m)
+	m.screens = []screen{
+		{"Mail", []view{m.config, m.senders, m.feed}, m.arrangeMail},
+		{"Agents", []view{m.agents, m.threads, m.directory}, m.arrangeAgents},
+		{"Receipts", []view{m.receipts}, nil},
+	}
+	m.focus = m.feed
+	if options.Demo != nil {
+		m.demo = &demoPane{m: m}
+		m.screens = append(m.screens, screen{"Demo", []view{m.demo}, nil})
+	}
+	return m
+}
+
+func (m *model) Init() tea.Cmd {
+	if m.demo != nil {
+		return tea.Batch(m.follow(control.Cursor{}), m.demo.await())
+	}
+	return m.follow(control.Cursor{})
+}
+
+func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+	var cmd tea.Cmd
+	switch msg := msg.(type) {
+	case tea.WindowSizeMsg:
+		m.width, m.height = msg.Width, msg.Height
+	case tea.KeyMsg:
+		cmd = m.press(msg)
+	case result:
+		cmd = msg()
+	}
+	return m, tea.Batch(cmd, m.animate())
+}
+
+// top is the view that keys go to.
+func (m *model) top() view {
+	switch {
+	case len(m.dialogs) > 0:
+		return m.dialogs[len(m.dialogs)-1]
+	case m.line.open:
+		return m.line
+	}
+	return m.focus
+}
+
+func (m *model) open(dialog view) tea.Cmd {
+	m.dialogs = append(m.dialogs, dialog)
+	if r, ok := dialog.(reloader); ok {
+		return r.reload()
+	}
+	return nil
+}
+
+// close removes a dialog, wherever it lies: its work may end while another is on top.
+func (m *model) close(dialog view) {
+	m.dialogs = slices.DeleteFunc(m.dialogs, func(d view) bool { return d == dialog })
+}
+
+// back is the key that closes the dialog on top.
+func (m *model) back() action {
+	return bind("esc", "back", do(func() { m.close(m.top()) }))
+}
+
+func (m *model) setFocus(pane view) tea.Cmd {
+	m.focus = pane
+	return m.reload()
+}
+
+func (m *model) quit() tea.Cmd {
+	if !m.Owned || m.Demo != nil || !slices.ContainsFunc(m.status.Agents, isWorking) {
+		return tea.Quit
+	}
+	return m.confirm("Quit while an agent is at work?",
+		"The engine stops with this console. The turn will run again at the next start, and new mail will wait.",
+		func() tea.Cmd { return tea.Quit })
+}

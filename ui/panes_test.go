@@ -1,0 +1,211 @@
+package ui
+
+import (
+	"strings"
+	"testing"
+
+	"correo/agents/inbox"
+	"correo/agents/turns"
+	"correo/mail/control"
+	"correo/mail/gate"
+)
+
+const (
+	toSenders = "shift+tab "
+	toConfig  = "shift+tab shift+tab "
+)
+
+func TestKeysAskTheEngineForTheRightThing(t *testing.T) {
+	const clerk = `name:clerk,command:[my-agent,it's quiet],`
+	for keys, want := range map[string]string{
+		toSenders + "a bo@example.com enter":              "Allow bo@example.com",
+		toSenders + "a example.org enter y":               "Allow example.org",
+		toSenders + "a example.org enter enter":           "",
+		toSenders + "j d k d z z z":                       "Deny *@squad.test; Deny ana@example.com; Allow ana@example.com; Allow *@squad.test",
+		toConfig + "d y":                                  "Disconnect",
+		toConfig + "d enter":                              "",
+		toConfig + "j enter ctrl+u a@x.test,b.test enter": "AddAlias a@x.test; AddAlias b.test; RemoveAlias bot@squad.test",
+		toConfig + "jj enter left enter":                  "SetCarrier {name:resend,domain:squad.test} ",
+		toConfig + "jj enter right right enter":           "SetCarrier {name:smtp} ",
+		toConfig + "jjj enter ctrl+u mail.test enter":     "SetCarrier {name:postmark,domain:mail.test,key:POSTMARK_TOKEN} ",
+		toConfig + "jjjj enter s3cret enter":              "SetCarrier {name:postmark,domain:squad.test,key:POSTMARK_TOKEN} s3cret",
+		toConfig + "enter enter enter":                    "Connect agents@example.com imaps://in.example.com:993 smtps://out.example.com:465 ",
+		"kk enter a r j a":                                "Allow bo@elsewhere.test; Rejudge 212; Allow news@shop.test",
+		"d j enter a":                                     "",
+		"2 c y":                                           "CancelTurn 3",
+		"2 j u m M d y":                                   "Release {clerk 0}; SetDefault clerk; SetDefault none; RemoveAgent clerk",
+		"2 a pat enter enter":                             "AddAgent {name:pat,preset:claude,access:read}",
+		"2 a m tab left left tab tab llama tab k3y enter": "SetSecret {M_MODEL_KEY k3y}; AddAgent {name:m,model:{url:http://localhost:11434/v1,name:llama,key:M_MODEL_KEY}}",
+		"2 j e up 2.5 enter":                              "EditAgent {" + clerk + "limits:{cost_per_day:2.5,tokens_per_day:9}}",
+		"2 j e up lots enter":                             "",
+		"2 enter j r":                                     "RetryTurn 9",
+		"2 enter enter R c y":                             "RetrySend 70; CancelTurn 3",
+		"2 o r":                                           "RetrySend 70",
+		"2 tab tab / billing enter d y":                   "Revoke i-42",
+		"2 tab tab e Finds tab a,b enter":                 "EditAgent {name:scout,preset:claude,access:read,description:Finds,capabilities:[a,b]}",
+		"2 j : hello enter":                               "Ask clerk hello",
+		"/email space deny space a tab enter":             "Deny ana@example.com",
+	} {
+		t.Run(keys, func(t *testing.T) {
+			onConsole(t, busyHome(), func(c *console) {
+				c.keys(keys)
+				c.called(want)
+			})
+		})
+	}
+}
+
+func TestRefusalsShowInPlaceAndKeepTheText(t *testing.T) {
+	onConsole(t, busyHome(), func(c *console) {
+		c.refuse("Allow", "that is the mailbox")
+		c.keys(toSenders + "a agents@example.com enter")
+		c.shows("+ agents@example.com", "✗ that is the mailbox")
+		c.refuse("SetCarrier", "not a key")
+		c.keys("esc shift+tab jjjj enter s3cret enter")
+		c.shows("••••••", "✗ not a key")
+		c.hides("s3cret")
+	})
+}
+
+func TestADisabledKeyExplainsItself(t *testing.T) {
+	onConsole(t, busyHome(), func(c *console) {
+		c.keys(toSenders)
+		c.hides("z undo")
+		c.keys("z")
+		c.shows("Nothing has been removed.")
+		c.keys("d")
+		c.shows("Deny is done.", "z undo")
+	})
+}
+
+func TestAPasteIsNeverKeys(t *testing.T) {
+	onConsole(t, busyHome(), func(c *console) {
+		c.keys(toSenders)
+		c.paste("d")
+		c.paste("q")
+		c.keys("a")
+		c.paste("bo@example.com\nCy <cy@example.com>\n")
+		c.called("")
+		c.keys("enter")
+		c.called("Allow bo@example.com, Cy <cy@example.com>")
+		if c.quitted {
+			t.Error("a pasted q quit")
+		}
+	})
+}
+
+func TestCures(t *testing.T) {
+	w := busyHome()
+	w.Dropped[0].Cure, w.Dropped[1].Cure = gate.Cure{Alias: "help@squad.test"}, gate.Cure{AcceptSPF: true}
+	onConsole(t, w, func(c *console) {
+		c.keys("kk enter")
+		c.shows("Press c to add the alias help@squad.test")
+		c.keys("c j c")
+		c.called("Cure 212")
+		c.shows("Really set mailbox.accept_spf?")
+		c.keys("y")
+		c.called("Cure 212; Cure 211")
+	})
+}
+
+func TestAFloodDoesNotChangeWhoIsAboutToBeAllowed(t *testing.T) {
+	onConsole(t, busyHome(), func(c *console) {
+		c.keys("kk enter")
+		c.change(func(w *world) { w.Dropped = []control.Dropped{{ID: 9000, From: "spam@flood.test"}} })
+		c.shows("spam@flood.test")
+		c.keys("a")
+		c.called("Allow bo@elsewhere.test")
+	})
+}
+
+func TestDraftsAndHeldRequests(t *testing.T) {
+	w := busyHome()
+	draft := answer(2, "Shall I?")
+	draft.Draft = true
+	w.Lines = []control.Line{request(1, "one", turns.Turn{State: turns.Answered}), draft, request(4, "two", turns.Turn{State: turns.Held, Cause: "20 turns an hour"})}
+	onConsole(t, w, func(c *console) {
+		c.keys("enter")
+		c.shows("draft · s sends · d discards", "held · u releases", "20 turns an hour")
+		c.keys("s y d y u")
+		c.called("SendDraft 2; DiscardDraft 2; Release { 4}")
+	})
+}
+
+func TestHealthIsShownApart(t *testing.T) {
+	onConsole(t, busyHome(), func(c *console) {
+		c.change(func(w *world) {
+			w.Status.Sending.State, w.Status.Sending.Error = control.SendingFailing, "401 bad token"
+			w.Status.Problems = []string{"config.yaml line 3 is broken; the last good one is in force"}
+		})
+		c.shows("● reading ✗ sending", "401 bad token", "line 3 is broken")
+		c.keys("!")
+		c.shows("sending: the key is refused", "Paste a new one.")
+	})
+}
+
+func TestTheConsoleOutlivesItsEngine(t *testing.T) {
+	onConsole(t, busyHome(), func(c *console) {
+		c.keys(toSenders + "a half@typ")
+		c.change(func(*world) { c.engine.down = true })
+		c.shows("The engine is not running", "○ reading")
+		c.change(func(w *world) { c.engine.down, w.Events = false, w.Events[:1] })
+		c.shows("● reading", "half@typ")
+		c.hides("×212")
+	})
+}
+
+func TestQuittingAsksOnlyIfItWouldCutATurnShort(t *testing.T) {
+	for _, owned := range []bool{false, true} {
+		onConsole(t, busyHome(), func(c *console) {
+			if c.keys("q"); c.quitted == owned {
+				t.Errorf("owned %v: quitted %v", owned, c.quitted)
+			}
+			if c.keys("y"); !c.quitted {
+				t.Error("it did not quit")
+			}
+		}, func(o *Options) { o.Owned = owned })
+	}
+}
+
+func TestTheCommandLineMasksAndForgetsAPassword(t *testing.T) {
+	onConsole(t, busyHome(), func(c *console) {
+		c.keys("2 j /email space new@example.com enter /email space p@ss.example")
+		c.shows("the password of new@example.com", "/email ••••••••••••")
+		c.keys("enter up")
+		c.called("Connect new@example.com imaps://imap.example.com:993 smtps://smtp.example.com:465 p@ss.example")
+		c.hides("p@ss")
+		if history := strings.Join(c.line.history, "|"); history != "/email new@example.com|/email " {
+			t.Errorf("the history is %q", history)
+		}
+	})
+}
+
+func TestTheCommandLineShowsTheAnswer(t *testing.T) {
+	onConsole(t, busyHome(), func(c *console) {
+		c.change(func(w *world) { w.Lines = []control.Line{request(1, "hi", turns.Turn{State: turns.Running})} })
+		c.keys(": hi enter")
+		c.shows("Read calendar.ics")
+		c.change(func(w *world) {
+			w.Lines = []control.Line{request(1, "hi", turns.Turn{State: turns.Answered}), answer(2, "- **Hello** there")}
+			w.Lines[1].To.Kind = inbox.Operator
+		})
+		c.shows("• Hello there")
+	})
+}
+
+func TestAPullAgentsTokenIsShownAndCopied(t *testing.T) {
+	onConsole(t, busyHome(), func(c *console) {
+		c.keys("2 a pat tab left enter y")
+		c.shows("token-of-pat", "Copied the token.")
+		c.copied("token-of-pat")
+	})
+}
+
+func (c *console) copied(want string) {
+	c.t.Helper()
+	c.desk.Lock()
+	defer c.desk.Unlock()
+	if got := strings.Join(c.desk.got, " "); got != want {
+		c.t.Fatalf("the desktop got %q, want %q", got, want)
+	}
+}

@@ -1,0 +1,64 @@
+// Package ui is the full-screen console: the setup wizard, the panes and the
+// command line.
+//
+// It knows the engine only as a [control.Operator], so it works alike in the
+// engine's process and attached to another. There is one Bubble Tea model; panes
+// and dialogs are plain structs that it routes keys to. Every call runs in a
+// command and every change happens in Update, so a slow or flooded engine never
+// delays a key. The footer, the help and the manual's key table all come from
+// the same bindings.
+package ui
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	tea "github.com/charmbracelet/bubbletea"
+	"golang.org/x/term"
+
+	"correo/mail/control"
+	"correo/mail/discover"
+	"correo/theme"
+)
+
+// ErrWantsDemo is how [Run] ends when the wizard's user picks the demo.
+var ErrWantsDemo = errors.New("the demo was chosen")
+
+// Options is what the console is opened on.
+type Options struct {
+	Operator control.Operator
+	// Owned means that the engine stops when the console does.
+	Owned bool
+	// Demo, if set, adds a pane in which the user writes as the listed person.
+	Demo    control.Correspondent
+	Version string
+}
+
+// Run shows the console until the operator quits or ctx ends.
+func Run(ctx context.Context, options Options) error {
+	if !term.IsTerminal(int(os.Stdin.Fd())) || !term.IsTerminal(int(os.Stdout.Fd())) {
+		return errors.New("the console needs a terminal; `correo serve` runs without one, and `correo help` lists the rest")
+	}
+	look, err := theme.Detect(os.Stdin, os.Stdout)
+	if err != nil {
+		return err
+	}
+	theme.Use(look)
+
+	calls, stop := context.WithCancel(ctx)
+	defer stop()
+	m := newModel(calls, options, discover.Finder{})
+	// At 40 frames a second a key waits 25 ms at most, for two thirds of the default's idle cost.
+	_, err = tea.NewProgram(m, tea.WithContext(ctx), tea.WithAltScreen(), tea.WithFPS(40)).Run()
+	switch {
+	case err != nil && ctx.Err() == nil && !errors.Is(err, tea.ErrInterrupted):
+		return fmt.Errorf("run the console: %w", err)
+	case m.wantsDemo:
+		return ErrWantsDemo
+	case options.Owned && options.Demo == nil && m.status.Mailbox.Address != "":
+		fmt.Println("Correo has stopped. Mail will wait in the mailbox until it runs again.\n`correo serve` runs it without the console.")
+	}
+	return nil
+}

@@ -1,0 +1,207 @@
+package ui
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"correo/agents/directory"
+	"correo/agents/turns"
+	"correo/mail/config"
+	"correo/mail/control"
+	"correo/mail/receipt"
+)
+
+// world is everything that a scripted engine can show.
+type world struct {
+	Status    control.Status
+	Events    []control.Event
+	Dropped   []control.Dropped
+	Threads   []turns.Summary
+	Lines     []control.Line
+	Directory []directory.Match
+	Receipts  []receipt.Receipt
+	Stats     receipt.Stats
+}
+
+// script is an operator that shows a world and notes what it is asked to do.
+// What needs a real engine is tried on one, through a terminal.
+type script struct {
+	control.Operator
+
+	mu      sync.Mutex
+	world   world
+	version uint64
+	changed chan struct{}
+	down    bool
+	calls   []string
+	refuse  map[string]error // by action
+	// connect, if set, stands in for the sign-ins.
+	connect func(context.Context) (control.Connected, error)
+}
+
+func newScript(w world) *script {
+	return &script{world: w, version: 1, changed: make(chan struct{}), refuse: map[string]error{}}
+}
+
+func (s *script) change(edit func(*world)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	edit(&s.world)
+	s.version++
+	close(s.changed)
+	s.changed = make(chan struct{})
+}
+
+// snapshot is a deep copy, as the socket would give.
+func (s *script) snapshot() (w world) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	raw, _ := json.Marshal(s.world)
+	_ = json.Unmarshal(raw, &w)
+	return w
+}
+
+func (s *script) Next(ctx context.Context, from control.Cursor) (control.Update, error) {
+	for {
+		s.mu.Lock()
+		version, changed, down := s.version, s.changed, s.down
+		s.mu.Unlock()
+		switch {
+		case down:
+			return control.Update{}, control.ErrNoEngine
+		case version != from.Version:
+			w := s.snapshot()
+			return control.Update{Cursor: control.Cursor{Version: version}, Status: w.Status, Events: w.Events, Reset: from.Version == 0}, nil
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return control.Update{}, ctx.Err()
+		}
+	}
+}
+
+func (s *script) did(action string, args ...any) (control.Outcome, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.calls = append(s.calls, strings.TrimSuffix(fmt.Sprintln(append([]any{action}, args...)...), "\n"))
+	return control.Outcome{Text: action + " is done."}, s.refuse[action]
+}
+
+func (s *script) called() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return strings.Join(s.calls, "; ")
+}
+
+type (
+	ctx     = context.Context
+	outcome = control.Outcome
+)
+
+func (s *script) Allow(_ ctx, e string) (outcome, error)        { return s.did("Allow", e) }
+func (s *script) Deny(_ ctx, e string) (outcome, error)         { return s.did("Deny", e) }
+func (s *script) AddAlias(_ ctx, e string) (outcome, error)     { return s.did("AddAlias", e) }
+func (s *script) RemoveAlias(_ ctx, e string) (outcome, error)  { return s.did("RemoveAlias", e) }
+func (s *script) Disconnect(ctx) (outcome, error)               { return s.did("Disconnect") }
+func (s *script) Rejudge(_ ctx, id int64) (outcome, error)      { return s.did("Rejudge", id) }
+func (s *script) Cure(_ ctx, id int64) (outcome, error)         { return s.did("Cure", id) }
+func (s *script) RemoveAgent(_ ctx, a string) (outcome, error)  { return s.did("RemoveAgent", a) }
+func (s *script) SetDefault(_ ctx, a string) (outcome, error)   { return s.did("SetDefault", a) }
+func (s *script) CancelTurn(_ ctx, id int64) (outcome, error)   { return s.did("CancelTurn", id) }
+func (s *script) RetryTurn(_ ctx, id int64) (outcome, error)    { return s.did("RetryTurn", id) }
+func (s *script) SendDraft(_ ctx, id int64) (outcome, error)    { return s.did("SendDraft", id) }
+func (s *script) DiscardDraft(_ ctx, id int64) (outcome, error) { return s.did("DiscardDraft", id) }
+func (s *script) RetrySend(_ ctx, id int64) (outcome, error)    { return s.did("RetrySend", id) }
+func (s *script) Revoke(_ ctx, id string) (outcome, error)      { return s.did("Revoke", id) }
+func (s *script) PasteOAuth(_ ctx, url string) (outcome, error) { return s.did("PasteOAuth", url) }
+
+func (s *script) Release(_ ctx, which turns.Selection) (outcome, error) {
+	return s.did("Release", which)
+}
+func (s *script) SetSecret(_ ctx, key control.Secret) (outcome, error) {
+	return s.did("SetSecret", key)
+}
+func (s *script) Trial(_ ctx, a config.Agent) (outcome, error) { return s.did("Trial", compact(a)) }
+func (s *script) EditAgent(_ ctx, a config.Agent) (outcome, error) {
+	return s.did("EditAgent", compact(a))
+}
+
+func compact(v any) string {
+	raw, _ := json.Marshal(v)
+	return strings.ReplaceAll(string(raw), `"`, "")
+}
+
+func (s *script) AddAgent(_ ctx, a config.Agent) (control.AgentAdded, error) {
+	o, err := s.did("AddAgent", compact(a))
+	added := control.AgentAdded{Outcome: o, Name: a.Name, Address: "agents+" + a.Name + "@example.com"}
+	if a.Pull {
+		added.Token = "token-of-" + a.Name
+	}
+	s.change(func(w *world) {
+		w.Status.Agents = append(w.Status.Agents, control.AgentStatus{Agent: a, Address: added.Address})
+	})
+	return added, err
+}
+
+func (s *script) SetCarrier(_ ctx, c control.CarrierChoice) (control.CarrierSet, error) {
+	o, err := s.did("SetCarrier", compact(c.Carrier), c.Key)
+	return control.CarrierSet{Outcome: o, Working: true}, err
+}
+
+func (s *script) Connect(ctx ctx, c control.Connection) (control.Connected, error) {
+	box := c.Mailbox
+	o, err := s.did("Connect", box.Address, box.IMAP, box.SMTP, box.OAuth.ClientID+c.Password)
+	if s.connect != nil {
+		return s.connect(ctx)
+	}
+	return control.Connected{Outcome: o, Address: box.Address, Secrets: "keyring"}, err
+}
+
+func (s *script) BeginOAuth(_ ctx, o control.OAuthStart) (control.OAuthPrompt, error) {
+	_, err := s.did("BeginOAuth", o.Client.Provider, o.Client.ClientID, o.Device)
+	return control.OAuthPrompt{URL: "https://login.example.com/authorize"}, err
+}
+
+func (s *script) Ask(_ ctx, q control.Question) (control.Asked, error) {
+	_, err := s.did("Ask", q.Agent, q.Text)
+	return control.Asked{Thread: "typed"}, err
+}
+
+func (s *script) Presets(ctx) ([]control.Preset, error) {
+	return []control.Preset{{Name: "claude", Title: "Claude Code", Installed: true}, {Name: "codex", Title: "Codex"}}, nil
+}
+
+func (s *script) Doctor(ctx) ([]control.Check, error) {
+	return []control.Check{{Name: "sending", Result: control.Fail, Detail: "the key is refused", Remedy: "Paste a new one."}}, nil
+}
+
+func (s *script) Dropped(ctx, control.DropKey) ([]control.Dropped, error) {
+	return s.snapshot().Dropped, nil
+}
+func (s *script) Conversations(ctx, string) ([]turns.Summary, error) {
+	return s.snapshot().Threads, nil
+}
+func (s *script) Conversation(ctx, control.Thread) ([]control.Line, error) {
+	return s.snapshot().Lines, nil
+}
+func (s *script) Receipts(ctx, int) ([]receipt.Receipt, error) { return s.snapshot().Receipts, nil }
+func (s *script) ReceiptStats(ctx) (receipt.Stats, error)      { return s.snapshot().Stats, nil }
+
+func (s *script) Search(_ ctx, q directory.Query) (found []directory.Match, err error) {
+	for _, in := range s.snapshot().Directory {
+		if strings.Contains(in.Description, q.Text) {
+			found = append(found, in)
+		}
+	}
+	return found, nil
+}
+
+// noon is the time on every scripted screen.
+var noon = time.Date(2026, 3, 14, 12, 0, 0, 0, time.UTC)
+
+func ago(seconds int) time.Time { return noon.Add(-time.Duration(seconds) * time.Second) }

@@ -1,0 +1,122 @@
+package ui
+
+import (
+	"cmp"
+	"slices"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"correo/agents/turns"
+	"correo/mail/control"
+	"correo/theme"
+	"correo/ui/widget"
+)
+
+// threadsPane is the selected agent's conversations, under what it is doing now.
+type threadsPane struct {
+	m *model
+	filter
+	all    []turns.Summary
+	list   widget.List[turns.Summary]
+	loader loader
+}
+
+func (p *threadsPane) reload() tea.Cmd {
+	p.narrow()
+	if p.m.agents.selected().Name == "" {
+		return nil
+	}
+	return load(p.m, &p.loader, with(p.m.Operator.Conversations, p.m.agents.selected().Name), func(all []turns.Summary) {
+		p.all = all
+		p.narrow()
+	})
+}
+
+// narrow also hides the previous agent's conversations until the next one's have come.
+func (p *threadsPane) narrow() {
+	shown := slices.DeleteFunc(slices.Clone(p.all), func(s turns.Summary) bool {
+		return s.Agent != p.m.agents.selected().Name || !p.matches(s.Subject, s.From.Name, string(s.Last.State))
+	})
+	p.list.Set(shown, func(a, b turns.Summary) bool { return a.Thread == b.Thread })
+}
+
+func (p *threadsPane) typed() tea.Cmd {
+	p.yield(p.m)
+	p.narrow()
+	return nil
+}
+
+func (p *threadsPane) actions() []action {
+	s, ok := p.list.Selected()
+	const none = "There is no conversation here."
+	actions := p.filter.actions(p.m, p.typed, &p.list,
+		bind("enter", "read", func() tea.Cmd { return p.m.openConversation(s.Agent, s.Thread) }).unless(!ok, none),
+		bind("c", "cancel turn", func() tea.Cmd { return p.m.cancelTurn(s.Agent, s.Last.ID) }).
+			unless(!ok, none).unless(s.Last.State.Over(), "Its last turn is over."),
+		bind("r", "retry turn", func() tea.Cmd { return p.m.act(with(p.m.Operator.RetryTurn, s.Last.ID)) }).
+			unless(!ok, none).unless(!s.Last.State.Retryable(), "Only a turn that ended without an answer can be retried. A failed send is retried from inside its conversation."),
+	)
+	if !p.editing && p.query.Value() == "" {
+		actions[len(actions)-1] = bind("esc", "back to the agents", func() tea.Cmd { return p.m.setFocus(p.m.agents) }).quietly()
+	}
+	return append(actions, motions(&p.list)...)
+}
+
+func (p *threadsPane) draw(width, height int, focused bool) theme.Box {
+	a := p.m.agents.selected()
+	box := theme.Box{Title: "Conversations", Note: p.note(width, theme.Cut(theme.Muted.Render(runsAs(a)), width/3))}
+	if a.Name != "" {
+		box.Title += " of " + a.Name
+	}
+	live := indent(p.m.progress(a, height/2, width-margins))
+	rows := p.list.Draw(width, height-len(live), focused, p.drawRow)
+	if len(rows) == 0 && !p.loader.busy {
+		rows = p.empty(width, p.loader.err, "None yet. Mail it, or press : and type to it.")
+	}
+	box.Lines, box.Place = append(live, rows...), p.list.Place()
+	return box
+}
+
+func runsAs(a control.AgentStatus) string {
+	switch way := wayOf(a.Agent); way {
+	case "", byPull:
+		return way
+	case byCommand:
+		return joinCommand(a.Command)
+	case byModel:
+		return a.Model.Name
+	}
+	return a.Preset + ", " + cmp.Or(a.Access, "read") + " access"
+}
+
+// progress is the end of what a running turn has reported, in at most height lines.
+func (m *model) progress(a control.AgentStatus, height, width int) []string {
+	if !isWorking(a) || height < 1 {
+		return nil
+	}
+	lines := []string{theme.Spinner(m.frame) + theme.Accent.Render(" working for "+duration(m.now().Sub(a.Since)))}
+	for _, line := range a.Progress[max(0, len(a.Progress)-height+1):] {
+		lines = append(lines, theme.Faint.Render("│ ")+theme.Cut(theme.Muted.Render(line), width-2))
+	}
+	return lines
+}
+
+func (p *threadsPane) drawRow(s turns.Summary, width int) []string {
+	when, subject, state := theme.Muted.Render(p.m.clock(s.Last.Since)), theme.Text.Render(s.Subject), drawState(s.Last.State)
+	if width < 60 {
+		return []string{widget.Spread(subject, state, width), when + " " + theme.Muted.Render(s.From.Name)}
+	}
+	return []string{widget.Spread(when+" "+theme.Fit(theme.Accent.Render(s.From.Name), width/4)+"  "+subject, theme.Fit(state, 11), width)}
+}
+
+func drawState(state turns.State) string {
+	switch state {
+	case turns.Answered:
+		return theme.Good.Render(theme.Tick + " answered")
+	case turns.Failed:
+		return theme.Bad.Render(theme.Cross + " failed")
+	case turns.Held, turns.Cancelled, turns.Expired:
+		return theme.Warning.Render(theme.Alert + " " + string(state))
+	}
+	return theme.Accent.Render(theme.Half + " " + string(state))
+}

@@ -1,0 +1,138 @@
+package ui
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"correo/mail/config"
+	"correo/mail/control"
+	"correo/mail/discover"
+	"correo/mail/signin"
+	"correo/theme"
+	"correo/ui/slash"
+	"correo/ui/widget"
+)
+
+// briefing names the servers and whatever is difficult about the provider.
+func (w *wizard) briefing(width int, serves string) []string {
+	role := theme.Text
+	if w.found.Source == discover.Guess {
+		role = theme.Warning
+	}
+	var warnings []string
+	for _, warning := range w.found.Provider.Warnings {
+		warnings = append(warnings, widget.Item(markWarning(), theme.Warning, warning, width)...)
+	}
+	return widget.Paragraphs(widget.Wrap(role, slash.Servers(w.found)+" One "+serves+" serves both.", width), warnings)
+}
+
+func (w *wizard) askPassword() {
+	p := w.found.Provider
+	password := &widget.Input{Label: "Password", Required: true, Field: widget.Field{Secret: true}}
+	advice := []widget.Span{{Text: "If the provider offers app passwords, use one and not your ordinary password. "}}
+	if p.AppPassword {
+		password.Label = "App password"
+		advice = []widget.Span{{Text: "Make an app password on this page. "}, {Role: theme.Strong, Text: "Your ordinary password is not wanted. "}}
+	}
+	if w.m.status.Mailbox.Address == w.mailbox.Address {
+		password.Required, password.Placeholder = false, "empty keeps the stored one"
+	}
+	s := &sheet{title: "Sign in to " + p.Name, verb: "sign in"}
+	s.intro = func(width int) []string {
+		how := widget.Flow(width, append(advice, widget.Span{Text: p.Prerequisite})...)
+		return widget.Paragraphs(w.briefing(width, "password"), append(how, drawLink(p.PasswordPage, width)...))
+	}
+	if p.PasswordPage != "" {
+		s.more = w.m.linkActions(p.PasswordPage)
+	}
+	s.more = append(s.more, bind("ctrl+e", "servers", w.editServers), bind("esc", "back", do(w.askAddress)))
+	s.form.Inputs = []*widget.Input{
+		password,
+		{Label: "Edit the servers", Press: w.editServers},
+		{Label: "Sign in with OAuth instead", Press: do(w.askOAuth), When: func() bool { return p.OAuth != "" }},
+	}
+	s.submit = func() tea.Cmd {
+		w.mailbox.OAuth = config.OAuth{}
+		return w.connect(s, password.Value(), "What you typed is kept: mend it and press enter, or press ctrl+e to check the servers.")
+	}
+	w.show(signInStep, s)
+}
+
+func (w *wizard) editServers() tea.Cmd {
+	imap := (&widget.Input{Label: "IMAP", Required: true, Hint: "imaps://host:port, or imap:// for STARTTLS"}).With(w.found.IMAP)
+	smtp := (&widget.Input{Label: "SMTP", Required: true, Hint: "smtps://host:port, or smtp:// for STARTTLS"}).With(w.found.SMTP)
+	login := (&widget.Input{Label: "Login", Field: widget.Field{Placeholder: "the address"}}).With(w.found.Login)
+	ca := (&widget.Input{Label: "CA file", Field: widget.Field{Placeholder: "the system's roots"}, Hint: "For a private certificate, such as Proton Bridge's."}).With(w.mailbox.CAFile)
+	authserv := (&widget.Input{Label: "Authserv", Field: widget.Field{Placeholder: "none"}, Hint: "The id in your own server's Authentication-Results."}).With(w.mailbox.Authserv)
+	s := &sheet{m: w.m, title: "Servers of " + w.mailbox.Address, verb: "use these", form: widget.Form{Inputs: []*widget.Input{imap, smtp, login, ca, authserv}}}
+	s.submit = do(func() {
+		in, inErr := signin.ParseServer(signin.IMAP, imap.Text())
+		out, outErr := signin.ParseServer(signin.SMTP, smtp.Text())
+		if err := cmp.Or(inErr, outErr); err != nil {
+			s.fail(err.Error())
+			return
+		}
+		w.found.IMAP, w.found.SMTP, w.found.Login, w.found.Source = in.String(), out.String(), login.Text(), ""
+		w.mailbox.CAFile, w.mailbox.Authserv = ca.Text(), authserv.Text()
+		w.m.close(s)
+		w.sheet.cancel()
+		w.sheet.form.Focus(nil)
+	})
+	return w.m.open(s)
+}
+
+// connect tests both sign-ins. If only sending fails, the operator chooses
+// between trying again and going on.
+func (w *wizard) connect(s *sheet, password, nextStep string) tea.Cmd {
+	w.mailbox.IMAP, w.mailbox.SMTP, w.mailbox.Login = w.found.IMAP, w.found.SMTP, w.found.Login
+	connection := control.Connection{Mailbox: w.mailbox, Password: password}
+	cmd := attempt(s, "", func(ctx context.Context) (control.Connected, error) {
+		connected, err := w.m.Operator.Connect(ctx, connection)
+		if err != nil {
+			err = fmt.Errorf("%w\n%s", err, nextStep)
+		}
+		return connected, err
+	}, func(connected control.Connected) tea.Cmd {
+		w.m.line.record(notice{markGood(), connected.Text, theme.Text}.draw)
+		kept := map[string]string{"keyring": "in the keyring", "file": "in a private file"}[connected.Secrets]
+		w.done = []string{connected.Address + " is connected, its secret " + kept + "."}
+		if connected.SendError == "" {
+			return w.askAgent()
+		}
+		w.offerReadingOnly(s, connected.SendError)
+		return nil
+	})
+	s.show(w.progress)
+	return cmd
+}
+
+func (w *wizard) offerReadingOnly(s *sheet, refusal string) {
+	const label = "Go on, and choose a carrier later"
+	goOn := &widget.Input{Label: label, Press: w.askAgent}
+	s.form.Inputs = slices.DeleteFunc(s.form.Inputs, func(in *widget.Input) bool { return in.Label == label })
+	s.form.Inputs = slices.Insert(s.form.Inputs, 1, goOn)
+	s.form.Focus(goOn)
+	s.show(func(width int) []string {
+		return append([]string{markGood() + "Reading works."}, widget.Item(markBad(), theme.Bad, "Sending does not: "+refusal, width)...)
+	})
+}
+
+func (w *wizard) progress(int) []string {
+	line := func(step control.Step, what string) string {
+		switch step {
+		case control.Worked:
+			return markGood() + what
+		case control.Refused:
+			return markBad() + what
+		case control.Trying:
+			return theme.Spinner(w.m.frame) + " " + what + "…"
+		}
+		return theme.Muted.Render(theme.Off + " " + what)
+	}
+	steps := w.m.status.SignIn
+	return []string{line(cmp.Or(steps.Reading, control.Trying), "Signing in to read"), line(steps.Sending, "Signing in to send")}
+}

@@ -1,0 +1,99 @@
+package ui
+
+import (
+	"correo/agents/directory"
+	"correo/agents/inbox"
+	"correo/agents/runner"
+	"correo/agents/turns"
+	"correo/mail/config"
+	"correo/mail/control"
+	"correo/mail/gate"
+	"correo/mail/outbox"
+	"correo/mail/receipt"
+)
+
+func emptyHome() world { return world{Status: control.Status{Running: true, Phrase: "k7mq2xw9fd"}} }
+
+const budgetAnswer = "## Budget\n\nWe are **under** by 4%.\n\n| Item | Cost |\n|---|--:|\n| Tea 茶 | 12 |\n| Servers | 340 |\n\n- see `q1.csv`"
+
+// busyHome has some of everything.
+func busyHome() world {
+	unlisted, billing := control.DropKey{Reason: gate.NotListed}, control.DropKey{Reason: gate.NoAgent, Detail: "billing"}
+	ana := turns.Sender{Name: "ana@example.com"}
+	bounced := outbox.Entry{ID: 70, Agent: "scout", Thread: "budget", To: []string{"ana@example.com"}, Subject: "Re: Budget", State: outbox.Bounced, Detail: "552 mailbox full", QueuedAt: ago(280)}
+	traffic := make([]control.Minute, 60)
+	traffic[48], traffic[55], traffic[56], traffic[59] = control.Minute{Dropped: 3}, control.Minute{Admitted: 1}, control.Minute{Dropped: 212}, control.Minute{Admitted: 2}
+	return world{
+		Status: control.Status{
+			Running: true,
+			Mailbox: control.MailboxStatus{State: control.Watching, Mailbox: config.Mailbox{
+				Address: "agents@example.com", IMAP: "imaps://in.example.com:993", SMTP: "smtps://out.example.com:465", Aliases: config.Entries{"bot@squad.test"},
+			}},
+			Sending: control.SendingStatus{
+				State: control.SendingReady, HasKey: true, Carrier: config.Carrier{Name: "postmark", Domain: "squad.test", Key: "POSTMARK_TOKEN"},
+				Counts: map[outbox.State]int{outbox.Bounced: 1}, Replies: []outbox.Entry{bounced},
+			},
+			Allow: []string{"ana@example.com", "*@squad.test"}, DefaultAgent: "scout",
+			Confinement: control.Confinement{Sandboxed: true, Detail: "Turns cannot read Correo's files."},
+			Agents: []control.AgentStatus{
+				{Agent: config.Agent{Name: "scout", Preset: "claude", Access: "read"}, Address: "agents+scout@example.com", Default: true, Status: turns.Status{
+					State: turns.Working, Queue: 1, Turn: 3, Since: ago(12), Progress: []string{"Read calendar.ics"},
+					Today: turns.Spending{Turns: 4, Usage: runner.Usage{Cost: 0.31}},
+				}},
+				{Agent: config.Agent{Name: "clerk", Command: config.Words{"my-agent", "it's quiet"}, Limits: config.AgentLimits{TokensPerDay: 9}}, Address: "agents+clerk@example.com", Status: turns.Status{State: turns.Idle, Held: 2}},
+			},
+			Admitted: 3, Answered: 1, Dropped: 215, Traffic: traffic,
+			Drops: []control.Drop{{DropKey: unlisted, Label: "not on the list", Count: 212, Last: ago(200)}, {DropKey: billing, Label: `no agent "billing"`, Count: 3, Last: ago(90)}},
+		},
+		Events: []control.Event{
+			{ID: 1, At: ago(90000), Source: "correo", Kind: control.Note, Text: "watching agents@example.com"},
+			{ID: 2, At: ago(300), Source: "email", Kind: control.MailIn, Text: "ana@example.com → scout: Budget 予算", Agent: "scout", Thread: "budget"},
+			{ID: 3, At: ago(281), Source: "scout", Kind: control.Answered, Level: control.Good, Text: "answered ana@example.com: Budget", Agent: "scout", Thread: "budget"},
+			{ID: 4, At: ago(250), Source: "email", Kind: control.Delivery, Level: control.Bad, Text: "reply to ana@example.com bounced: 552 mailbox full"},
+			{ID: 5, At: ago(200), Source: "email", Kind: control.Drops, Text: "dropped not on the list", Drop: unlisted, Count: 212},
+			{ID: 6, At: ago(90), Source: "email", Kind: control.Drops, Text: `dropped no agent "billing"`, Drop: billing, Count: 3},
+			{ID: 7, At: ago(12), Source: "scout", Kind: control.Turn, Text: "working for ana@example.com", Agent: "scout", Thread: "budget"},
+		},
+		Dropped: []control.Dropped{
+			{ID: 212, At: ago(200), From: "bo@elsewhere.test", Subject: "A question", Why: "bo@elsewhere.test matches no entry."},
+			{ID: 211, At: ago(201), From: "news@shop.test", Subject: "Spring sale"},
+		},
+		Threads: []turns.Summary{
+			{Agent: "scout", Thread: "budget", Subject: "Budget 予算", From: ana, Last: turns.Turn{ID: 3, State: turns.Running, Since: ago(12)}},
+			{Agent: "scout", Thread: "holiday", Subject: "Holiday", From: ana, Last: turns.Turn{ID: 9, State: turns.Failed, Since: ago(4000)}},
+		},
+		Lines: []control.Line{
+			request(1, "How are we doing?", turns.Turn{State: turns.Answered, Usage: runner.Usage{Cost: 0.04}, Denied: []string{"Bash"}}),
+			{Line: answer(2, budgetAnswer).Line, Delivery: &bounced},
+			request(3, "And in April?", turns.Turn{State: turns.Running}),
+		},
+		Directory: []directory.Match{
+			{Instance: directory.Instance{ID: "agent-scout", Name: "scout", Agent: "scout", Wakeable: true}},
+			{Instance: directory.Instance{ID: "i-42", Name: "atlas", InstanceName: "laptop", Online: true, Card: directory.Card{Description: "Knows the billing code", Capabilities: []string{"sql", "go"}}}},
+		},
+		Receipts: []receipt.Receipt{
+			{RunID: "signup-3", TriggeredAt: ago(18), DeadlineAt: ago(-42), Decision: receipt.Pending},
+			{
+				RunID: "signup-2", Owner: "operator", TriggeredAt: ago(200), SentAt: ago(199), DeadlineAt: ago(140), DecidedAt: ago(139),
+				Decision: receipt.WrongMessage, Cause: receipt.WrongSender, Reason: "Only mail from another sender came.",
+				Observations: []receipt.Observation{{Subject: "Welcome", FromDomain: "shop.test", Folder: "INBOX", ObservedAt: ago(196), Rejected: receipt.WrongSender, Reason: "it is not from app.test"}},
+			},
+			{RunID: "signup-1", TriggeredAt: ago(400), Decision: receipt.Accepted, Reason: "One link came."},
+		},
+		Stats: receipt.Stats{
+			Open: 1, Decided: 2, Accepted: 1, AcceptedShare: 0.5, FirstMessage: receipt.Latency{Runs: 2, MedianSeconds: 2.6, P95Seconds: 4},
+			Failures: []receipt.Failure{{Cause: receipt.WrongSender, Count: 1}},
+		},
+	}
+}
+
+func request(id int64, text string, turn turns.Turn) control.Line {
+	turn.ID = id
+	return control.Line{Line: turns.Line{
+		Message: inbox.Message{ID: id, Subject: "Budget 予算", Text: text, CreatedAt: ago(300)}, FromName: "ana@example.com", ToName: "scout", Turn: &turn,
+	}}
+}
+
+func answer(id int64, text string) control.Line {
+	return control.Line{Line: turns.Line{Message: inbox.Message{ID: id, Text: text, CreatedAt: ago(281)}, FromName: "scout", ToName: "ana@example.com", Own: true}}
+}
