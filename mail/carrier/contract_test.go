@@ -200,8 +200,8 @@ func TestDeliveryIsTracked(t *testing.T) {
 				if fate == carrier.Bounced && got.Reason != carriertest.BounceReason && c.Name() != "resend" {
 					t.Errorf("reason = %q", got.Reason)
 				}
-				if real := server.Mails()[0].MessageID; fate == carrier.Delivered && real != "<ours@example.com>" && real != "<"+got.MessageID+">" {
-					t.Errorf("delivered as %s, reported as %q", real, got.MessageID)
+				if seen := server.Mails()[0].MessageID; fate == carrier.Delivered && seen != "<ours@example.com>" && seen != "<"+got.MessageID+">" {
+					t.Errorf("delivered as %s, reported as %q", seen, got.MessageID)
 				}
 			}
 			if got, err := tracker.Track(t.Context(), carrier.Sent{ID: "too-early", To: sent.To}); err != nil || got.Fate != carrier.Pending {

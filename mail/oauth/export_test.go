@@ -1,0 +1,12 @@
+package oauth
+
+import (
+	"time"
+
+	"correo/mail/signin"
+)
+
+// SourceAt is Source on the given clock.
+func (c Client) SourceAt(now func() time.Time, load func() (string, error), save func(string) error) signin.Source {
+	return (&source{client: c, load: load, save: save, now: now}).credential
+}
