@@ -2,9 +2,7 @@ package receipt
 
 import (
 	"cmp"
-	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
@@ -30,39 +28,50 @@ var (
 
 // findCodes returns what may be a code in a subject and a body's visible text.
 // If a code is expected, its place on the page is enough, in any language.
-func findCodes(subject, text string, expected bool, wanted *regexp.Regexp) []codeCandidate {
-	text = norm.NFKC.String(strings.ReplaceAll(subject+"\n\n"+text, "，", ", ")) // that comma never groups digits
-	text = emailAddress().ReplaceAllString(bareLink().ReplaceAllString(text, "link"), "address")
-	text = otherCode().ReplaceAllString(text, "othercode ")
-	spoken := expected || mentionsCode(text)
+func findCodes(subject, text string, spec Spec, wanted *regexp.Regexp) []codeCandidate {
+	text = prose(subject + "\n\n" + text)
+	byPlace := spec.Expect == Code && !mentionsCode(text)
 	var found []codeCandidate
-	for _, at := range cmp.Or(wanted, token()).FindAllStringSubmatchIndex(text, -1) {
+	for _, at := range cmp.Or(wanted, token()).FindAllStringSubmatchIndex(text, maxTokens) {
 		if len(at) > 2 && at[2] >= 0 {
-			at = at[2:]
+			at = at[2:] // the pattern's first group
 		}
-		c := codeCandidate{code: text[at[0]:at[1]], written: text[at[0]:at[1]]}
-		before, after := text[max(at[0]-300, 0):at[0]], text[at[1]:min(at[1]+100, len(text))]
+		written := text[at[0]:at[1]]
+		code, least := written, none
 		if wanted == nil {
-			var least evidence
-			if c.code, least = readCode(c.written); c.code == "" {
-				continue
-			}
-			c.evidence = weighCode(before, after, spoken)
-			if c.evidence < least || least == strong && !handedOver(before, after) {
-				continue
-			}
-		} else {
-			if c.code == "" || !standsAlone(text, at[0], at[1]) || isOtherNumber(before, after) && len(at) == 2 && digitCode().MatchString(c.code) {
-				continue
-			}
-			c.evidence = max(weighCode(before, after, spoken), faint)
+			code, least = readCode(written)
 		}
-		if found = append(found, c); len(found) == maxCandidates {
-			break
+		if code == "" || code == spec.Correlation || !standsAlone(text, at[0], at[1]) {
+			continue
+		}
+		before, after := text[max(at[0]-300, 0):at[0]], text[at[1]:min(at[1]+100, len(text))]
+		e := weighCode(before, after, byPlace)
+		if wanted != nil && (!numeric(code) || !isOtherNumber(before, after)) {
+			e = max(e, faint)
+		}
+		if e >= max(least, faint) && (least < strong || handedOver(before, after)) {
+			found = append(found, codeCandidate{code, written, e})
 		}
 	}
 	return found
 }
+
+// prose is text in ASCII digits, without the links, addresses and words that would mislead.
+func prose(text string) string {
+	text = norm.NFKC.String(strings.ReplaceAll(text, "，", ", ")) // that comma never groups digits
+	text = strings.Map(func(r rune) rune {
+		for _, zero := range "٠۰०" {
+			if zero <= r && r <= zero+9 {
+				return '0' + r - zero
+			}
+		}
+		return r
+	}, text)
+	text = emailAddress().ReplaceAllString(bareLink().ReplaceAllString(text, "link"), "address")
+	return otherCode().ReplaceAllString(text, "othercode ")
+}
+
+func numeric(code string) bool { return strings.Trim(code, "0123456789-") == "" }
 
 // readCode returns a token as it would be typed, if it has the shape of a code,
 // and the least evidence on which that shape is believed.
@@ -76,7 +85,7 @@ func readCode(written string) (code string, least evidence) {
 	}
 	digits, upper := strings.ContainsAny(written, "0123456789"), written == strings.ToUpper(written)
 	switch {
-	case !mixedCode().MatchString(written), measurement().MatchString(written), strings.Trim(written, "0123456789-") == "":
+	case !mixedCode().MatchString(written), measurement().MatchString(written), numeric(written):
 		return "", none
 	case digits, strings.Contains(written, "-"):
 		return written, good
@@ -87,7 +96,7 @@ func readCode(written string) (code string, least evidence) {
 }
 
 // weighCode judges a token by the words around it.
-func weighCode(before, after string, spoken bool) evidence {
+func weighCode(before, after string, byPlace bool) evidence {
 	const dressing = " \t|*\"'>[]"
 	lineBefore := before[strings.LastIndexByte(before, '\n')+1:]
 	lineAfter, _, _ := strings.Cut(after, "\n")
@@ -95,18 +104,22 @@ func weighCode(before, after string, spoken bool) evidence {
 	lead, rest := leadIn(strings.TrimRight(before, dressing)+" "), firstSentence(after)
 	if !alone {
 		lead = lastSentence(before)
+		// Words on an earlier line that has a number of its own were about that number.
+		if earlier, ok := strings.CutSuffix(lead, lineBefore); ok && longNumber().MatchString(earlier) && !introduces().MatchString(earlier) {
+			lead = lineBefore
+		}
 	}
 	handed := alone || introduces().MatchString(lead) || endsInCodeWord(lead)
 	switch {
-	case isOtherNumber(before, after):
+	case isOtherNumber(before, after), offer().MatchString(rest):
 		return none
 	case handed && mentionsCode(lead), namesIt().MatchString(rest) && mentionsCode(rest):
 		return strong
-	case alone && (mentionsCode(before) || verifyWord().MatchString(lead)), handed && verifyWord().MatchString(lead+rest):
+	case alone && (mentionsCode(before) || verifyWord().MatchString(lead)), handed && statesPurpose(lead+" "+rest):
 		return good
 	case mentionsCode(lead + " " + rest):
 		return fair
-	case spoken && (alone || strings.HasSuffix(strings.TrimSpace(lead), ":")):
+	case byPlace && (alone || strings.HasSuffix(strings.TrimSpace(lead), ":")):
 		return faint
 	}
 	return none
@@ -119,6 +132,10 @@ func handedOver(before, after string) bool {
 
 func mentionsCode(text string) bool {
 	return codeWord().MatchString(strings.ReplaceAll(text, "othercode", ""))
+}
+
+func statesPurpose(words string) bool {
+	return asksToVerify(words) || enterWord().MatchString(words) || strings.Contains(strings.ToLower(words), "token")
 }
 
 func endsInCodeWord(lead string) bool {
@@ -141,28 +158,13 @@ func isOtherNumber(before, after string) bool {
 		return false
 	}
 	// In "the code for your account is 123456", the number is still the code.
-	clause := lead[:m[0]]
-	return strings.TrimSpace(lead[m[2]:m[3]]) == "" || !mentionsCode(clause) || strings.ContainsAny(clause, "0123456789") && !strings.Contains(clause, "digit")
+	clause, joined := lead[:m[0]], strings.TrimSpace(lead[m[2]:m[3]]) != ""
+	awaited := mentionsCode(clause) && !longNumber().MatchString(clause) || namesIt().MatchString(after) && mentionsCode(firstSentence(after))
+	return !joined || !awaited
 }
 
-var signBefore = pattern(`(?:[#+$€£¥]|[$€£] |\(\d{2,4}\) ?|, [A-Z]{2} )$`)
-
-// chooseCode picks the code with the best evidence, if it has no rival.
-func chooseCode(candidates []codeCandidate) finding {
-	if len(candidates) == 0 {
-		return finding{rejection: rejection{Missing, "it holds no verification code"}}
-	}
-	best := slices.MaxFunc(candidates, func(a, b codeCandidate) int { return cmp.Compare(a.evidence, b.evidence) })
-	var codes []string
-	for _, c := range candidates {
-		// In "your code is 111111 or 222222", only the first is introduced.
-		rival := c.evidence == best.evidence || c.evidence >= fair && len(c.code) == len(best.code)
-		if rival && !slices.Contains(codes, c.code) {
-			codes = append(codes, c.code)
-		}
-	}
-	if len(codes) > 1 {
-		return finding{rejection: rejection{Ambiguous, fmt.Sprintf("it holds %d codes that are equally likely; state a pattern to choose one", len(codes))}}
-	}
-	return finding{value: value{Code, best.code}}
-}
+var (
+	longNumber = pattern(`\d{4}`)
+	// signBefore precedes a colour, a price, or the rest of a phone number or a postal address.
+	signBefore = pattern(`(?:[#+$€£¥]|[$€£] |\(\d{2,4}\) ?|, [A-Z]{2} )$`)
+)

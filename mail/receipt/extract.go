@@ -10,15 +10,17 @@ import (
 
 // Verification mail is short. These bound the work that a long one can cause.
 const (
-	maxText       = 128 << 10
-	maxCandidates = 300
+	maxText   = 64 << 10
+	maxLinks  = 300
+	maxTokens = 2000 // words and numbers that are tried as a code
 )
 
 // finding is what a mail holds: one value, or why there is none.
 type finding struct {
 	value
 	rejection
-	codes []string // everything that might be a code, as it is written
+	evidence evidence
+	codes    []string // everything that might be a code, as it is written
 }
 
 // extract finds the one link or code in a mail. The body is nil if it could not be read.
@@ -35,11 +37,11 @@ func extract(subject string, body *message.Message, spec Spec) finding {
 	for _, page := range pages(body) {
 		// A tracker may have rewritten the HTML's link and not the text's.
 		if link.cause == Missing || link.cause == WrongHost {
-			if next := chooseLink(findLinks(subject, page, spec.LinkHost, wanted), spec.LinkHost); next.cause != Missing {
+			if next := chooseLink(findLinks(subject, page, spec, wanted), spec.LinkHost); next.cause != Missing {
 				link = next
 			}
 		}
-		candidates := findCodes(subject, page.Text, spec.Expect == Code, wanted)
+		candidates := findCodes(subject, page.Text, spec, wanted)
 		if code.cause == Missing {
 			code = chooseCode(candidates)
 		}
@@ -55,7 +57,7 @@ func extract(subject string, body *message.Message, spec Spec) finding {
 		found = code
 	case link.cause == Missing && code.cause == Missing:
 		found.reason = "it holds no verification link or code"
-	case code.cause != Missing && (link.cause == Missing || wanted != nil || link.text != "" && !hasToken(link.text)):
+	case code.cause != Missing && (link.evidence < strong || wanted != nil):
 		found = code
 	}
 	if found.cause == Missing && wanted != nil {

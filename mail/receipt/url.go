@@ -23,7 +23,7 @@ func locateLinks(page message.Page) []placedLink {
 		labels[l.URL] = append(labels[l.URL], l.Text)
 	}
 	var links []placedLink
-	for _, at := range bareLink().FindAllStringIndex(page.Text, maxCandidates) {
+	for _, at := range bareLink().FindAllStringIndex(page.Text, maxLinks) {
 		l := placedLink{url: page.Text[at[0]:at[1]], start: at[0], end: at[1]}
 		queue, anchor := labels[l.url]
 		switch {
@@ -66,8 +66,10 @@ var (
 	endsInLink    = pattern(`https?://[^\s<>]+$`)
 	urlTail       = pattern(`^[\w%&=?/+~.#:-]*[\w=/&?%-][\w%&=?/+~.#:-]*$`)
 	// notTail is a line that is something of its own: a word, a rule, a list item, a link or a code.
-	notTail = pattern(`^(?:\p{Lu}?\p{Ll}+(?:-\p{Ll}+)*[.,:]|\p{Lu}\p{Ll}+|[-_=#]{2,}|-|https?:.*|www\..*)$`)
-	letters = pattern(`^\p{Ll}+$`)
+	notTail    = pattern(`^(?:\p{Lu}?\p{Ll}+(?:-\p{Ll}+)*[.,:]|\p{Lu}\p{Ll}+(?:-\p{L}\p{Ll}+)*|thanks|cheers|regards|[-_=#]{2,}|-|https?:.*|www\..*)$`)
+	unfinished = pattern(`[?&](?:\w+=)?$`)
+	// doubtful may as well be a word or a code on a line of its own.
+	doubtful = pattern(`^(?:\p{Ll}+|\d{4,8})$`)
 )
 
 // unwrapLines mends the URLs that a plain-text body broke over several lines.
@@ -100,10 +102,10 @@ func continuesLink(line, tail string) bool {
 		return false
 	}
 	full := 60 <= len(line) && len(line) <= 80 || len(line) >= 990 // where mailers cut
-	if letters().MatchString(tail) {
-		return full && len(line) >= 70 || strings.ContainsAny(line[len(line)-1:], "=?&")
+	if doubtful().MatchString(tail) {
+		return full && len(line) >= 70 || unfinished().MatchString(line)
 	}
-	return full || len(line) >= max(len(tail), 40) && len(line) < 60 || strings.ContainsAny(line[len(line)-1:], "=?&-") || strings.ContainsAny(tail, "=&")
+	return full || len(line) >= max(len(tail), 40) && len(line) < 60 || unfinished().MatchString(line) || strings.ContainsAny(tail, "=&")
 }
 
 // unwrapRedirect undoes, offline, the redirectors that carry their target in the clear.

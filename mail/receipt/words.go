@@ -16,24 +16,28 @@ var (
 	standingPage = pattern(`(?i)invit|reset|password`)
 	welcomeWord  = pattern(`(?i)welcome|bienvenid|bienvenue|willkommen|benvenut|bem-vind|welkom|välkommen|witaj|добро пожаловать|ようこそ|欢迎|환영`)
 	// asideWord names the links that stand around the one that matters.
-	asideWord = pattern(`(?i)unsub|opt[ _-]?out|\b(?:help|support|faq|privacy|terms|legal|logo|preferences|contact|docs|blog|report|abuse|decline|cancel|deny|reject|revoke)\b|` +
-		`view (?:\w+ ){0,3}(?:in (?:a |your )?browser|online)|learn more|abmelden|abbestell|hilfe|datenschutz|impressum|désabonn|désinscri|\baide\b|confidentialité|` +
+	asideWord = pattern(`(?i)unsub|opt[ _-]?out|\b(?:help|support|faq|privacy|terms|legal|logo|preferences|docs|blog|report|abuse|decline|cancel|deny|reject|revoke)\b|(?:^|[ /])contact\b|` +
+		`view (?:\w+ ){0,3}(?:in (?:a |your )?browser|online)|learn more|follow us|get the app|app store|google play|twitter|facebook|linkedin|instagram|youtube|abmelden|abbestell|hilfe|datenschutz|impressum|désabonn|désinscri|\baide\b|confidentialité|` +
 		`darse de baja|darte de baja|ayuda|ajuda|privacidad|descadastr|disiscri|aiuto|afmelden|wypisz|отписат|помощь|配信停止|ヘルプ|退订|帮助|수신 ?거부`)
 	// disowning introduces the link for whoever did not ask for the mail.
 	disowning = pattern(`(?i)(?:did|was|is)(?: not|n['’]t) (?:you|me|request|sign|create|ask|make|try|initiate)|\bnot (?:you|me)\b|not[_-]me|don['’]t recogni|` +
 		`nicht (?:von ihnen|angefordert)|n['’]êtes pas|n['’]avez pas|si no (?:has|fuiste|solicit)|se (?:você )?não|non sei stato|если (?:это )?(?:были )?не вы`)
+	// dismissing ends such a sentence without offering a link.
+	dismissing = pattern(`(?i)ignor|disregard|otherwise`)
 	// fallback introduces a link that repeats the button above it.
 	fallback = pattern(`(?i)paste|kopier|copi[ae]|collez|button (?:does|is)|trouble clicking`)
 
-	codeWord = pattern(`(?i)codes?\b|c[oó]digo|codice|\bcodul\b|kod(?:u|e|en|unuz)?\b|kód|koodi|\b(?:otp|pin|tan|2fa|token)\b|(?:one[ -]time|temporary) pass|einmalpasswort|\bclave\b|` +
+	codeWord = pattern(`(?i)codes?\b|c[oó]digo|codice|\bcodul\b|kod(?:u|e|en|unuz)?\b|kód|koodi|\b(?:otp|pin|tan|2fa)\b|(?:one[ -]time|temporary) pass|einmalpasswort|\bclave\b|` +
 		`код|κωδικ|\bmã|รหัส|コード|(?:認証|確認|暗証)番号|ワンタイム|验证码|驗證碼|校验码|動態密碼|动态码|確認碼|코드|인증 ?번호|رمز|كود|کد|קוד|कोड|ओटीपी`)
 	// otherCode is a code that verifies nothing.
 	otherCode = pattern(`(?i)(?:promo(?:tion(?:al)?)?|coupon|discount|voucher|referral|gift|zip|postal|post|area|country|error|status|source|colou?r|tracking|booking|qr|gutschein|rabatt)[ -]?codes?|` +
-		`c[oó]d(?:e|igo|ice) (?:postale?|promo\pL*|de (?:réduction|descuento|desconto)|sconto)|use code|промокод`)
+		`c[oó]d(?:e|igo|ice) (?:postale?|promo\pL*|de (?:réduction|descuento|desconto)|sconto)|промокод`)
+	// offer follows a coupon.
+	offer = pattern(`(?i)\d ?%|\d off\b|discount|checkout|rabatt|descuento|réduction`)
 	// otherNumber ends the words before a number that is no code. Its group is an "is" or a colon.
-	otherNumber = pattern(`(?i)(?:\b(?:order|invoice|receipt|ticket|case|ref|reference|account|customer|member|user|id|phone|tel|fax|mobile|call|ending|suite|box|zip|version|port|colou?r|copyright|othercode|` +
+	otherNumber = pattern(`(?i)(?:\b(?:order|invoice|receipt|ticket|case|ref|reference|account|customer|member|user|id|phone|tel|fax|mobile|call|support|ending|suite|box|zip|version|port|colou?r|copyright|othercode|` +
 		`bestell\pL*|rechnung\pL*|kunden\pL*|telefon\pL*|commande|facture|tél\pL*|pedido|factura|tel[eé]fono|ordine|zamówieni\pL*)|заказ\pL*|注文|電話|订单|电话|주문|©|\bnr|nº|n°|№)` +
-		`(?:[ .]*(?:number|no|nr|id|us|at|on|in|with|numéro|número|番号|号|번호))*[ .]*((?:is|es|est|ist)?\s*[:：]?)\s*$`)
+		`(?:[ .]*(?:number|no|nr|id|us|at|on|in|with|numéro|número|番号|号|번호))*[ .]*((?:is|es|est|ist)?\s*[:：|]?)\s*$`)
 	// unit begins the words after a quantity, or after a house number.
 	unit = pattern(`^(?:[%€$£年月円元원]| ?(?i:px|usd|eur|gbp|seconds|minutes|hours|days|points|credits|users)\b|(?: \p{Lu}\pL+){1,3} (?:St|Street|Ave|Avenue|Rd|Road|Blvd|Way|Parkway|Drive)\b)`)
 	// introduces ends the words that hand over a code.

@@ -1,0 +1,103 @@
+package receipt
+
+import (
+	"cmp"
+	"fmt"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+
+	"correo/mail/address"
+)
+
+// evidence is how sure it is that a link or a code is the one. The steps are
+// coarse on purpose: two candidates on the same step are not told apart.
+type evidence int
+
+const (
+	none evidence = iota
+	faint
+	fair
+	good
+	strong
+)
+
+// chooseLink picks the link with the best evidence, if it is alone and on the host.
+func chooseLink(candidates []linkCandidate, host string) finding {
+	if len(candidates) == 0 {
+		return finding{rejection: rejection{Missing, "it holds no verification link"}}
+	}
+	byEvidence := func(a, b linkCandidate) int { return cmp.Compare(a.evidence, b.evidence) }
+	best := slices.MaxFunc(candidates, byEvidence)
+	// A lesser link on the right host does not excuse the real one on the wrong host.
+	candidates = slices.DeleteFunc(candidates, func(c linkCandidate) bool { return !onHost(c.url, host) })
+	if !slices.ContainsFunc(candidates, func(c linkCandidate) bool { return c.evidence >= min(best.evidence, good) }) {
+		u, _ := url.Parse(best.url)
+		return finding{rejection: rejection{WrongHost, fmt.Sprintf("its link is on %.100s and not on %s", u.Host, host)}}
+	}
+	best = slices.MaxFunc(candidates, byEvidence)
+	links := []string{best.url}
+	for _, c := range candidates {
+		if c.rivals(best) && !slices.Contains(links, c.url) {
+			links = append(links, c.url)
+		}
+	}
+	if len(links) > 1 {
+		return finding{evidence: best.evidence, rejection: rejection{Ambiguous, fmt.Sprintf("it holds %d links that are equally likely; state a pattern to choose one", len(links))}}
+	}
+	return finding{value: value{Link, best.url}, evidence: best.evidence}
+}
+
+// rivals reports whether c is as likely as the best link.
+func (c linkCandidate) rivals(best linkCandidate) bool {
+	a, _ := url.Parse(c.url)
+	b, _ := url.Parse(best.url)
+	if a.Host != b.Host {
+		// Where a tracker wraps the button, the fallback is the same link in other clothes.
+		return c.evidence == best.evidence && !c.fallback
+	}
+	folder := path.Dir(a.Path)
+	return c.evidence == best.evidence || folder == path.Dir(b.Path) && verifyWord().MatchString(folder) && a.RawQuery+b.RawQuery == ""
+}
+
+// onHost reports whether a link is on the host, which may be empty or have a port.
+func onHost(link, host string) bool {
+	if host == "" {
+		return true
+	}
+	got, err := url.Parse(link)
+	want := url.URL{Host: host}
+	if err != nil {
+		return false
+	}
+	port := cmp.Or(got.Port(), map[string]string{"http": "80", "https": "443"}[got.Scheme])
+	return within(hostName(got), hostName(&want)) && (want.Port() == "" || want.Port() == port)
+}
+
+func hostName(u *url.URL) string {
+	if name, err := address.Domain(u.Hostname()); err == nil {
+		return name
+	}
+	return strings.ToLower(u.Hostname())
+}
+
+// chooseCode picks the code with the best evidence, if it has no rival.
+func chooseCode(candidates []codeCandidate) finding {
+	if len(candidates) == 0 {
+		return finding{rejection: rejection{Missing, "it holds no verification code"}}
+	}
+	best := slices.MaxFunc(candidates, func(a, b codeCandidate) int { return cmp.Compare(a.evidence, b.evidence) })
+	var codes []string
+	for _, c := range candidates {
+		// In "your code is 111111 or 222222", only the first is introduced.
+		rival := c.evidence == best.evidence || c.evidence >= fair && len(c.code) == len(best.code) && numeric(c.code) == numeric(best.code)
+		if rival && !slices.Contains(codes, c.code) {
+			codes = append(codes, c.code)
+		}
+	}
+	if len(codes) > 1 {
+		return finding{rejection: rejection{Ambiguous, fmt.Sprintf("it holds %d codes that are equally likely; state a pattern to choose one", len(codes))}}
+	}
+	return finding{value: value{Code, best.code}}
+}
