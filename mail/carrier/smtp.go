@@ -31,6 +31,8 @@ type submitter struct {
 
 	mu   sync.Mutex
 	idle *session
+
+	standIns sync.Map // for each From, the address that the server took for it
 }
 
 func (*submitter) Name() string { return NameSMTP }
@@ -68,8 +70,14 @@ func (s *submitter) keep(conn *session) {
 // is not exactly the account's. Reply-To still leads to the agent.
 func (s *submitter) Send(ctx context.Context, m reply.Mail) (sent Sent, err error) {
 	m.ReplyTo = cmp.Or(m.ReplyTo, m.From)
-	for _, m.From = range senders(m.From, s.account.Login) {
-		sent, err = s.submit(ctx, m)
+	wanted, candidates := m.From, senders(m.From, s.account.Login)
+	if known, ok := s.standIns.Load(wanted); ok {
+		candidates = candidates[slices.Index(candidates, known.(string)):]
+	}
+	for _, m.From = range candidates {
+		if sent, err = s.submit(ctx, m); err == nil {
+			s.standIns.Store(wanted, m.From)
+		}
 		if refusal, ok := errors.AsType[*stepError](err); !ok || !refusal.mayConcernSender() {
 			break
 		}
@@ -99,23 +107,25 @@ func senders(from, login string) []string {
 
 func (s *submitter) submit(ctx context.Context, m reply.Mail) (Sent, error) {
 	conn := s.take()
-	kept := conn != nil
-	if !kept {
+	if conn == nil {
 		var err error
 		if conn, err = signIn(ctx, s.account); err != nil {
 			return Sent{}, err
 		}
 	}
 	sent, err := conn.submit(ctx, m)
-	if err == nil {
+	failure, ok := errors.AsType[*stepError](err)
+	switch unstarted := ok && failure.step == atSender; {
+	case err == nil, unstarted && !conn.kept && failure.mayConcernSender(): // spares the next sender a sign-in
+		conn.kept = true
 		s.keep(conn)
-		return sent, nil
+	case unstarted && conn.kept: // it may have timed out, or reached its quota of messages
+		conn.quit()
+		return s.submit(ctx, m)
+	default:
+		conn.quit()
 	}
-	conn.quit()
-	if failure, ok := errors.AsType[*stepError](err); ok && kept && failure.step == atSender {
-		return s.submit(ctx, m) // it may have timed out, or reached its quota of messages
-	}
-	return Sent{}, err
+	return sent, err
 }
 
 // submit runs one mail transaction.

@@ -27,6 +27,7 @@ type session struct {
 	*smtp.Client
 	conn       net.Conn
 	credential signin.Credential
+	kept       bool // from an earlier transaction
 }
 
 func signIn(ctx context.Context, account signin.Account) (*session, error) {

@@ -85,6 +85,24 @@ func TestRefusedFromIsRetriedPlain(t *testing.T) {
 	}
 }
 
+func TestRefusedFromCostsABacklogNoSignIns(t *testing.T) {
+	var signIns atomic.Int32
+	c, _ := submission(t, carriertest.SMTPOptions{Reply: func(step, from, _ string) error {
+		if step == "AUTH" {
+			signIns.Add(1)
+		} else if from != carriertest.Login {
+			return &smtp.SMTPError{Code: 553, Message: "not yours"}
+		}
+		return nil
+	}})
+	for range 5 {
+		send(t, c, answer())
+	}
+	if signIns.Load() != 1 {
+		t.Errorf("%d sign-ins", signIns.Load())
+	}
+}
+
 func TestRefusedCcDoesNotKeepTheAnswerFromTheAsker(t *testing.T) {
 	c, mails := submission(t, carriertest.SMTPOptions{Reply: func(_, _, to string) error {
 		if to == "bo@example.net" {

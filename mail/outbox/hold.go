@@ -23,8 +23,9 @@ type Health struct {
 // hold is the state of a queue that waits for its carrier.
 type hold struct {
 	Health
-	streak int  // failures in a row
-	hurry  bool // queued replies are to forget their waits
+	streak  int   // failures in a row
+	suspect int64 // a reply that may itself be the trouble, so that later ones go first
+	hurry   bool  // queued replies are to forget their waits
 }
 
 // Health reports on the latest attempts. It does no I/O.
@@ -48,17 +49,20 @@ func (o *Outbox) release(mended bool) {
 	o.toSend.raise()
 }
 
-// observe updates the hold with the outcome of a send that began when o.mends
-// was mends, and returns the earliest time for that reply's next try.
-func (o *Outbox) observe(failure *carrier.Error, mends int) time.Time {
+// observe updates the hold with the outcome of sending reply id, which began when
+// o.mends was mends. The hold is not stored: a restart tries the carrier at once.
+func (o *Outbox) observe(id int64, failure *carrier.Error, mends int) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if mends != o.mends {
-		return time.Now()
+		return
 	}
 	if failure == nil || failure.Kind == carrier.Later || failure.Kind == carrier.Refused {
-		o.hold = hold{hurry: o.hold.hurry}
-		return time.Now()
+		o.hold.Health, o.hold.streak = Health{}, 0
+		if id <= o.hold.suspect {
+			o.hold.suspect = 0
+		}
+		return
 	}
 	pause := backoff(o.every.Retry, o.hold.streak, maxOutagePause)
 	if failure.Kind == carrier.Broken {
@@ -71,7 +75,6 @@ func (o *Outbox) observe(failure *carrier.Error, mends int) time.Time {
 		o.hold.Failing, o.hold.Error = true, failure.Error()
 	}
 	if o.hold.streak > hiccups {
-		return o.hold.RetryAt.Add(pause / 2) // the fault may be this reply's after all, so let another go first
+		o.hold.suspect = id
 	}
-	return o.hold.RetryAt
 }

@@ -247,13 +247,13 @@ func TestCarriersWaitHoldsTheQueue(t *testing.T) {
 func TestReplyThatLooksLikeAnOutageLetsOthersPass(t *testing.T) {
 	scenario(t, func(r *rig) {
 		r.refuse(carrier.Unavailable, 0, "a")
-		r.queue("a", "b")
+		r.queue("a", "b", "c")
 		r.after(3 * time.Second)
 		if !r.Health().Failing {
 			t.Error("a lasting outage should show")
 		}
 		r.after(4 * time.Second)
-		r.expect("send", "a@0s a@1s a@3s b@7s")
+		r.expect("send", "a@0s a@1s a@3s b@7s c@7s a@7s")
 	})
 }
 
@@ -274,6 +274,18 @@ func TestBrokenAccountHoldsMailUntilMended(t *testing.T) {
 		if h := r.Health(); h != (Health{}) {
 			t.Errorf("health = %+v", h)
 		}
+	})
+}
+
+func TestKeyMendedWhileStoppedIsTriedAtOnce(t *testing.T) {
+	scenario(t, func(r *rig) {
+		r.refuse(carrier.Broken, 0)
+		r.queue("a")
+		r.after(time.Hour)
+		r.relent()
+		r.restart()
+		r.after(0)
+		r.is("a", Accepted, "")
 	})
 }
 

@@ -38,7 +38,7 @@ func (o *Outbox) sendDue(ctx, lingering context.Context) (time.Time, error) {
 		if way == nil {
 			fresh, err := o.opts.Carrier()
 			if err != nil {
-				o.observe(&carrier.Error{Kind: carrier.Broken, Err: err}, latest)
+				o.observe(id, &carrier.Error{Kind: carrier.Broken, Err: err}, latest)
 				continue
 			}
 			way, mends = fresh, latest
@@ -74,8 +74,8 @@ func (o *Outbox) nextToSend(ctx context.Context) (id int64, mends int, next time
 		return 0, 0, next, nil // one that lands raises toSend
 	}
 	const waiting = `FROM outbox WHERE send_at > 0 AND id NOT IN (SELECT value FROM json_each(?1))`
-	err = o.db.QueryRowContext(ctx, `SELECT coalesce((SELECT id `+waiting+` AND send_at <= ?2 ORDER BY id LIMIT 1), 0)`,
-		store.JSON(&flying), store.At(now)).Scan(&id)
+	err = o.db.QueryRowContext(ctx, `SELECT coalesce((SELECT id `+waiting+` AND send_at <= ?2 ORDER BY id <= ?3, id LIMIT 1), 0)`,
+		store.JSON(&flying), store.At(now), held.suspect).Scan(&id)
 	if err == nil && id == 0 {
 		err = o.db.QueryRowContext(ctx, `SELECT min(send_at) `+waiting, store.JSON(&flying)).Scan(store.Time(&next))
 	}
@@ -117,12 +117,12 @@ func (o *Outbox) send(ctx context.Context, way carrier.Carrier, id int64, mends 
 	}
 	var outcome func(*Entry)
 	if err == nil {
-		o.observe(nil, mends)
+		o.observe(id, nil, mends)
 		outcome = func(e *Entry) { o.accept(e, way, sent) }
 	} else {
 		failure := failureOf(err)
-		// Observed inside the transaction, so that a Mended cannot slip between the hold and the reply's wait.
-		outcome = func(e *Entry) { o.postpone(e, failure, o.observe(failure, mends)) }
+		o.observe(id, failure, mends)
+		outcome = func(e *Entry) { o.postpone(e, failure) }
 	}
 	// The reply stays in flight until its outcome is stored: on a full disk it
 	// would otherwise be sent over and over.
@@ -156,8 +156,8 @@ func (o *Outbox) accept(e *Entry, way carrier.Carrier, sent carrier.Sent) {
 	}
 }
 
-func (o *Outbox) postpone(e *Entry, failure *carrier.Error, earliest time.Time) {
-	e.Detail, e.RetryAt = failure.Error(), earliest
+func (o *Outbox) postpone(e *Entry, failure *carrier.Error) {
+	e.Detail, e.RetryAt = failure.Error(), time.Now().Add(failure.Wait)
 	switch {
 	case failure.Kind == carrier.Refused, failure.Kind == carrier.Later && e.Attempts >= maxAttempts:
 		e.State, e.RetryAt = Failed, time.Time{}
