@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"maps"
 	"net/http"
 	"slices"
@@ -124,7 +125,13 @@ type arguments map[string]json.RawMessage
 
 // call is the one way into an operation, from HTTP and from MCP. Nothing is read
 // from a caller who may not call it.
-func (op Operation) call(ctx context.Context, caller directory.Caller, read func() (arguments, error)) (any, error) {
+func (op Operation) call(ctx context.Context, caller directory.Caller, read func() (arguments, error)) (_ any, err error) {
+	// The SDK runs tools in goroutines of its own, where a panic would stop the mail.
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%s panicked: %v", cmp.Or(op.Path, op.Tool), cause)
+		}
+	}()
 	if !op.For.includes(caller) {
 		return nil, refusal.Forbidden.Errorf("this needs %s", op.For.needs)
 	}

@@ -13,8 +13,8 @@ import (
 // What one caller may do.
 const (
 	callsPerSecond = 100
-	burst          = 1500
-	maxInFlight    = 256
+	burst          = 2500
+	maxInFlight    = 1024
 )
 
 // throttle bounds each caller apart, so that a runaway one slows nobody else.

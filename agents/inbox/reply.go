@@ -72,9 +72,10 @@ func (in *Inbox) Acknowledge(tx *store.Tx, id int64) error {
 	return err
 }
 
-// Reopen makes a request queued and unread again.
+// Reopen makes a request queued and unread again, and withholds it, so that its
+// next delivery reaches a recipient whose cursor has passed it.
 func (in *Inbox) Reopen(tx *store.Tx, id int64) error {
-	_, err := tx.Exec(`UPDATE messages SET status = ?, status_note = '', acknowledged_at = 0, updated_at = ? WHERE id = ?`, Queued, store.At(in.now()), id)
+	_, err := tx.Exec(`UPDATE messages SET status = ?, status_note = '', acknowledged_at = 0, place = 0, updated_at = ? WHERE id = ?`, Queued, store.At(in.now()), id)
 	return err
 }
 

@@ -77,7 +77,13 @@ func (s *Scheduler) Retry(ctx context.Context, turn int64) error {
 		if _, ok := s.current().named(j.agent); !ok {
 			return refusal.Conflict.Errorf("turn %d was for %q, which has been removed; add that agent again first", turn, j.agent)
 		}
-		if err := s.inbox.Reopen(tx, j.request); err != nil {
+		var err error
+		if j.ID == j.request {
+			err = s.inbox.Reopen(tx, j.request)
+		} else {
+			err = s.inbox.Mark(tx, j.request, inbox.InProgress, "")
+		}
+		if err != nil {
 			return err
 		}
 		j.crashes, j.again, j.exempt, j.told = 0, false, true, false

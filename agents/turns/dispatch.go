@@ -1,6 +1,7 @@
 package turns
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync"
@@ -150,30 +151,29 @@ func (s *Scheduler) claim(tx *store.Tx, name string) (Agent, *job, error) {
 	if !ok {
 		return a, nil, eachJob(tx, func(j job) error { return s.orphan(tx, j) }, unfinished+` AND agent = ?`, name)
 	}
-	ids, err := store.All(inTx, tx, store.Column[int64], `SELECT id FROM turns WHERE state = 'held' AND agent = ?1
-		UNION ALL SELECT * FROM (SELECT id FROM turns WHERE state = 'queued' AND agent = ?1 ORDER BY id LIMIT ?2) ORDER BY id`, name, batch)
+	queue, err := selectJobs(inTx, tx, `id IN (SELECT id FROM turns WHERE state = 'held' AND agent = ?1
+		UNION ALL SELECT * FROM (SELECT id FROM turns WHERE state = 'queued' AND agent = ?1 ORDER BY id LIMIT ?2)) ORDER BY id`, name, batch)
 	if err != nil {
 		return a, nil, err
 	}
-	for _, id := range ids {
-		j, err := loadJob(tx, id)
+	limits := s.meter(tx, r, a)
+	for _, j := range queue {
+		limit, err := limits.limitOn(j)
 		if err != nil {
 			return a, nil, err
 		}
-		if j.State == Queued {
-			tx.AfterCommit(s.ring) // more may lie beyond this batch
-		} else if j.State != Held {
+		if limit != "" && j.State == Held && s.now().Sub(j.Since) < holdLife {
 			continue
 		}
-		limit, err := s.limitOn(tx, r, a, j)
-		switch {
-		case err != nil:
+		tx.AfterCommit(s.ring) // more may lie beyond this batch
+		switch unchanged, fault := stands(tx, j); {
+		case !unchanged:
+			err = fault
 		case limit != "":
 			err = s.hold(tx, j, limit)
 		case a.Pull:
-			if err = s.begin(tx, &j, Offered); err == nil {
-				err = s.inbox.Deliver(tx, j.ID)
-			}
+			err = cmp.Or(s.begin(tx, &j, Offered), s.inbox.Deliver(tx, j.ID))
+			limits = s.meter(tx, r, a)
 		default:
 			return a, &j, nil
 		}

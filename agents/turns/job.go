@@ -139,16 +139,21 @@ func loadJob(tx *store.Tx, id int64) (job, error) {
 	return found[0], nil
 }
 
-// eachJob calls f on the jobs that match, oldest first. Ending one job can end
-// others, so it skips those whose state has changed meanwhile.
+// stands reports whether j is still in the state in which it was read. Ending one
+// job can end others.
+func stands(tx *store.Tx, j job) (bool, error) {
+	return store.Column[bool](tx.QueryRow(`SELECT state = ? FROM turns WHERE id = ?`, j.State, j.ID))
+}
+
+// eachJob calls f on the jobs that match and still stand, oldest first.
 func eachJob(tx *store.Tx, f func(job) error, where string, args ...any) error {
 	listed, err := selectJobs(inTx, tx, where+` ORDER BY id`, args...)
 	if err != nil {
 		return err
 	}
-	for _, was := range listed {
-		j, err := loadJob(tx, was.ID)
-		if err == nil && j.State == was.State {
+	for _, j := range listed {
+		unchanged, err := stands(tx, j)
+		if unchanged {
 			err = f(j)
 		}
 		if err != nil {

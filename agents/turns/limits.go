@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"sync"
 	"time"
 
 	"correo/agents/inbox"
@@ -64,36 +65,61 @@ func (s *Scheduler) spend(tx *store.Tx, agent string, more Spending) error {
 	return err
 }
 
+// meter reads an agent's limits within one transaction. It remembers the day's
+// verdict, so make a new one after a turn has begun.
+type meter struct {
+	daily  func() (string, error)
+	hourly func(thread string) (string, error)
+}
+
+func (s *Scheduler) meter(tx *store.Tx, r *roster, a Agent) meter {
+	return meter{
+		daily: sync.OnceValues(func() (string, error) { return s.dailyLimit(tx, r.limits, a) }),
+		hourly: func(thread string) (string, error) {
+			return s.threadLimit(tx, a.Name, thread, cmp.Or(a.Limits.ThreadTurnsPerHour, r.limits.ThreadTurnsPerHour))
+		},
+	}
+}
+
 // limitOn names the limit that keeps j from starting, if any.
-func (s *Scheduler) limitOn(tx *store.Tx, r *roster, a Agent, j job) (string, error) {
+func (m meter) limitOn(j job) (string, error) {
 	if j.exempt {
 		return "", nil
 	}
+	if limit, err := m.daily(); err != nil || limit != "" {
+		return limit, err
+	}
+	return m.hourly(j.thread)
+}
+
+func (s *Scheduler) dailyLimit(tx *store.Tx, common Limits, a Agent) (string, error) {
 	all, err := spent(inTx, tx, `day = ?`, s.today())
-	if limit := r.limits.reached(all); err != nil || limit != "" {
+	if limit := common.reached(all); err != nil || limit != "" {
 		return limit, err
 	}
 	own, err := spent(inTx, tx, `day = ? AND agent = ?`, s.today(), a.Name)
-	if limit := a.Limits.reached(own); err != nil || limit != "" {
+	if limit := a.Limits.reached(own); limit != "" {
 		return a.Name + "'s " + limit, err
 	}
-	// The window reaches an hour ahead as well, so that a clock set back neither
-	// forgets the last hour nor holds a thread until it has caught up.
+	return "", err
+}
+
+// threadLimit looks an hour ahead as well as back, so that a clock set back
+// neither forgets the last hour nor holds a thread until it has caught up.
+func (s *Scheduler) threadLimit(tx *store.Tx, agent, thread string, most int) (string, error) {
 	var recent int
-	err = tx.QueryRow(`SELECT count(*) FROM starts WHERE agent = ? AND thread = ? AND at > ? AND at < ?`,
-		a.Name, j.thread, store.At(s.now().Add(-time.Hour)), store.At(s.now().Add(time.Hour))).Scan(&recent)
-	if most := cmp.Or(a.Limits.ThreadTurnsPerHour, r.limits.ThreadTurnsPerHour); most > 0 && recent >= most {
+	err := tx.QueryRow(`SELECT count(*) FROM starts WHERE agent = ? AND thread = ? AND at > ? AND at < ?`,
+		agent, thread, store.At(s.now().Add(-time.Hour)), store.At(s.now().Add(time.Hour))).Scan(&recent)
+	if most > 0 && recent >= most {
 		return fmt.Sprintf("thread_turns_per_hour (%d)", most), err
 	}
 	return "", err
 }
 
-// hold keeps j back. Its sender is told unless something of theirs is held already.
+// hold keeps j back, or expires it if it is held already. Its sender is told
+// unless the agent is holding something else of theirs.
 func (s *Scheduler) hold(tx *store.Tx, j job, limit string) error {
 	if j.State == Held {
-		if s.now().Sub(j.Since) < holdLife {
-			return nil
-		}
 		return s.end(tx, j, Expired, "held for a week by "+limit,
 			fmt.Sprintf("This was held for a week by a limit, and has expired. Send it again if %s should still see it.", j.agent))
 	}

@@ -50,7 +50,7 @@ func (s *Scheduler) outgoing(tx *store.Tx, from Agent, m inbox.Message) (withhol
 	switch j := jobs[0]; {
 	case consults:
 		s.announce(tx, s.about(j, Consulted, s.sender(m.To).Name))
-	case j.State == Offered:
+	case from.Pull && j.State != Running:
 		s.announce(tx, s.answered(j, m, mailed && from.Review))
 		return mailed && from.Review, nil
 	}
@@ -101,7 +101,7 @@ func (s *Scheduler) offerAtOnce(tx *store.Tx, r *roster, a Agent, j job) (bool, 
 	if err != nil || behind {
 		return false, err
 	}
-	if limit, err := s.limitOn(tx, r, a, j); err != nil || limit != "" {
+	if limit, err := s.meter(tx, r, a).limitOn(j); err != nil || limit != "" {
 		return false, err
 	}
 	return true, s.begin(tx, &j, Offered)

@@ -253,7 +253,9 @@ func TestDraftsSurviveARestartAndAreSentOnce(t *testing.T) {
 	}
 	r.wantMail("from scout")
 	r.must(r.Retry(t.Context(), request.ID))
-	r.await(TurnOffered)
+	again, err := r.inbox.Wait(t.Context(), request.To.ID, request.Place)
+	r.must(err)
+	equal(t, again.ID, request.ID)
 }
 
 func TestPruneKeepsWhatIsUnfinished(t *testing.T) {

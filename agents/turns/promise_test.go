@@ -1,0 +1,109 @@
+package turns
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"testing"
+	"time"
+
+	"correo/agents/directory"
+	"correo/agents/inbox"
+	"correo/agents/refusal"
+	"correo/agents/runner"
+	"correo/agents/store"
+)
+
+// Whatever agents, operator, clock and crashes do, each mail gets exactly one last word.
+func TestEveryMailEndsOnce(t *testing.T) {
+	for seed := range uint64(3) {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			t.Parallel()
+			agents := []Agent{run("scout"), run("clerk"), pull("desk")}
+			w := &weather{rig: newRig(t, Limits{TurnsPerDay: 15, ThreadTurnsPerHour: 4}, agents...), Rand: rand.New(rand.NewPCG(seed, 0)), agents: agents}
+			for range 150 {
+				w.disturb()
+				w.work()
+			}
+			w.must(w.Configure(t.Context(), agents, Limits{}))
+			for deadline := time.Now().Add(time.Minute); w.count(`turns WHERE `+unfinished) > 0; w.work() {
+				if time.Now().After(deadline) {
+					stranded, _ := selectJobs(t.Context(), w.db, unfinished)
+					t.Fatalf("stranded: %+v", stranded)
+				}
+				w.must(w.db.Write(t.Context(), settle))
+			}
+			w.stop()
+			endings := map[int64]int{}
+			for _, m := range w.mailed {
+				// A colleague who was blocked may still deliver, and the person gets that too.
+				late := endings[m.InReplyTo] > 0 && !m.Notice &&
+					w.count(fmt.Sprint(`messages WHERE type = 'reply' AND status = 'blocked' AND stems_from = `, m.InReplyTo)) > 0
+				if m.Status.Closed() && !late {
+					endings[m.InReplyTo]++
+				}
+			}
+			for _, id := range w.admitted {
+				equal(t, endings[id], 1)
+			}
+			equal(t, w.count(`messages WHERE `+inbox.Open), 0)
+		})
+	}
+}
+
+type weather struct {
+	*rig
+	*rand.Rand
+	agents   []Agent
+	admitted []int64
+}
+
+func (w *weather) count(rows string) int {
+	n, err := store.Column[int](w.db.QueryRow(`SELECT count(*) FROM ` + rows))
+	w.must(err)
+	return n
+}
+
+func (w *weather) anyone() string { return w.agents[w.IntN(len(w.agents))].Name }
+
+// allowed lets an action be refused, since the scheduler may have moved on, but not fail.
+func (w *weather) allowed(err error) {
+	if refusal.KindOf(err) == 0 {
+		w.must(err)
+	}
+}
+
+func (w *weather) disturb() {
+	switch ctx := w.t.Context(); w.IntN(20) {
+	case 0:
+		w.restart(`UPDATE turns SET state = 'running' WHERE state = 'queued' AND again`)
+	case 1:
+		w.pass([]time.Duration{patience, time.Hour, -day, day, holdLife}[w.IntN(5)])
+	case 2:
+		w.allowed(w.Cancel(ctx, int64(w.count(`messages`)-w.IntN(9))))
+	case 3:
+		_, err := w.Release(ctx, Selection{Agent: w.anyone()})
+		w.must(err)
+	case 4:
+		w.must(w.Configure(ctx, w.agents[w.IntN(2):], w.current().limits))
+	case 5, 6, 7, 8, 9, 10:
+		w.admitted = append(w.admitted, w.mail(w.anyone(), fmt.Sprint(w.IntN(5)), "go").ID)
+	}
+}
+
+// work plays the agents.
+func (w *weather) work() {
+	select {
+	case c := <-w.calls:
+		if caller, err := w.directory.Authenticate(c.Token); err == nil && w.IntN(2) == 0 {
+			_, err := w.inbox.Send(w.t.Context(), inbox.Letter{From: caller.ID, To: directory.AgentID(w.anyone()), Text: "help", Turn: caller.Turn})
+			w.allowed(err)
+		}
+		c.end <- []ending{{result: runner.Result{Answer: "a"}}, {failure: &runner.Error{Cause: silence}}, {failure: &runner.Error{Cause: "failed"}}}[w.IntN(3)]
+	default:
+		open, err := inbox.Select(w.t.Context(), w.db, inbox.Open+` AND place > 0 AND to_id = ?`, directory.AgentID("desk"))
+		w.must(err)
+		if len(open) > 0 {
+			w.allowed(w.reply(open[w.IntN(len(open))], []inbox.Status{inbox.InProgress, inbox.Blocked, inbox.Completed}[w.IntN(3)], "b"))
+		}
+	}
+}
