@@ -10,6 +10,7 @@ import (
 
 // Verification mail is short. These bound the work that a long one can cause.
 const (
+	maxMarkup = 2 << 20
 	maxText   = 64 << 10
 	maxLinks  = 300
 	maxTokens = 2000 // words and numbers that are tried as a code
@@ -73,7 +74,7 @@ func pages(m *message.Message) []message.Page {
 	if m.HTML == "" {
 		return []message.Page{plain}
 	}
-	rich := message.ReadHTML(m.HTML)
+	rich := message.ReadHTML(m.HTML[:min(len(m.HTML), maxMarkup)])
 	rich.Text = rich.Text[:min(len(rich.Text), maxText)]
 	return []message.Page{rich, plain}
 }

@@ -153,7 +153,7 @@ func folded(text string) string { return strings.ToLower(strings.Join(strings.Fi
 
 // carries looks for a whole token, so that case-1 is not found in case-12.
 func carries(m *message.Message, token string) bool {
-	texts := []string{m.Subject, m.Plain, m.HTML, message.ReadHTML(m.HTML).Text}
+	texts := []string{m.Subject, m.Plain, m.HTML, pages(m)[0].Text}
 	for _, f := range m.Header.Fields() {
 		texts = append(texts, f.Value)
 	}

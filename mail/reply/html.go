@@ -15,11 +15,14 @@ import (
 	"github.com/yuin/goldmark/util"
 )
 
-// Parsing Markdown is quadratic at worst, so an answer beyond these sizes is
-// shown as it was written.
+// Markdown can cost the square of its length, in time or in output, so an
+// answer beyond these sizes is shown as it was written.
 const (
 	maxRendered = 256 << 10
 	maxLine     = 8 << 10
+	maxMarks    = 10_000  // of emphasis, links and code, in one paragraph
+	maxCells    = 50_000  // of tables, whose short rows are padded
+	maxGrowth   = 2 << 20 // bytes that reference links could add
 )
 
 // Mail clients drop style sheets, so styles are inline. None sets a text
@@ -77,12 +80,23 @@ func HTML(markdown string) string {
 }
 
 func renderable(markdown string) bool {
+	var marks, columns, cells, definition int
 	for line := range strings.Lines(markdown) {
-		if len(line) > maxLine {
+		if strings.TrimSpace(line) == "" {
+			marks, columns = 0, 0
+		}
+		for _, mark := range []string{"*", "_", "~", "[", "]", "`", "<", ">"} {
+			marks += strings.Count(line, mark)
+		}
+		columns = max(columns, strings.Count(line, "|"))
+		if cells += columns; len(line) > maxLine || marks > maxMarks || cells > maxCells {
 			return false
 		}
+		if strings.Contains(line, "]:") || definition > 0 && !strings.Contains(strings.TrimSpace(line), " ") {
+			definition = max(definition, len(line))
+		}
 	}
-	return len(markdown) <= maxRendered
+	return len(markdown) <= maxRendered && definition*strings.Count(markdown, "[") <= maxGrowth
 }
 
 // forMail styles a document and takes out whatever would load or run something.

@@ -40,6 +40,33 @@ func TestHTML(t *testing.T) {
 	}
 }
 
+// costly is Markdown that would take long to render, or grow without bound.
+var costly = map[string]string{
+	"references": "[x]: https://example.com/" + strings.Repeat("a", 8000) + "\n\n" + strings.Repeat("[x]\n\n", 40_000),
+	"wide table": strings.Repeat("|a", 4000) + "\n" + strings.Repeat("|-", 4000) + "\n" + strings.Repeat("a\n", 100_000),
+	"emphasis":   strings.Repeat(strings.Repeat("*a_ ", 1000)+"\n", 60),
+	"brackets":   strings.Repeat(strings.Repeat("[a](", 1000)+"\n\n", 60),
+	"nesting":    strings.Repeat(strings.Repeat("- ", 2000)+"a\n", 60),
+}
+
+func TestHTMLStaysInProportion(t *testing.T) {
+	for _, name := range []string{"references", "wide table"} {
+		if got := len(reply.HTML(costly[name])); got > 2*len(costly[name]) {
+			t.Errorf("%s: %d bytes became %d", name, len(costly[name]), got)
+		}
+	}
+}
+
+func BenchmarkHTML(b *testing.B) {
+	for name, markdown := range costly {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				reply.HTML(markdown)
+			}
+		})
+	}
+}
+
 // checkInert reads the rendering as a browser would.
 func checkInert(t interface{ Fatalf(string, ...any) }, markdown string) {
 	tags := strings.Fields("div p br hr h1 h2 h3 h4 h5 h6 ul ol li em strong del code pre blockquote a table thead tbody tr th td")
