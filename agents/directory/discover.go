@@ -35,6 +35,7 @@ type Match struct {
 type index struct {
 	names, description string
 	tags               []string
+	allTags            string // one look rules most terms out
 }
 
 func indexOf(in Instance) index {
@@ -42,6 +43,7 @@ func indexOf(in Instance) index {
 	for _, tag := range in.Capabilities {
 		ix.tags = append(ix.tags, fold(tag))
 	}
+	ix.allTags = strings.Join(ix.tags, "\n")
 	return ix
 }
 
@@ -58,6 +60,9 @@ func fold(s string) string {
 // score weighs a match by where it is. Bit i of tags is set if tag i matched.
 func (ix *index) score(terms []string, capability string) (score int, tags uint32, ok bool) {
 	inTags := func(term string) (n int) {
+		if !strings.Contains(ix.allTags, term) {
+			return 0
+		}
 		for i, tag := range ix.tags {
 			if strings.Contains(tag, term) {
 				tags |= 1 << i
