@@ -152,7 +152,7 @@ func fetchAll(records map[string]record) (fetched int, err error) {
 		}
 		value, err := keyringGet(r.Keyring)
 		if err != nil {
-			return 0, fmt.Errorf("read %s from the keyring: %w; run this from the desktop that saved it, with no service running", name, err)
+			return 0, fmt.Errorf("read %s from the keyring: %w; run this from the desktop that saved it", name, err)
 		}
 		records[name] = record{Value: value}
 		fetched++

@@ -7,12 +7,16 @@ package config
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"time"
 )
 
 // NoAgent as default_agent leaves untagged mail unread.
 const NoAgent = "none"
+
+// DefaultListen is where agents find HTTP and MCP.
+const DefaultListen = "127.0.0.1:7465"
 
 // Config is config.yaml. Addresses and URLs are in their clean form once parsed.
 type Config struct {
@@ -140,4 +144,9 @@ func (c *Config) Agent(name string) *Agent {
 		return &c.Agents[i]
 	}
 	return nil
+}
+
+// NoSuchAgent is the error for a name that is no agent's.
+func NoSuchAgent(name string) error {
+	return fmt.Errorf("there is no agent %q; `correo agent ls` lists them", name)
 }

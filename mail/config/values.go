@@ -1,6 +1,7 @@
 package config
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -75,6 +76,11 @@ func (e Entries) List() address.List {
 		list[i].Local, list[i].Domain, _ = strings.Cut(text, "@")
 	}
 	return list
+}
+
+// Without returns the entries that are not among others.
+func (e Entries) Without(others Entries) Entries {
+	return slices.DeleteFunc(slices.Clone(e), func(entry string) bool { return slices.Contains(others, entry) })
 }
 
 // eachScalar visits a single value, or each item of a list of them.

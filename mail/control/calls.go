@@ -194,10 +194,6 @@ func (c Client) Backup(ctx context.Context, in Backup) (Outcome, error) {
 	return call[Outcome](ctx, c, "Backup", in)
 }
 
-func (c Client) SecretsToFile(ctx context.Context) (Outcome, error) {
-	return call[Outcome](ctx, c, "SecretsToFile", none{})
-}
-
 func (c Client) Variables(ctx context.Context) ([]Variable, error) {
 	return call[[]Variable](ctx, c, "Variables", none{})
 }

@@ -79,11 +79,12 @@ type Correspondent interface {
 
 // Letter is a mail as the demo's person sees it.
 type Letter struct {
-	ID        string
-	InReplyTo string
-	At        time.Time
-	From, To  string
-	Subject   string
-	Text      string // Markdown
-	Received  bool
+	ID        string    `json:"id"`
+	InReplyTo string    `json:"in_reply_to,omitempty"`
+	At        time.Time `json:"at"`
+	From      string    `json:"from"`
+	To        string    `json:"to"`
+	Subject   string    `json:"subject"`
+	Text      string    `json:"text"` // Markdown
+	Received  bool      `json:"received"`
 }

@@ -164,6 +164,7 @@ type Question struct {
 type Asked struct {
 	Outcome
 	Thread string `json:"thread"`
+	Turn   int64  `json:"turn"`
 }
 
 // CarrierChoice is a carrier and, optionally, the value of its key.

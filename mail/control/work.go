@@ -57,8 +57,6 @@ type Verification interface {
 // Upkeep looks after the home itself.
 type Upkeep interface {
 	Backup(context.Context, Backup) (Outcome, error)
-	// SecretsToFile moves every secret out of the keyring, which a service cannot open.
-	SecretsToFile(context.Context) (Outcome, error)
 	// Variables lists the secrets that config.yaml names, and where each is stored.
 	Variables(context.Context) ([]Variable, error)
 }

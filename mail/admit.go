@@ -1,0 +1,74 @@
+package mail
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"unicode"
+
+	"correo/agents/inbox"
+	"correo/agents/store"
+	"correo/mail/control"
+	"correo/mail/gate"
+	"correo/mail/thread"
+	"correo/mail/watch"
+)
+
+// admit turns a message that passed the gate into a request for each of its agents.
+func (e *Engine) admit(ctx context.Context, s *setup, v gate.Verdict) watch.Outcome {
+	return watch.Outcome{Memo: watch.Judged, Urgent: true, Commit: func(tx *store.Tx) error {
+		for _, agent := range v.Agents {
+			if err := e.request(ctx, tx, s, v, agent); err != nil {
+				return err
+			}
+		}
+		return thread.Judge(tx, v.Key, true)
+	}}
+}
+
+func (e *Engine) request(ctx context.Context, tx *store.Tx, s *setup, v gate.Verdict, agent string) error {
+	id, seen, err := thread.Join(ctx, tx, agent, v.Header)
+	if err != nil {
+		return err
+	}
+	m := *v.Message
+	m.Subject, m.Text = strings.TrimSpace(s.conceal(m.Subject)), strings.TrimSpace(s.conceal(m.Text))
+	if v.Pairing == gate.Paired && !strings.ContainsFunc(m.Subject+m.Text+m.Forwarded, isWord) && len(m.Attachments) == 0 {
+		text := fmt.Sprintf("You are now on the list. Reply with your first request, and %s will answer.", agent)
+		return e.mail(tx, question(s, v, agent), outgoing{thread: id, text: text, notice: true})
+	}
+	mail := inbox.Mail{
+		Agent: agent, Sender: v.From.String(), Entry: v.Entry.String(), Thread: id,
+		Subject: m.Subject, Text: s.conceal(m.Request(!seen)),
+	}
+	for _, a := range m.Attachments {
+		if strings.HasPrefix(a.MediaType, "text/") { // cutting bytes out of any other file would break it
+			a.Data = []byte(s.conceal(string(a.Data)))
+		}
+		mail.Attachments = append(mail.Attachments, inbox.Attachment{Name: s.conceal(a.Name), MediaType: a.MediaType, Data: a.Data})
+	}
+	tx.AfterCommit(func() {
+		e.feed.Add(control.Event{
+			Source: "email", Kind: control.MailIn, Level: control.Info, Agent: agent, Thread: id,
+			Text: fmt.Sprintf("%s → %s: %s", v.From, agent, headline(mail.Subject, mail.Text)),
+		})
+	})
+	request, err := e.inbox.Admit(tx, mail)
+	if err != nil {
+		return err
+	}
+	return question(s, v, agent).Save(tx, request.ID)
+}
+
+func isWord(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+
+func question(s *setup, v gate.Verdict, agent string) thread.Question {
+	references := v.Header.References()
+	if parent := v.Header.InReplyTo(); len(references) == 0 && parent != "" { // RFC 5322 §3.6.4
+		references = []string{parent}
+	}
+	return thread.Question{
+		Agent: agent, Mailbox: s.addressOf(agent), Sender: v.Sender, Entry: v.Entry.String(), Others: v.Others,
+		Subject: v.Header.Subject(), MessageID: v.Header.MessageID(), References: references,
+	}
+}

@@ -1,0 +1,73 @@
+package mail
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"correo/agents/inbox"
+	"correo/agents/store"
+	"correo/mail/control"
+	"correo/mail/outbox"
+	"correo/mail/reply"
+	"correo/mail/thread"
+)
+
+// outgoing is an agent's answer, or a notice in Correo's words.
+type outgoing struct {
+	thread string
+	reply  int64 // the inbox message, if there is one
+	text   string
+	files  []reply.File
+	notice bool
+}
+
+// mailReply is the inbox's way to the outbox, inside the reply's own transaction.
+func (e *Engine) mailReply(tx *store.Tx, request, answer inbox.Message, files []inbox.Attachment) error {
+	q, err := thread.Asked(context.Background(), tx, request.ID)
+	if err != nil {
+		return fmt.Errorf("find the mail behind request %d: %w", request.ID, err)
+	}
+	out := outgoing{thread: request.Thread, reply: answer.ID, text: answer.Text, notice: answer.Notice}
+	for _, f := range files {
+		out.files = append(out.files, reply.File(f))
+	}
+	return e.mail(tx, q, out)
+}
+
+// mail queues a reply under its question. It is the only way that mail leaves.
+func (e *Engine) mail(tx *store.Tx, q thread.Question, out outgoing) error {
+	s := e.setup.Load()
+	from := q.Mailbox
+	if s != nil {
+		from = cmp.Or(s.addressOf(q.Agent), from)
+		q.Others = slices.DeleteFunc(q.Others, func(other string) bool { return !s.lists(other) })
+	}
+	if out.notice {
+		q.Others = nil
+		if allowed, err := thread.SpendNotice(tx, q.Entry, time.Now()); err != nil || !allowed {
+			tx.AfterCommit(func() {
+				e.feed.Update("notices "+q.Entry, control.Event{
+					Source: "email", Kind: control.Note, Level: control.Warning, Count: 1,
+					Text: "no notice sent to " + q.Entry + ", which has had three this hour",
+				})
+			})
+			return err
+		}
+	}
+	m := reply.Mail{
+		MessageID: reply.NewMessageID(from[strings.LastIndexByte(from, '@')+1:]), Date: time.Now(),
+		From: from, FromName: q.Agent, ReplyTo: from, To: []string{q.Sender}, Cc: q.Others,
+		Subject: q.Subject, InReplyTo: q.MessageID, References: q.References,
+		Markdown: out.text, Files: out.files,
+	}
+	if out.thread != "" {
+		if err := thread.Wrote(tx, m.MessageID, q.Agent, out.thread); err != nil {
+			return err
+		}
+	}
+	return e.outbox.Enqueue(tx, outbox.Item{Mail: m, Agent: q.Agent, Thread: out.thread, Reply: out.reply, Notice: out.notice})
+}

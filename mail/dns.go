@@ -1,0 +1,85 @@
+package mail
+
+import (
+	"context"
+	"errors"
+	"net"
+	"sync"
+	"time"
+)
+
+const (
+	// keyPatience is how long a look-up may hold up the mail behind its message.
+	// It then goes on alone, and the message's retry finds the answer waiting.
+	keyPatience = 750 * time.Millisecond
+	keyTimeout  = 15 * time.Second
+	keyLifetime = 5 * time.Minute
+	maxKeys     = 256
+)
+
+// keyCache looks up DKIM keys without letting a slow name server stall the mailbox.
+type keyCache struct {
+	resolve func(context.Context, string) ([]string, error)
+	ctx     context.Context
+	cancel  context.CancelFunc
+
+	mu      sync.Mutex
+	lookups map[string]*keyLookup
+}
+
+type keyLookup struct {
+	began   time.Time
+	done    chan struct{}
+	records []string
+	err     error
+}
+
+func newKeyCache(resolve func(context.Context, string) ([]string, error)) *keyCache {
+	ctx, cancel := context.WithCancel(context.Background())
+	return &keyCache{resolve: resolve, ctx: ctx, cancel: cancel, lookups: map[string]*keyLookup{}}
+}
+
+func (c *keyCache) close() { c.cancel() }
+
+func (c *keyCache) lookup(name string) ([]string, error) {
+	l := c.begin(name)
+	select {
+	case <-l.done:
+	case <-time.After(time.Until(l.began.Add(keyPatience))):
+	}
+	select {
+	case <-l.done:
+		return l.records, l.err
+	default:
+		return nil, &net.DNSError{Err: "no answer yet", Name: name, IsTemporary: true}
+	}
+}
+
+func (c *keyCache) begin(name string) *keyLookup {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if l := c.lookups[name]; l != nil && time.Since(l.began) < keyLifetime {
+		return l
+	}
+	if len(c.lookups) >= maxKeys {
+		clear(c.lookups)
+	}
+	l := &keyLookup{began: time.Now(), done: make(chan struct{})}
+	c.lookups[name] = l
+	go func() {
+		defer close(l.done)
+		ctx, cancel := context.WithTimeout(c.ctx, keyTimeout)
+		defer cancel()
+		if l.records, l.err = c.resolve(ctx, name); l.err == nil {
+			return
+		}
+		// Only "no such name" is an answer. Anything else is asked again.
+		if dns, ok := errors.AsType[*net.DNSError](l.err); !ok || !dns.IsNotFound {
+			l.err = &net.DNSError{Err: l.err.Error(), Name: name, IsTemporary: true}
+			c.mu.Lock()
+			defer c.mu.Unlock()
+			delete(c.lookups, name)
+		}
+	}()
+	return l
+}

@@ -1,0 +1,79 @@
+package mail
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"correo/agents/store"
+	"correo/mail/config"
+	"correo/mail/control"
+	"correo/mail/thread"
+)
+
+// keepHouse does the slow chores until ctx ends.
+func (e *Engine) keepHouse(ctx context.Context, started time.Time) {
+	tick := time.NewTicker(time.Second)
+	defer tick.Stop()
+	for last, ticks := started, 0; ; ticks++ {
+		select {
+		case <-ctx.Done():
+			return
+		case <-tick.C:
+		}
+		now := time.Now()
+		e.current(ctx)
+		e.noticeJump(now.Round(0).Sub(last.Round(0)) - time.Second)
+		last = now
+		if ticks%15 == 14 && e.doors.waiting() {
+			e.configure.Lock()
+			e.openDoors(e.setup.Load())
+			e.configure.Unlock()
+		}
+		if ticks%60 == 59 {
+			e.feed.Touch() // presence and the traffic graph change with time alone
+		}
+		if ticks%3600 == 0 {
+			// Time that has really passed, so that a clock set years ahead prunes nothing.
+			steady := started.Round(0).Add(now.Sub(started))
+			if err := e.prune(ctx, steady); ctx.Err() == nil {
+				e.problem(storageProblem, err)
+			}
+		}
+	}
+}
+
+// noticeJump looks at the mailbox at once after a sleep, when the connection is
+// most likely dead and mail is waiting.
+func (e *Engine) noticeJump(jump time.Duration) {
+	switch {
+	case jump > time.Minute:
+		e.say(control.Info, "%v passed unseen: this machine slept or its clock was set. Catching up", jump.Round(time.Minute))
+	case jump < -time.Minute:
+		e.say(control.Info, "the clock was set back by %v. Nothing is lost", -jump.Round(time.Minute))
+	default:
+		return
+	}
+	e.outbox.Mended()
+	if w, err := e.watching(); err == nil {
+		w.Wake()
+	}
+}
+
+// retention is the moment before which history is pruned.
+func retention(c *config.Config, now time.Time) time.Time {
+	return now.AddDate(0, 0, -c.Limits.InForce().KeepDays)
+}
+
+// prune deletes old history. What has been judged and answered is never forgotten.
+func (e *Engine) prune(ctx context.Context, now time.Time) error {
+	before := retention(e.setup.Load().Config, now)
+	e.feed.Prune(before)
+	_, err := e.turns.Prune(ctx, before)
+	err = errors.Join(err, e.outbox.Prune(ctx, before), e.db.Write(ctx, func(tx *store.Tx) error { return thread.Prune(tx, before) }))
+	if err != nil {
+		return fmt.Errorf("prune old history: %w", err)
+	}
+	return nil
+}

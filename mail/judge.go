@@ -1,0 +1,151 @@
+package mail
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"correo/agents/store"
+	"correo/mail/control"
+	"correo/mail/feed"
+	"correo/mail/gate"
+	"correo/mail/message"
+	"correo/mail/thread"
+	"correo/mail/watch"
+)
+
+const (
+	// dnsAttempts is about a day of the watcher's backoff.
+	dnsAttempts = 100
+	// bounceBytes is as much of a delivery report as is ever downloaded.
+	bounceBytes = 64 << 10
+)
+
+// judge decides what becomes of one new message.
+func (e *Engine) judge(ctx context.Context, m *watch.Message) (watch.Outcome, error) {
+	s := e.current(ctx)
+	if m.Unreadable != nil {
+		return e.drop(s, m, gate.Verdict{Reason: gate.Malformed, Why: m.Unreadable.Error()}), nil
+	}
+	if tags := s.gate.RunTags(m.Brief); len(tags) > 0 {
+		return e.observe(ctx, s, m, tags)
+	}
+	v := s.gate.Screen(m.Brief)
+	if v.Reason == "" && !m.Junk {
+		var err error
+		if v, err = e.ask(ctx, s, m); err != nil {
+			return watch.Outcome{}, err
+		}
+	}
+	if v.Pairing == gate.Paired {
+		var err error
+		if s, err = e.pair(ctx, v.From); err != nil {
+			return watch.Outcome{}, err
+		}
+	}
+	if v.Reason == "" && !m.Junk {
+		return e.admit(ctx, s, v), nil
+	}
+	outcome := e.drop(s, m, v)
+	if m.Brief.MaybeBounce() && !m.Seen && e.outbox.AwaitsBounce(ctx) {
+		return e.withBounce(m, outcome)
+	}
+	return outcome, nil
+}
+
+// ask puts a message that has passed the screen through the rest of the gate.
+func (e *Engine) ask(ctx context.Context, s *setup, m *watch.Message) (gate.Verdict, error) {
+	header, err := m.Header()
+	if unreadable, ok := errors.AsType[*watch.UnreadableError](err); ok {
+		return gate.Verdict{Reason: gate.Malformed, Why: unreadable.Error()}, nil
+	} else if err != nil {
+		return gate.Verdict{}, err
+	}
+	return s.gate.Judge(&gate.Mail{
+		Header: header, Size: m.Size, Body: m.Body, Memory: memory{ctx, e.db, m}, LastTry: m.Attempts >= dnsAttempts,
+	})
+}
+
+// memory is the gate's view of earlier mail, while one message is judged.
+type memory struct {
+	ctx     context.Context
+	db      *store.DB
+	message *watch.Message
+}
+
+func (m memory) Judged(key gate.Key) (bool, error) {
+	judged, admitted, err := thread.Judged(m.ctx, m.db, key)
+	if m.message.Forced { // the operator may overrule a drop, but nothing is answered twice
+		return admitted, err
+	}
+	return judged || m.message.Seen, err
+}
+
+func (m memory) Continues(h message.Header) ([]string, error) { return thread.Agents(m.ctx, m.db, h) }
+
+// drop counts a message once its cursor has passed it.
+func (e *Engine) drop(s *setup, m *watch.Message, v gate.Verdict) watch.Outcome {
+	if m.Junk {
+		return e.inJunk(s, m, v)
+	}
+	sample := feed.Sample{
+		Key: control.DropKey{Reason: v.Reason, Detail: v.Tag}, Mailbox: s.Mailbox.Address, Place: m.Place,
+		Dropped: control.Dropped{From: v.From.String(), Subject: m.Brief.Subject(), Why: v.Why, Cure: v.Cure},
+	}
+	proven := v.Key != gate.Key{}
+	outcome := watch.Outcome{Memo: watch.Judged, Urgent: proven || v.Pairing != 0}
+	if v.Reason == gate.Unsigned || v.Pairing == gate.Refused {
+		outcome.Memo = watch.Doubted
+	}
+	outcome.Commit = func(tx *store.Tx) error {
+		tx.AfterCommit(func() {
+			if v.Pairing != 0 {
+				e.notes.set(func(n *noted) { n.pairingRefused = fmt.Sprintf("A mail from %s was dropped. %s", v.From, v.Why) })
+			}
+			e.feed.Drop(sample)
+		})
+		if !proven {
+			return nil
+		}
+		if v.Reason == gate.TooLarge {
+			text := fmt.Sprintf("Your mail was not given to %s. %s Please send less, or a link.", v.Agents[0], v.Why)
+			if err := e.mail(tx, question(s, v, v.Agents[0]), outgoing{text: text, notice: true}); err != nil {
+				return err
+			}
+		}
+		return thread.Judge(tx, v.Key, false)
+	}
+	return outcome
+}
+
+// inJunk starts no turn, and leaves the message unjudged in case it is rescued.
+func (e *Engine) inJunk(s *setup, m *watch.Message, v gate.Verdict) watch.Outcome {
+	if !s.lists(v.Sender) && !s.gate.Phrase.In(m.Brief.Subject()) {
+		return watch.Outcome{}
+	}
+	text := fmt.Sprintf("mail from %s is in %s, unread: %q. If it is genuine, move it to the inbox", v.From, m.Folder, m.Brief.Subject())
+	return watch.Outcome{Commit: func(tx *store.Tx) error {
+		tx.AfterCommit(func() {
+			e.feed.Update("junk "+v.From.String(), control.Event{Source: "email", Kind: control.Note, Level: control.Warning, Text: text, Count: 1})
+		})
+		return nil
+	}}
+}
+
+// withBounce adds a delivery report to the outcome of the message that holds it.
+func (e *Engine) withBounce(m *watch.Message, outcome watch.Outcome) (watch.Outcome, error) {
+	raw, err := m.Beginning(bounceBytes)
+	if err != nil {
+		return outcome, err
+	}
+	bounce, ok := message.ReadBounce(raw)
+	if rest := outcome.Commit; ok {
+		outcome.Commit = func(tx *store.Tx) error {
+			if _, err := e.outbox.Bounced(tx, bounce.MessageIDs, bounce.Reason, bounce.Delayed); err != nil || rest == nil {
+				return err
+			}
+			return rest(tx)
+		}
+	}
+	return outcome, nil
+}
