@@ -1,0 +1,81 @@
+package cli
+
+import (
+	"errors"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"correo/mail/config"
+)
+
+// agentFlags are the flags of `agent add` and `agent edit`.
+type agentFlags struct {
+	set     *pflag.FlagSet
+	setters map[string]func(*config.Agent)
+}
+
+// bind declares a flag that, if it is given, sets one field of an agent.
+func bind[T any](f *agentFlags, declare func(*T, string, T, string), name, usage string, field func(*config.Agent) *T) {
+	var value T
+	declare(&value, name, value, usage)
+	f.setters[name] = func(a *config.Agent) { *field(a) = value }
+}
+
+func addAgentFlags(cmd *cobra.Command) *agentFlags {
+	type agent = *config.Agent
+	set := cmd.Flags()
+	set.SortFlags = false
+	f := &agentFlags{set, map[string]func(agent){}}
+	bind(f, set.StringVar, "preset", "run this coding `tool`: claude, codex, gemini, opencode or pi", func(a agent) *string { return &a.Preset })
+	bind(f, set.StringVar, "access", "what a preset may do: read (the default), edit or full", func(a agent) *string { return &a.Access })
+	bind(f, set.StringVar, "model", "ask the chat model of this `name`", func(a agent) *string { return &a.Model.Name })
+	bind(f, set.StringVar, "url", "the model's OpenAI-compatible base `URL`", func(a agent) *string { return &a.Model.URL })
+	bind(f, set.StringVar, "key", "the `name` of the secret that holds the model's key", func(a agent) *string { return &a.Model.Key })
+	bind(f, set.BoolVar, "pull", "let an open chat fetch its mail over MCP or HTTP", func(a agent) *bool { return &a.Pull })
+	bind(f, set.StringVar, "dir", "its working `folder`", func(a agent) *string { return &a.Dir })
+	bind(f, set.StringVar, "instructions", "standing instructions for every conversation", func(a agent) *string { return &a.Instructions })
+	bind(f, set.StringSliceVar, "env", "the `names` of variables or secrets to pass to it", func(a agent) *[]string { return (*[]string)(&a.Env) })
+	bind(f, set.BoolVar, "review", "keep its answers as drafts until you send them", func(a agent) *bool { return &a.Review })
+	bind(f, set.BoolVar, "verify", "let it start verification runs", func(a agent) *bool { return &a.Verify })
+	bind(f, set.StringVar, "description", "what its card says in the directory", func(a agent) *string { return &a.Description })
+	bind(f, set.StringSliceVar, "capability", "the `tags` on its card", func(a agent) *[]string { return (*[]string)(&a.Capabilities) })
+	bind(f, set.DurationVar, "timeout", "its own limit on a turn's time", func(a agent) *time.Duration { return (*time.Duration)(&a.Limits.TurnTimeout) })
+	bind(f, set.IntVar, "turns-per-day", "its own limit on turns", func(a agent) *int { return &a.Limits.TurnsPerDay })
+	bind(f, set.IntVar, "thread-turns-per-hour", "its own limit on turns in one thread", func(a agent) *int { return &a.Limits.ThreadTurnsPerHour })
+	bind(f, set.Float64Var, "cost-per-day", "a daily ceiling in US `dollars`", func(a agent) *float64 { return &a.Limits.CostPerDay })
+	bind(f, set.IntVar, "tokens-per-day", "a daily ceiling in tokens", func(a agent) *int { return &a.Limits.TokensPerDay })
+	cmd.MarkFlagsMutuallyExclusive("preset", "model", "pull")
+	return f
+}
+
+// apply sets what was given, and reports whether that included a way to run the agent.
+func (f *agentFlags) apply(a *config.Agent, command []string) (chosen bool, err error) {
+	byFlag := f.set.Changed("preset") || f.set.Changed("model") || f.set.Changed("pull")
+	if byFlag && len(command) > 0 {
+		return false, wrongCall("give a command or one of --preset, --model and --pull, and not both")
+	}
+	if chosen = byFlag || len(command) > 0; chosen {
+		a.Command, a.Preset, a.Pull = command, "", false
+		if !f.set.Changed("model") {
+			a.Model = config.Model{}
+		}
+	}
+	f.set.Visit(func(flag *pflag.Flag) {
+		if set := f.setters[flag.Name]; set != nil {
+			set(a)
+		}
+	})
+	// The engine runs elsewhere, so paths must not depend on this shell's folder.
+	var dirErr error
+	if f.set.Changed("dir") && a.Dir != "" && !strings.HasPrefix(a.Dir, "~") {
+		a.Dir, dirErr = filepath.Abs(a.Dir)
+	}
+	if len(command) > 0 && filepath.Base(command[0]) != command[0] && !strings.HasPrefix(command[0], "~") {
+		a.Command[0], err = filepath.Abs(command[0])
+	}
+	return chosen, errors.Join(err, dirErr)
+}

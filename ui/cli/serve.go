@@ -1,0 +1,173 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"correo/mail"
+	"correo/mail/control"
+	"correo/theme"
+	"correo/ui"
+)
+
+func (a *app) serve() *cobra.Command {
+	var embedded bool
+	var intake, metrics string
+	cmd := &cobra.Command{
+		Use: "serve", Short: "Run the engine without a screen", Args: cobra.NoArgs,
+		Long: "Run the engine without a screen, logging to stderr as key=value lines, or with --json as JSON.\n" +
+			"`correo` and the subcommands attach to it. SIGTERM finishes or parks the work in hand.",
+		Example: "  correo serve\n  correo serve --json --metrics 127.0.0.1:9465\n  correo serve --embedded --smtp-listen 127.0.0.1:2525",
+		RunE: a.run(func(cmd *cobra.Command, _ []string) error {
+			if cmd.Flags().Changed("smtp-listen") && !embedded {
+				return wrongCall("--smtp-listen goes with --embedded")
+			}
+			o, err := engineOptions()
+			if err != nil {
+				return err
+			}
+			if o.Metrics = metrics; embedded {
+				if o.Embedded, err = mail.Embed(intake); err != nil {
+					return err
+				}
+				defer o.Embedded.Close()
+			}
+			return a.runEngine(cmd.Context(), o)
+		}),
+	}
+	cmd.Flags().BoolVar(&embedded, "embedded", false, "use a mailbox in memory, for verification runs in CI")
+	cmd.Flags().StringVar(&intake, "smtp-listen", "127.0.0.1:2525", "where the embedded mailbox takes plain SMTP")
+	cmd.Flags().StringVar(&metrics, "metrics", "", "serve Prometheus metrics at this `address`")
+	return cmd
+}
+
+func (a *app) runEngine(ctx context.Context, o mail.Options) error {
+	engine, err := take(ctx, o)
+	if err != nil {
+		return err
+	} else if engine == nil {
+		return fmt.Errorf("an engine is already running on %s; `correo` attaches to it, and `correo status` shows it", o.Home.State)
+	}
+	defer engine.Close()
+	log := slog.New(slog.NewTextHandler(os.Stderr, nil))
+	if a.json {
+		log = slog.New(slog.NewJSONHandler(os.Stderr, nil))
+	}
+	history, err := engine.Next(ctx, control.Cursor{})
+	if err != nil {
+		return err
+	}
+	wait, err := engine.Start(ctx)
+	if err != nil {
+		return err
+	}
+	if status, err := engine.Status(ctx); err == nil {
+		logStart(log, status)
+	}
+	following, stop := context.WithCancel(context.WithoutCancel(ctx))
+	go func() {
+		wait()
+		stop()
+	}()
+	// Only the end of following can fail it, since the engine is this process's own.
+	_ = follow(following, engine, history.Cursor, func(e control.Event) error {
+		logEvent(log, e)
+		return nil
+	})
+	log.Info("stopped")
+	return nil
+}
+
+func logStart(log *slog.Logger, s control.Status) {
+	attrs := []slog.Attr{slog.String("version", version()), slog.String("config", s.ConfigFile), slog.String("api", s.API)}
+	if s.Intake != "" {
+		attrs = append(attrs, slog.String("smtp_listen", s.Intake))
+	}
+	log.LogAttrs(context.Background(), slog.LevelInfo, "started", attrs...)
+	switch {
+	case s.Mailbox.Address == "":
+		log.Warn("no mailbox is connected; run `correo connect ADDRESS`")
+	case s.Phrase != "" && s.Intake == "": // the phrase itself does not belong in a log
+		log.Warn("nobody may write yet; `correo status` shows the pairing phrase")
+	}
+	if len(s.Agents) > 0 && !s.Confinement.Sandboxed {
+		log.Warn(s.Confinement.Detail, "remedy", s.Confinement.Remedy)
+	}
+}
+
+func logEvent(log *slog.Logger, e control.Event) {
+	level := map[control.Level]slog.Level{control.Warning: slog.LevelWarn, control.Bad: slog.LevelError}[e.Level]
+	attrs := []slog.Attr{slog.String("source", e.Source), slog.String("kind", string(e.Kind))}
+	for _, attr := range []slog.Attr{slog.String("agent", e.Agent), slog.String("thread", e.Thread), slog.String("reason", string(e.Drop.Reason))} {
+		if attr.Value.String() != "" {
+			attrs = append(attrs, attr)
+		}
+	}
+	if e.Count > 0 {
+		attrs = append(attrs, slog.Int("count", e.Count))
+	}
+	log.LogAttrs(context.Background(), level, theme.Line(e.Text), attrs...)
+}
+
+// follow hands over each new or changed line of the feed, until ctx ends. A flood
+// comes as a few lines with large counts.
+func follow(ctx context.Context, op control.Observer, seen control.Cursor, each func(control.Event) error) error {
+	for {
+		update, err := op.Next(ctx, seen)
+		for _, event := range update.Events {
+			if err := each(event); err != nil {
+				return err
+			}
+		}
+		if err != nil {
+			return err
+		}
+		seen = update.Cursor
+		_ = pause(ctx, 100*time.Millisecond) // Next still gives the last lines
+	}
+}
+
+// console attaches to the running engine, or runs one for as long as it is open.
+func (a *app) console(ctx context.Context) error {
+	if !isTerminal(os.Stdin) || !isTerminal(os.Stdout) {
+		return wrongCall("the console needs a terminal; `correo serve` runs without one")
+	}
+	for {
+		if err := openConsole(ctx); !errors.Is(err, ui.ErrWantsDemo) {
+			return err
+		}
+		if err := a.playDemo(ctx, nil); err != nil {
+			return err
+		}
+	}
+}
+
+func openConsole(ctx context.Context) error {
+	o, err := engineOptions()
+	if err != nil {
+		return err
+	}
+	engine, err := take(ctx, o)
+	if err != nil {
+		return err
+	} else if engine == nil {
+		return ui.Run(ctx, ui.Options{Operator: clientOf(o), Version: o.Version})
+	}
+	defer engine.Close()
+	running, stop := context.WithCancel(ctx)
+	defer stop()
+	wait, err := engine.Start(running)
+	if err != nil {
+		return err
+	}
+	err = ui.Run(ctx, ui.Options{Operator: engine, Owned: true, Version: o.Version})
+	stop()
+	wait()
+	return err
+}

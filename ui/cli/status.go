@@ -1,0 +1,144 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"correo/mail/control"
+)
+
+func (a *app) status() *cobra.Command {
+	var check, wait bool
+	var timeout time.Duration
+	cmd := &cobra.Command{
+		Use: "status", Short: "Show where things stand", Args: cobra.NoArgs,
+		Example: "  correo status\n  correo status --check >/dev/null || echo unwell\n  correo status --wait --timeout 10s",
+		RunE: a.run(func(cmd *cobra.Command, _ []string) (err error) {
+			var status control.Status
+			if wait {
+				status, err = awaitReady(cmd.Context(), timeout)
+			} else {
+				err = operate(cmd.Context(), func(op control.Operator) (err error) {
+					status, err = op.Status(cmd.Context())
+					return err
+				})
+			}
+			if err == nil {
+				err = output(a, status, showStatus)
+			}
+			if err == nil && check {
+				err = unwell(status)
+			}
+			return err
+		}),
+	}
+	cmd.Flags().BoolVar(&check, "check", false, "exit 1 unless the engine is running, reading and able to send")
+	cmd.Flags().BoolVar(&wait, "wait", false, "first wait until an engine is running and has reached its mailbox")
+	cmd.Flags().DurationVar(&timeout, "timeout", time.Minute, "how long to --wait")
+	return cmd
+}
+
+func unready(s control.Status) error {
+	switch {
+	case !s.Running:
+		return control.ErrNoEngine
+	case s.Mailbox.State == control.Failing:
+		return errors.New("cannot read mail: " + s.Mailbox.Error)
+	case s.Mailbox.State == control.Connecting:
+		return errors.New("still connecting to the mailbox")
+	}
+	return nil
+}
+
+func unwell(s control.Status) error {
+	switch {
+	case unready(s) != nil:
+		return unready(s)
+	case s.Sending.State == control.SendingFailing:
+		return errors.New("cannot send: " + s.Sending.Error)
+	case len(s.Problems) > 0:
+		return errors.New(s.Problems[0])
+	}
+	return nil
+}
+
+// awaitReady never takes the home's lock, which the engine that it waits for needs.
+func awaitReady(ctx context.Context, timeout time.Duration) (control.Status, error) {
+	o, err := engineOptions()
+	if err != nil {
+		return control.Status{}, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	for why := control.ErrNoEngine; ; {
+		status, err := clientOf(o).Status(ctx)
+		if ctx.Err() == nil {
+			if why = cmp.Or(err, unready(status)); why == nil {
+				return status, nil
+			}
+		}
+		if pause(ctx, 25*time.Millisecond) != nil {
+			return status, fmt.Errorf("not ready after %v: %w", timeout, why)
+		}
+	}
+}
+
+func showStatus(p *page, s control.Status) {
+	if s.Running {
+		p.row("engine", "running since "+moment(s.Started))
+	} else {
+		p.row("engine", "not running, so mail waits; start `correo` or `correo serve`")
+	}
+	for _, problem := range s.Problems {
+		p.row("problem", problem)
+	}
+	p.row("reading", reading(s))
+	p.row("sending", strings.TrimSuffix(fmt.Sprintf("%s, by %s: %s", s.Sending.State, s.Sending.Carrier.Name, s.Sending.Error), ": "))
+	optional := func(name, value string) {
+		if value != "" {
+			p.row(name, value)
+		}
+	}
+	optional("", strings.Join(s.Sending.Notes, " "))
+	optional("smtp intake", s.Intake)
+	optional("aliases", strings.Join(s.Mailbox.Aliases, ", "))
+	optional("secrets", s.Secrets)
+	optional("agents' API", s.API)
+	p.row("may write", cmp.Or(strings.Join(s.Allow, ", "), "nobody yet; to pair, mail the phrase "+s.Phrase+" from another account"))
+	optional("", s.PairingRefused)
+	p.row("config", s.ConfigFile)
+	p.line("")
+	showAgents(p, s.Agents)
+	if len(s.Drops) > 0 {
+		p.line("")
+		rows(p, s.Drops, "", []string{"DROPPED", "COUNT", "LAST"}, func(d control.Drop) []string {
+			return []string{d.Label, strconv.Itoa(d.Count), moment(d.Last), d.Why}
+		})
+	}
+	if len(s.Sending.Replies) > 0 {
+		p.line("")
+		showReplies(p, s.Sending.Replies)
+	}
+}
+
+func reading(s control.Status) string {
+	m := s.Mailbox
+	switch {
+	case m.Address == "":
+		return "off; connect a mailbox with `correo connect ADDRESS`"
+	case m.State == control.Failing && !m.LastSuccess.IsZero():
+		return fmt.Sprintf("failing, %s: %s (last read %s, next try %s)", m.Address, m.Error, moment(m.LastSuccess), moment(m.RetryAt))
+	case m.State == control.Failing:
+		return fmt.Sprintf("failing, %s: %s (next try %s)", m.Address, m.Error, moment(m.RetryAt))
+	case m.Polling:
+		return fmt.Sprintf("%s, %s, by polling: its server has no IDLE", m.State, m.Address)
+	}
+	return fmt.Sprintf("%s, %s", m.State, m.Address)
+}

@@ -1,0 +1,158 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"correo/agents/runner"
+	"correo/agents/turns"
+	"correo/mail/control"
+	"correo/mail/outbox"
+)
+
+func number(id int64) string { return strconv.FormatInt(id, 10) }
+
+func spent(u runner.Usage) string {
+	if u.String() == "" {
+		return ""
+	}
+	return "(" + u.String() + ")"
+}
+
+func (a *app) agentAsk() *cobra.Command {
+	var thread string
+	cmd := &cobra.Command{
+		Use: "ask NAME TEXT...", Short: "Ask an agent yourself, and wait for its answer", Args: cobra.MinimumNArgs(2), ValidArgsFunction: agentNames,
+		Example: "  correo agent ask scout 'What changed this week?'",
+		RunE: act(a, func(ctx context.Context, op control.Operator, args []string) (control.Line, error) {
+			return ask(ctx, op, control.Question{Agent: args[0], Text: strings.Join(args[1:], " "), Thread: thread})
+		}, func(p *page, answer control.Line) { p.text(answer.Text) }),
+	}
+	cmd.Flags().StringVar(&thread, "thread", "", "continue the conversation with this `id`")
+	return cmd
+}
+
+func ask(ctx context.Context, op control.Operator, q control.Question) (control.Line, error) {
+	update, err := op.Next(ctx, control.Cursor{})
+	if err == nil && !update.Status.Running {
+		err = control.ErrNoEngine
+	}
+	var asked control.Asked
+	if err == nil {
+		asked, err = op.Ask(ctx, q)
+	}
+	for ; err == nil; update, err = op.Next(ctx, update.Cursor) {
+		lines, err := op.Conversation(ctx, control.Thread{Agent: q.Agent, Thread: asked.Thread})
+		if err != nil {
+			return control.Line{}, err
+		}
+		for _, line := range lines {
+			if line.ID == asked.Turn && line.Turn.State.Retryable() {
+				return line, fmt.Errorf("%s gave no answer: %s", q.Agent, line.Turn.Cause)
+			} else if line.InReplyTo == asked.Turn && line.Status.Closed() {
+				return line, nil
+			}
+		}
+	}
+	return control.Line{}, err
+}
+
+func (a *app) agentThreads() *cobra.Command {
+	list := act(a, func(ctx context.Context, op control.Operator, args []string) ([]turns.Summary, error) {
+		return op.Conversations(ctx, args[0])
+	}, func(p *page, all []turns.Summary) {
+		rows(p, all, "There are no conversations yet.", []string{"THREAD", "WHEN", "FROM", "SUBJECT", "TURN", "STATE"}, func(s turns.Summary) []string {
+			return []string{s.Thread, moment(s.Last.Since), s.From.Name, short(s.Subject), number(s.Last.ID), string(s.Last.State)}
+		})
+	})
+	read := act(a, func(ctx context.Context, op control.Operator, args []string) ([]control.Line, error) {
+		return op.Conversation(ctx, control.Thread{Agent: args[0], Thread: args[1]})
+	}, func(p *page, lines []control.Line) {
+		for _, line := range lines {
+			p.line("── %s %s → %s %s", moment(line.CreatedAt), line.FromName, line.ToName, fate(line))
+			p.text(line.Text)
+		}
+	})
+	return &cobra.Command{
+		Use: "log NAME [THREAD]", Short: "List an agent's conversations, or read one", Args: cobra.RangeArgs(1, 2), ValidArgsFunction: agentNames,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 1 {
+				return list(cmd, args)
+			}
+			return read(cmd, args)
+		},
+	}
+}
+
+func fate(line control.Line) string {
+	switch {
+	case line.Turn != nil:
+		return fmt.Sprintf("· turn %d %s %s %s", line.Turn.ID, line.Turn.State, spent(line.Turn.Usage), line.Turn.Cause)
+	case line.Draft:
+		return "· draft " + number(line.ID)
+	case line.Delivery != nil:
+		return "· " + line.Delivery.State.Label() + " " + line.Delivery.Detail
+	}
+	return ""
+}
+
+func (a *app) turn() *cobra.Command {
+	return group(&cobra.Command{Use: "turn", Short: "Cancel or retry a turn", Example: "  correo agent log scout\n  correo turn retry 17"},
+		a.numbered("cancel TURN", "Stop a turn, or take it out of the queue", control.Operator.CancelTurn),
+		a.numbered("retry TURN", "Run a turn again that ended without an answer", control.Operator.RetryTurn))
+}
+
+func (a *app) release() *cobra.Command {
+	var which turns.Selection
+	cmd := &cobra.Command{
+		Use: "release [AGENT]", Short: "Let requests run that a limit is holding", Args: cobra.MaximumNArgs(1), ValidArgsFunction: agentNames,
+		RunE: a.tell(func(ctx context.Context, op control.Operator, args []string) (control.Outcome, error) {
+			which.Agent = strings.Join(args, "")
+			return op.Release(ctx, which)
+		}),
+	}
+	cmd.Flags().Int64Var(&which.Turn, "turn", 0, "release only the turn with this `number`")
+	return cmd
+}
+
+func (a *app) draft() *cobra.Command {
+	list := act(a, func(ctx context.Context, op control.Operator, _ []string) ([]turns.Draft, error) {
+		return op.Drafts(ctx)
+	},
+		func(p *page, drafts []turns.Draft) {
+			if len(drafts) == 0 {
+				p.line("No answers wait for review.")
+			}
+			for _, d := range drafts {
+				p.line("── draft %d · %s → %s · %s", d.ID, d.Agent, d.To.ID, d.Subject)
+				p.text(d.Text)
+				for _, file := range d.Files {
+					p.line("attached: %s (%d bytes)", file.Name, file.Size)
+				}
+			}
+		})
+	return group(&cobra.Command{
+		Use: "draft", Aliases: []string{"drafts"}, Short: "Read, send or discard answers that wait for review", RunE: list,
+		Example: "  correo draft\n  correo draft send 18",
+	},
+		a.numbered("send ID", "Mail a draft", control.Operator.SendDraft),
+		a.numbered("discard ID", "Delete a draft, and mail nothing", control.Operator.DiscardDraft))
+}
+
+func (a *app) outbox() *cobra.Command {
+	list := act(a, func(ctx context.Context, op control.Operator, _ []string) ([]outbox.Entry, error) {
+		return op.Replies(ctx)
+	}, showReplies)
+	return group(&cobra.Command{Use: "outbox", Short: "Show what became of the latest replies", RunE: list, Example: "  correo outbox\n  correo outbox retry 7"},
+		a.numbered("retry ID", "Send a reply again that failed or bounced", control.Operator.RetrySend))
+}
+
+func showReplies(p *page, replies []outbox.Entry) {
+	rows(p, replies, "Nothing has been sent yet.", []string{"REPLY", "WHEN", "AGENT", "TO", "SUBJECT", "STATE"}, func(r outbox.Entry) []string {
+		return []string{number(r.ID), moment(r.UpdatedAt), r.Agent, r.To[0], short(r.Subject), strings.TrimSuffix(r.State.Label()+": "+r.Detail, ": ")}
+	})
+}
