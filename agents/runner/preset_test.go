@@ -3,6 +3,7 @@
 package runner
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -278,6 +279,31 @@ func TestDefusedTextNamesNoFile(t *testing.T) {
 		some, all := defuse(text, false), defuse(text, true)
 		if atWordStart.MatchString(some) || unescaped.MatchString(all) || strings.ReplaceAll(all, `\`, "") != strings.ReplaceAll(text, `\`, "") {
 			t.Fatalf("%q and %q", some, all)
+		}
+	})
+}
+
+func FuzzToolOutput(f *testing.F) {
+	for _, c := range presetCases {
+		f.Add(c.first, 7)
+		f.Add(c.second, 100)
+	}
+	// However the pipe splits a tool's output, it is read the same way.
+	f.Fuzz(func(t *testing.T, output string, split int) {
+		split = min(max(split, 0), len(output))
+		for _, tool := range tools() {
+			parse := func(parts ...string) string {
+				out := &outcome{log: newJournal(nil)}
+				w := newEventWriter(func(event []byte) { tool.read(event, out) }, out.log.stderr)
+				for _, part := range parts {
+					_, _ = w.Write([]byte(part))
+				}
+				w.flush()
+				return fmt.Sprint(out.id, out.answer, out.failure, out.denied, out.usage, out.totals, out.log.tail())
+			}
+			if whole, halves := parse(output), parse(output[:split], output[split:]); whole != halves {
+				t.Errorf("%s: %q, but in two parts %q", tool.name, whole, halves)
+			}
 		}
 	})
 }
