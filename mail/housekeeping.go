@@ -49,9 +49,9 @@ func (e *Engine) keepHouse(ctx context.Context, started time.Time) {
 func (e *Engine) noticeJump(jump time.Duration) {
 	switch {
 	case jump > time.Minute:
-		e.say(control.Info, "%v passed unseen: this machine slept or its clock was set. Catching up", jump.Round(time.Minute))
+		e.say(control.Info, "%v passed unseen: this machine slept or its clock was set. Catching up", config.Duration(jump.Round(time.Minute)))
 	case jump < -time.Minute:
-		e.say(control.Info, "the clock was set back by %v. Nothing is lost", -jump.Round(time.Minute))
+		e.say(control.Info, "the clock was set back by %v. Nothing is lost", config.Duration(-jump.Round(time.Minute)))
 	default:
 		return
 	}

@@ -83,7 +83,7 @@ func (e *Engine) Status(ctx context.Context) (control.Status, error) {
 	n := e.notes.get()
 	status := control.Status{
 		ConfigFile: e.options.Home.ConfigFile(), Problems: []string{}, Secrets: string(e.secretsPlace(s)),
-		Mailbox: e.mailboxStatus(s), SignIn: n.signIn, API: e.doors.url(),
+		Mailbox: e.mailboxStatus(s), SignIn: n.signIn, API: e.doors.url(), LocalAPI: e.doors.localURL(),
 		Allow: append([]string{}, s.Allow...), Phrase: string(s.gate.Phrase), PairingRefused: n.pairingRefused,
 		DefaultAgent: s.Default(), Agents: []control.AgentStatus{}, Confinement: control.Confinement(runner.Confinement()),
 	}

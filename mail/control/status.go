@@ -35,6 +35,8 @@ type Status struct {
 	Agents       []AgentStatus `json:"agents"`
 	Confinement  Confinement   `json:"confinement"`
 	API          string        `json:"api"` // base URL of HTTP and MCP, "" when not listening
+	// LocalAPI is the same in plain HTTP on loopback. It differs from API behind TLS or a busy port.
+	LocalAPI string `json:"local_api"`
 	// Intake is where `serve --embedded` takes SMTP.
 	Intake string `json:"smtp_listen,omitempty"`
 

@@ -162,7 +162,7 @@ func (d *dovecot) deliver(from, to string, raw []byte) {
 
 func (d *dovecot) renumber() {
 	d.stop()
-	Must(d.t, fs.WalkDir(os.DirFS(d.dir), "mail", func(path string, entry fs.DirEntry, err error) error {
+	Must(d.t, fs.WalkDir(os.DirFS(d.dir), "mail", func(path string, _ fs.DirEntry, err error) error {
 		if name := filepath.Base(path); err == nil && (name == "dovecot-uidlist" || strings.Contains(name, ".index")) {
 			_ = os.Remove(filepath.Join(d.dir, path)) // a child on its way out may rotate it first
 		}
@@ -171,10 +171,13 @@ func (d *dovecot) renumber() {
 	d.start()
 }
 
-// Restart stops Dovecot and starts it again.
+// Restart stops Dovecot and starts it again. The embedded provider would lose
+// its mail, so it is left running.
 func (s *Server) Restart() {
-	s.dovecot.stop()
-	s.dovecot.start()
+	if s.dovecot != nil {
+		s.dovecot.stop()
+		s.dovecot.start()
+	}
 }
 
 // Backlog puts n messages straight into Dovecot's inbox, far faster than delivery could.

@@ -59,6 +59,15 @@ func Each(t *testing.T, test func(*testing.T, *Server)) {
 	})
 }
 
+// Best is Dovecot where it is installed, and otherwise the embedded provider.
+func Best(t testing.TB) *Server {
+	t.Helper()
+	if _, err := exec.LookPath("dovecot"); err != nil {
+		return Loopback(t)
+	}
+	return Dovecot(t)
+}
+
 // Need skips a test that lacks a program, or fails it when CORREO_TEST_ALL is set.
 func Need(t testing.TB, program string) {
 	t.Helper()
@@ -95,7 +104,7 @@ func Loopback(t testing.TB, changes ...func(*loopback.Options)) *Server {
 	var err error
 	s.Provider, err = loopback.Start(options)
 	Must(t, err)
-	t.Cleanup(s.Provider.Close)
+	t.Cleanup(s.Close)
 	s.IMAP = s.Provider.IMAP
 	Must(t, os.WriteFile(s.CAFile, s.Cert.PEM, 0o644))
 	return s
@@ -194,10 +203,26 @@ func (s *Server) Folder(name string) []*imapclient.FetchMessageBuffer {
 // Renumber gives the inbox a new UIDVALIDITY, as a rebuilt index does.
 func (s *Server) Renumber() {
 	s.t.Helper()
+	before := s.validity()
 	if s.dovecot != nil {
 		s.dovecot.renumber()
-		return
+	} else {
+		s.rebuild()
 	}
+	if s.validity() == before {
+		s.t.Fatal("UIDVALIDITY did not change")
+	}
+}
+
+func (s *Server) validity() uint32 {
+	client := s.Client(nil)
+	defer client.Close()
+	status, err := client.Status("INBOX", &imap.StatusOptions{UIDValidity: true}).Wait()
+	Must(s.t, err)
+	return status.UIDValidity
+}
+
+func (s *Server) rebuild() {
 	messages, client := s.Folder("INBOX"), s.Client(nil)
 	defer client.Close()
 	Must(s.t, client.Create("Rebuilt", nil).Wait())

@@ -9,7 +9,7 @@ func TestParseServer(t *testing.T) {
 	for text, want := range map[string]string{
 		"smtps://Mail.example.com":   "smtps://mail.example.com:465",
 		"smtp://mail.example.com":    "smtp://mail.example.com:587",
-		" mail.example.com ":         "smtps://mail.example.com:465",
+		"mail.example.com\r\n":       "smtps://mail.example.com:465",
 		"mail.example.com:587":       "smtp://mail.example.com:587",
 		"smtp://[::1]:1025/":         "smtp://[::1]:1025",
 		"imaps://mail.example.com":   "must begin smtps://",

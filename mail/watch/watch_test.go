@@ -215,7 +215,7 @@ func TestOneBadMessageHoldsUpNoOther(t *testing.T) {
 			r.Send(letter{Subject: "bad"})
 			r.Send(letter{Subject: "good"})
 			r.await("good")
-			r.deferred.Await(t, "a visible error", func(err error) bool { return strings.Contains(err.Error(), "message 1 of INBOX") })
+			_ = r.deferred.Await(t, "a visible error", func(err error) bool { return strings.Contains(err.Error(), "message 1 of INBOX") })
 			r.proxy.SetRule(nil)
 			r.await("bad") // by the timer, since the mailbox stays quiet
 			if got := r.judged.All(); len(got) != 2 {

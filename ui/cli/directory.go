@@ -3,6 +3,8 @@ package cli
 import (
 	"cmp"
 	"context"
+	"net"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -85,7 +87,7 @@ func apiClient(ctx context.Context, local directory.Local) (api.Client, error) {
 		url := os.Getenv("CORREO_API")
 		if o, err := engineOptions(); url == "" && err == nil {
 			status, _ := clientOf(o).Status(ctx) // without an engine here, the usual address is tried
-			url = status.API
+			url = status.LocalAPI
 		}
 		return api.Client{URL: cmp.Or(url, "http://"+config.DefaultListen), Token: token}, nil
 	}
@@ -97,7 +99,15 @@ func apiClient(ctx context.Context, local directory.Local) (api.Client, error) {
 		local.Project = filepath.Base(dir)
 	}
 	enrolled, err := clientOf(o).Enrol(ctx, local)
-	return api.Client{URL: enrolled.API, Token: enrolled.Token}, err
+	// The engine may come back on another port, so each connection asks where it is.
+	dial := func(ctx context.Context, network, _ string) (net.Conn, error) {
+		status, err := clientOf(o).Status(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return new(net.Dialer).DialContext(ctx, network, strings.TrimPrefix(status.LocalAPI, "http://"))
+	}
+	return api.Client{URL: enrolled.API, Token: enrolled.Token, Transport: &http.Transport{DialContext: dial}}, err
 }
 
 func (a *app) mcp() *cobra.Command {

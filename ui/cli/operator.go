@@ -40,11 +40,12 @@ func clientOf(o mail.Options) control.Client { return control.Client{Socket: o.H
 func take(ctx context.Context, o mail.Options) (*mail.Engine, error) {
 	for began := time.Now(); !clientOf(o).Answers(ctx); {
 		engine, err := mail.Open(ctx, o)
-		if err == nil {
+		switch {
+		case err == nil:
 			return engine, nil
-		} else if !errors.Is(err, mail.ErrLocked) {
+		case !errors.Is(err, mail.ErrLocked):
 			return nil, err
-		} else if time.Since(began) > lockPatience {
+		case time.Since(began) > lockPatience:
 			return nil, fmt.Errorf("%w, %s, and does not answer; let it finish, or stop it", err, o.Home.State)
 		}
 		if err := pause(ctx, 20*time.Millisecond); err != nil {
