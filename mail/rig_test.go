@@ -2,6 +2,7 @@ package mail
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"net"
 	"os"
@@ -29,6 +30,7 @@ func TestMain(m *testing.M) {
 		role()
 		return
 	}
+	_ = flag.Set("test.parallel", "8") // these tests mostly wait, on servers and on processes
 	goleak.VerifyTestMain(m, goleak.IgnoreAnyFunction("net/http.(*persistConn).readLoop"), goleak.IgnoreAnyFunction("net/http.(*persistConn).writeLoop"))
 }
 

@@ -103,7 +103,7 @@ func Dovecot(t testing.TB) *Server {
 	Must(t, err)
 	group, err := user.LookupGroupId(internalUser.Gid)
 	Must(t, err)
-	port := strconv.Itoa(quietPort(t))
+	port := strconv.Itoa(QuietPort(t))
 	d.addr = "127.0.0.1:" + port
 	fill := strings.NewReplacer("{dir}", dir, "{internal}", internal, "{login}", login, "{group}", group.Name, "{owner}", owner.Uid, "{gid}", owner.Gid, "{port}", port)
 	for name, data := range map[string][]byte{
