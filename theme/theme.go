@@ -25,6 +25,7 @@ const (
 	Emphasis
 	Struck
 	Muted
+	Placeholder
 	Faint // borders, and what lies behind a dialog
 	Accent
 	Title
@@ -82,24 +83,25 @@ func Use(look Look) {
 		}
 		return plain.Foreground(lipgloss.AdaptiveColor{Dark: dark, Light: light})
 	}
-	accent := ink("#7AA2F7", "#2457C5", "12")
+	accent, muted := ink("#7AA2F7", "#2457C5", "12"), ink("#8A91A5", "#636A7A", "8")
 	styles = [roles]lipgloss.Style{
-		Text:     plain,
-		Strong:   plain.Bold(true),
-		Emphasis: plain.Italic(true),
-		Struck:   plain.Strikethrough(true),
-		Muted:    ink("#8F96A8", "#636A7A", "8"),
-		Faint:    ink("#50566A", "#AEB4C2", "8"),
-		Accent:   accent,
-		Title:    accent.Bold(true),
-		Agent:    ink("#C3A1F7", "#7B3FC4", "5"),
-		Good:     ink("#8FD18A", "#1B7A34", "2"),
-		Warning:  ink("#E8B962", "#946000", "3"),
-		Bad:      ink("#F7788A", "#C4283C", "1"),
-		Code:     ink("#73D0CA", "#0B7478", "6"),
-		URL:      accent,
-		Badge:    accent.Bold(true).Reverse(true),
-		Caret:    plain.Reverse(true),
+		Text:        plain,
+		Strong:      plain.Bold(true),
+		Emphasis:    plain.Italic(true),
+		Struck:      plain.Strikethrough(true),
+		Muted:       muted,
+		Placeholder: muted.Italic(true),
+		Faint:       ink("#50566A", "#AEB4C2", "8"),
+		Accent:      accent,
+		Title:       accent.Bold(true),
+		Agent:       ink("#C3A1F7", "#7B3FC4", "5"),
+		Good:        ink("#8FD18A", "#1B7A34", "2"),
+		Warning:     ink("#E8B962", "#946000", "3"),
+		Bad:         ink("#F7788A", "#C4283C", "1"),
+		Code:        ink("#73D0CA", "#0B7478", "6"),
+		URL:         accent,
+		Badge:       accent.Bold(true).Reverse(true),
+		Caret:       plain.Reverse(true),
 	}
 	links, selection = look.Profile != termenv.Ascii, ""
 	if !look.NoColor && look.Profile <= termenv.ANSI256 {

@@ -19,7 +19,7 @@ func TestCleanRemovesCommandsAndKeepsWords(t *testing.T) {
 		"pay\u202egpj.exe\u2066":         "paygpj.exe",
 		"one\r\ntwo\tthree\u2028four":    "one\ntwo\tthree\nfour",
 		"\u009b31m\x00\x08bad \xff byte": "31mbad \ufffd byte",
-		"日本語 👩‍💻 می‌خواهم":               "日本語 👩‍💻 می‌خواهم",
+		"日本語 👩‍💻 a\u200cb":               "日本語 👩‍💻 a\u200cb",
 	} {
 		if got := Clean(text); got != want {
 			t.Errorf("Clean(%q) = %q, want %q", text, got, want)

@@ -54,6 +54,7 @@ func newAgentForm(m *model, presets []control.Preset, a config.Agent, why purpos
 	f.submit, f.more = f.save, []action{bind("ctrl+t", "trial turn", f.trial)}
 	f.saved = func(added control.AgentAdded) {
 		m.close(f.sheet)
+		m.agents.choose(added.Name)
 		m.report(added.Text, nil)
 	}
 	add := func(value string, when func() bool, in widget.Input) *widget.Input {
@@ -195,7 +196,9 @@ func (f *agentForm) trial() tea.Cmd {
 		return f.enter()
 	}
 	return withAgent(f, "Running a trial turn…", f.m.Operator.Trial, func(answer control.Outcome) tea.Cmd {
-		f.form.Focus(f.runs)
+		if f.form.Focused().Press != nil { // so that enter now saves
+			f.form.Move(-1)
+		}
 		f.show(func(width int) []string {
 			return widget.Hang(markGood(), clip(markdown.Render(answer.Text, width-2), 4, width-2))
 		})

@@ -1,13 +1,11 @@
 package ui
 
 import (
-	"fmt"
 	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
 	"github.com/charmbracelet/lipgloss"
 
-	"correo/agents/runner"
 	"correo/agents/turns"
 	"correo/mail/config"
 	"correo/mail/control"
@@ -19,14 +17,16 @@ import (
 // agentsPane is the agents of config.yaml. The one selected here is the one that
 // the conversations and the command line speak of.
 type agentsPane struct {
-	m    *model
-	list widget.List[control.AgentStatus]
+	m      *model
+	list   widget.List[control.AgentStatus]
+	wanted string // to select as soon as the snapshot has it
 }
 
 func isWorking(a control.AgentStatus) bool { return a.State == turns.Working }
 
 func (p *agentsPane) refresh() {
 	p.list.Set(p.m.status.Agents, func(a, b control.AgentStatus) bool { return a.Name == b.Name })
+	p.choose(p.wanted)
 }
 
 func (p *agentsPane) selected() control.AgentStatus {
@@ -35,9 +35,10 @@ func (p *agentsPane) selected() control.AgentStatus {
 }
 
 func (p *agentsPane) choose(name string) {
+	p.wanted = name
 	for i, a := range p.list.Items {
 		if a.Name == name {
-			p.list.At = i
+			p.list.At, p.wanted = i, ""
 		}
 	}
 }
@@ -72,6 +73,7 @@ func (p *agentsPane) actions() []action {
 		ofAgent("M", "have no default", func() tea.Cmd { return m.act(with(m.Operator.SetDefault, config.NoAgent)) }).quietly(),
 		ofAgent("y", "copy address", func() tea.Cmd { return m.copy(a.Address, a.Address) }).
 			unless(a.Address == "", "It has no address until a mailbox is connected."),
+		ofAgent("t", "new token", func() tea.Cmd { return m.renewToken(a.Name) }).unless(!a.Pull, "Only a pull agent has a token to keep."),
 		bind("o", "outbox", m.showOutbox),
 		bind("p", "protections", func() tea.Cmd {
 			c := m.status.Confinement
@@ -87,6 +89,17 @@ func (m *model) editAgent(a config.Agent, why purpose) tea.Cmd {
 			return nil
 		}
 		return m.open(newAgentForm(m, presets, a, why).sheet)
+	})
+}
+
+func (m *model) renewToken(agent string) tea.Cmd {
+	return m.confirm("Give "+agent+" a new token?", "The old one stops working.", func() tea.Cmd {
+		return wait(m, with(m.Operator.RenewToken, agent), func(added control.AgentAdded, err error) tea.Cmd {
+			if m.report(added.Text, err); err != nil {
+				return nil
+			}
+			return m.showToken(added)
+		})
 	})
 }
 
@@ -159,7 +172,7 @@ func (p *agentsPane) cells(a control.AgentStatus) []string {
 	if a.Drafts > 0 {
 		queue += theme.Warning.Render(" +" + count(a.Drafts, "draft"))
 	}
-	return []string{name, theme.Text.Render(a.Address), state, queue, dotted(count(a.Today.Turns, "turn"), spent(a.Today.Usage))}
+	return []string{name, theme.Text.Render(a.Address), state, queue, dotted(count(a.Today.Turns, "turn"), a.Today.String())}
 }
 
 // columns returns a function that lines up a row's drawn cells with those of all
@@ -184,17 +197,4 @@ func columns(rows [][]string, width, elastic int) func(cells []string) string {
 		}
 		return strings.Join(fitted, gutter)
 	}
-}
-
-// spent is the cost where the tool reports one, or else the tokens, or nothing.
-func spent(u runner.Usage) string {
-	switch tokens := u.InputTokens + u.OutputTokens; {
-	case u.Cost >= 0.01:
-		return fmt.Sprintf("$%.2f", u.Cost)
-	case u.Cost > 0:
-		return fmt.Sprintf("$%.4f", u.Cost)
-	case tokens > 0:
-		return count(tokens, "token")
-	}
-	return ""
 }

@@ -49,7 +49,7 @@ type asked struct {
 }
 
 func newCommandLine(m *model) *commandLine {
-	return &commandLine{m: m, session: slash.Session{Operator: m.Operator, Finder: m.finder}, questions: map[control.Thread]*asked{}}
+	return &commandLine{m: m, session: slash.Session{Operator: m.Operator, Finder: m.Finder}, questions: map[control.Thread]*asked{}}
 }
 
 func (c *commandLine) begin(text string) {

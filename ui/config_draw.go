@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/charmbracelet/lipgloss"
@@ -42,7 +43,7 @@ func (p *configPane) draw(width, height int, focused bool) theme.Box {
 	case spare > 0:
 		intro = append(intro, "")
 	}
-	lines := append(intro, p.list.Draw(width, height-len(intro), focused, p.drawRow)...)
+	lines := slices.Concat(intro, p.list.Draw(width, height-len(intro), focused, p.drawRow))
 	return theme.Box{Title: "Config", Lines: lines, Place: p.list.Place()}
 }
 

@@ -61,17 +61,17 @@ func onConsole(t *testing.T, w world, test func(c *console), options ...func(*Op
 	synctest.Test(t, func(t *testing.T) {
 		ctx, stop := context.WithCancel(t.Context())
 		c := &console{t: t, engine: newScript(w), results: make(chan tea.Msg), desk: &desk{}}
-		o := Options{Operator: c.engine, Version: "v1.0.0"}
+		o := Options{Operator: c.engine, Version: "v1.0.0", Finder: discover.Finder{DNS: offline{}, HTTP: offline{}}}
 		for _, set := range options {
 			set(&o)
 		}
-		c.model = newModel(ctx, o, discover.Finder{DNS: offline{}, HTTP: offline{}})
+		c.model = newModel(ctx, o)
 		c.now, c.desktop = func() time.Time { return noon }, c.desk
+		defer time.Sleep(time.Minute) // lets the last ticks run out
+		defer stop()
 		c.start(c.Init())
 		c.resize(80, 24)
 		test(c)
-		stop()
-		time.Sleep(time.Minute) // lets the last ticks run out
 	})
 }
 

@@ -152,7 +152,7 @@ func (d *conversationDialog) drawFate(line control.Line, t targets, width int) (
 	if turn == nil {
 		return nil
 	}
-	lines = []string{dotted(drawState(turn.State), spent(turn.Usage), offer(t.release, "u", "releases"), offer(t.cancel, "c", "cancels"), offer(t.retry, "r", "retries"))}
+	lines = []string{dotted(drawState(turn.State), turn.Usage.String(), offer(t.release, "u", "releases"), offer(t.cancel, "c", "cancels"), offer(t.retry, "r", "retries"))}
 	for _, a := range d.m.status.Agents {
 		if a.Turn == turn.ID && isWorking(a) {
 			lines = d.m.progress(a, 10, width)

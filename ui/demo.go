@@ -31,7 +31,7 @@ func (p *demoPane) await() tea.Cmd {
 		for _, letter := range letters[min(len(p.letters), len(letters)):] {
 			if letter.Received && p.m.focus != p {
 				p.unread++
-				p.m.report("An answer from "+letter.From+" is in your inbox. Press 4 to read it.", nil)
+				p.m.report(letter.From+" has answered. Press 4 to read it.", nil)
 			}
 		}
 		p.letters, p.seek = letters, true

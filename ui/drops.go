@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	tea "github.com/charmbracelet/bubbletea"
+	"github.com/charmbracelet/lipgloss"
 
 	"correo/mail/control"
 	"correo/mail/gate"
@@ -109,7 +110,8 @@ func (d *dropDialog) draw(width, height int, _ bool) theme.Box {
 }
 
 func (d *dropDialog) drawRow(mail control.Dropped, width int) []string {
-	lines := []string{theme.Muted.Render(d.m.clock(mail.At)) + " " + theme.Text.Render(cmp.Or(mail.From, "no sender")) + "  " + theme.Muted.Render(mail.Subject)}
+	from := theme.Text.Render(cmp.Or(mail.From, "no sender"))
+	lines := []string{theme.Muted.Render(d.m.clock(mail.At)) + " " + theme.Fit(from, max(width/3, lipgloss.Width(from))) + "  " + theme.Muted.Render(mail.Subject)}
 	if selected, _ := d.list.Selected(); selected.ID != mail.ID {
 		return lines
 	}

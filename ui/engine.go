@@ -76,6 +76,8 @@ func (m *model) apply(update control.Update) tea.Cmd {
 	switch {
 	case first && m.Demo == nil && m.status.Mailbox.Address == "":
 		m.startWizard().askAddress()
+	case first && len(m.status.Agents) == 0 && m.status.Intake == "":
+		m.hint("There is no agent to answer mail yet. Press 2, then a.")
 	case m.wizard != nil:
 		m.wizard.notePairing()
 	}

@@ -8,7 +8,6 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"correo/mail/control"
-	"correo/mail/discover"
 )
 
 func notes(from, to int) (events []control.Event) {
@@ -71,7 +70,7 @@ func TestAFloodIsOneLineAndKeysStillWork(t *testing.T) {
 // a snapshot just ahead of it is merged and drawn, and then the key is.
 func BenchmarkKeyPress(b *testing.B) {
 	w := busyHome()
-	m := newModel(b.Context(), Options{Operator: newScript(w)}, discover.Finder{})
+	m := newModel(b.Context(), Options{Operator: newScript(w)})
 	m.Update(tea.WindowSizeMsg{Width: 120, Height: 40})
 	m.apply(control.Update{Status: w.Status, Events: append(notes(100, 592), w.Events...)})
 	for i := 0; b.Loop(); i++ {

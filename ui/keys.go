@@ -128,10 +128,23 @@ func (m *model) inPane() bool { return m.top() == m.focus && m.typing() == nil }
 
 // actions are all the keys that work now; the first to match wins.
 func (m *model) actions() []action {
-	if m.inPane() {
+	switch {
+	case !m.loaded:
+		return m.globalActions()
+	case m.inPane():
 		return slices.Concat(m.focus.actions(), m.paneActions(), m.globalActions())
 	}
-	return slices.Concat(m.top().actions(), m.globalActions())
+	return slices.Concat(m.top().actions(), m.overDialogs(), m.globalActions())
+}
+
+// overDialogs lets a command be begun over dialogs that hold nothing unsaved.
+// Otherwise the letters of "/email" would act as their keys.
+func (m *model) overDialogs() []action {
+	if len(m.dialogs) == 0 || slices.ContainsFunc(m.dialogs, func(d view) bool { _, form := d.(*sheet); return form }) {
+		return nil
+	}
+	begin := func(text string) func() tea.Cmd { return do(func() { m.dialogs = nil; m.line.begin(text) }) }
+	return []action{bind(":", "command", begin("")).quietly(), bind("/", "command", begin("/")).quietly()}
 }
 
 // paneActions work in every pane, unless it is taking text.

@@ -91,6 +91,9 @@ func (m *model) arrangeMail(width, height int) []string {
 	}
 	left := width * 11 / 20
 	top := min(m.config.height(left-2)+2, (m.height-2)/2, height-5)
+	if m.focus == m.config { // a failing row explains itself at length
+		top = max(top, min(m.config.rowsHeight(left-2)+2, height-5))
+	}
 	return slices.Concat(
 		widget.Beside(m.boxed(m.config, left, top), m.boxed(m.senders, width-left, top)),
 		m.boxed(m.feed, width, height-top))
@@ -142,7 +145,7 @@ func (m *model) overlay(body []string, dialog view) []string {
 			body[i] = theme.Faint.Render(behind)
 			continue
 		}
-		left, right := ansi.Truncate(behind, x, ""), ansi.TruncateLeft(behind, x+width, "")
+		left, right := ansi.Truncate(behind, x-1, ""), " "+ansi.TruncateLeft(behind, x+width+1, "")
 		body[i] = theme.Fit(theme.Faint.Render(left), x) + front[i-y] + ansi.Truncate(theme.Faint.Render(right), m.width-x-width, "")
 	}
 	return body

@@ -8,7 +8,6 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"correo/mail/control"
-	"correo/mail/discover"
 	"correo/theme"
 	"correo/ui/widget"
 )
@@ -37,7 +36,6 @@ type reloader interface {
 type model struct {
 	Options
 	ctx     context.Context
-	finder  discover.Finder
 	desktop desktop
 	now     func() time.Time
 
@@ -67,8 +65,8 @@ type model struct {
 	wantsDemo bool
 }
 
-func newModel(ctx context.Context, options Options, finder discover.Finder) *model {
-	m := &model{Options: options, ctx: ctx, finder: finder, desktop: systemDesktop{}, now: time.Now}
+func newModel(ctx context.Context, options Options) *model {
+	m := &model{Options: options, ctx: ctx, desktop: systemDesktop{}, now: time.Now}
 	m.config, m.senders, m.feed = &configPane{m: m}, &sendersPane{m: m}, &feedPane{m: m, following: true}
 	m.agents, m.threads, m.directory = &agentsPane{m: m}, &threadsPane{m: m}, &directoryPane{m: m}
 	m.receipts, m.line = &receiptsPane{m: m}, newCommandLine(m)
@@ -81,6 +79,7 @@ func newModel(ctx context.Context, options Options, finder discover.Finder) *mod
 	if options.Demo != nil {
 		m.demo = &demoPane{m: m}
 		m.screens = append(m.screens, screen{"Demo", []view{m.demo}, nil})
+		m.hint("This is a demo, on a mail provider of its own. Press w to write to an agent.")
 	}
 	return m
 }

@@ -24,7 +24,9 @@ func (m *model) report(text string, err error) {
 	if err != nil {
 		m.notice = notice{markBad(), err.Error(), theme.Bad}
 	}
-	m.line.record(m.notice.draw)
+	if m.notice.text != "" {
+		m.line.record(m.notice.draw)
+	}
 }
 
 // warn is report for an action that did only part of its job.

@@ -31,6 +31,7 @@ func TestKeysAskTheEngineForTheRightThing(t *testing.T) {
 		toConfig + "jjjj enter s3cret enter":              "SetCarrier {name:postmark,domain:squad.test,key:POSTMARK_TOKEN} s3cret",
 		toConfig + "enter enter enter":                    "Connect agents@example.com imaps://in.example.com:993 smtps://out.example.com:465 ",
 		"kk enter a r j a":                                "Allow bo@elsewhere.test; Rejudge 212; Allow news@shop.test",
+		"kk enter /email space a":                         "",
 		"d j enter a":                                     "",
 		"2 c y":                                           "CancelTurn 3",
 		"2 j u m M d y":                                   "Release {clerk 0}; SetDefault clerk; SetDefault none; RemoveAgent clerk",
@@ -121,9 +122,11 @@ func TestAFloodDoesNotChangeWhoIsAboutToBeAllowed(t *testing.T) {
 func TestDraftsAndHeldRequests(t *testing.T) {
 	w := busyHome()
 	draft := answer(2, "Shall I?")
-	draft.Draft = true
+	draft.Draft, draft.Thread, w.Status.Agents[0].Drafts = true, "budget", 1
 	w.Lines = []control.Line{request(1, "one", turns.Turn{State: turns.Answered}), draft, request(4, "two", turns.Turn{State: turns.Held, Cause: "20 turns an hour"})}
 	onConsole(t, w, func(c *console) {
+		c.keys("2 enter")
+		c.shows("Budget 予算 ! draft")
 		c.keys("enter")
 		c.shows("draft · s sends · d discards", "held · u releases", "20 turns an hour")
 		c.keys("s y d y u")
@@ -198,6 +201,9 @@ func TestAPullAgentsTokenIsShownAndCopied(t *testing.T) {
 		c.keys("2 a pat tab left enter y")
 		c.shows("token-of-pat", "Copied the token.")
 		c.copied("token-of-pat")
+		c.change(func(*world) {})
+		c.keys("esc t y")
+		c.shows("next-token")
 	})
 }
 

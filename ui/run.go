@@ -34,6 +34,8 @@ type Options struct {
 	// Demo, if set, adds a pane in which the user writes as the listed person.
 	Demo    control.Correspondent
 	Version string
+	// Finder looks for a new mailbox's servers. The zero one uses the network.
+	Finder discover.Finder
 }
 
 // Run shows the console until the operator quits or ctx ends.
@@ -49,7 +51,7 @@ func Run(ctx context.Context, options Options) error {
 
 	calls, stop := context.WithCancel(ctx)
 	defer stop()
-	m := newModel(calls, options, discover.Finder{})
+	m := newModel(calls, options)
 	// At 40 frames a second a key waits 25 ms at most, for two thirds of the default's idle cost.
 	_, err = tea.NewProgram(m, tea.WithContext(ctx), tea.WithAltScreen(), tea.WithFPS(40)).Run()
 	switch {

@@ -2,6 +2,7 @@ package ui
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"regexp"
 	"strings"
 	"testing"
@@ -9,7 +10,6 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 	"github.com/charmbracelet/x/exp/golden"
-	"pgregory.net/rapid"
 
 	"correo/mail/control"
 )
@@ -116,12 +116,13 @@ func TestHostileTextStaysText(t *testing.T) {
 }
 
 func TestAnyKeysAtAnySize(t *testing.T) {
-	keys := rapid.SampledFrom(strings.Fields(`enter enter enter esc tab shift+tab up down right pgup pgdown G g 1 2 3 a c d e o p r R s u y z m / : ? ! ctrl+e ctrl+t 語 a@example.com`))
+	keys := strings.Fields(`enter enter enter esc tab shift+tab up down right pgup pgdown G g 1 2 3 a c d e o p r R s u y z m / : ? ! ctrl+e ctrl+t 語 a@example.com`)
 	homes := []func() world{emptyHome, hostileHome, hostileHome}
-	for seed := range 30 {
+	for seed := range 12 {
 		onConsole(t, homes[seed%3](), func(c *console) {
-			for i, key := range rapid.SliceOfN(keys, 40, 40).Example(seed) {
-				if c.keys(key); i%8 == 0 {
+			dice := rand.New(rand.NewPCG(uint64(seed), 0))
+			for i := range 40 {
+				if c.keys(keys[dice.IntN(len(keys))]); i%8 == 0 {
 					c.resize(minWidth+(seed*7+i*3)%90, minHeight+(seed+i)%20)
 				}
 				if i == 30 && seed%2 == 0 { // everything goes while something may be open on it

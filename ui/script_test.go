@@ -148,6 +148,10 @@ func (s *script) AddAgent(_ ctx, a config.Agent) (control.AgentAdded, error) {
 	return added, err
 }
 
+func (s *script) RenewToken(_ ctx, agent string) (control.AgentAdded, error) {
+	return control.AgentAdded{Name: agent, Token: "next-token"}, nil
+}
+
 func (s *script) SetCarrier(_ ctx, c control.CarrierChoice) (control.CarrierSet, error) {
 	o, err := s.did("SetCarrier", compact(c.Carrier), c.Key)
 	return control.CarrierSet{Outcome: o, Working: true}, err
@@ -191,6 +195,15 @@ func (s *script) Conversation(ctx, control.Thread) ([]control.Line, error) {
 }
 func (s *script) Receipts(ctx, int) ([]receipt.Receipt, error) { return s.snapshot().Receipts, nil }
 func (s *script) ReceiptStats(ctx) (receipt.Stats, error)      { return s.snapshot().Stats, nil }
+
+func (s *script) Drafts(ctx) (drafts []turns.Draft, err error) {
+	for _, line := range s.snapshot().Lines {
+		if line.Draft {
+			drafts = append(drafts, turns.Draft{Message: line.Message, Agent: line.FromName})
+		}
+	}
+	return drafts, nil
+}
 
 func (s *script) Search(_ ctx, q directory.Query) (found []directory.Match, err error) {
 	for _, in := range s.snapshot().Directory {

@@ -14,13 +14,14 @@ import (
 
 // sheet is a dialog with a form. What was typed stays when submitting fails.
 type sheet struct {
-	m      *model
-	title  string
-	intro  func(width int) []string
-	form   widget.Form
-	verb   string // what enter does
-	submit func() tea.Cmd
-	more   []action // they come before the sheet's own, and so can take over esc
+	m       *model
+	title   string
+	intro   func(width int) []string
+	form    widget.Form
+	verb    string // what enter does
+	submit  func() tea.Cmd
+	patient bool     // it takes text even while an attempt runs
+	more    []action // they come before the sheet's own, and so can take over esc
 
 	remark   func(width int) []string // progress, or how the last attempt went
 	stop     context.CancelFunc       // set while an attempt runs
@@ -65,7 +66,8 @@ func (s *sheet) show(remark func(width int) []string) {
 func (s *sheet) fail(why string) { s.show(notice{markBad(), why, theme.Bad}.draw) }
 
 func (s *sheet) field() *widget.Field {
-	if in := s.form.Focused(); in != nil && in.IsField() {
+	// What is typed ahead was meant for the next sheet, and may be a password.
+	if in := s.form.Focused(); in != nil && in.IsField() && (s.stop == nil || s.patient) {
 		return &in.Field
 	}
 	return nil

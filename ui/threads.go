@@ -2,9 +2,12 @@ package ui
 
 import (
 	"cmp"
+	"context"
+	"path/filepath"
 	"slices"
 
 	tea "github.com/charmbracelet/bubbletea"
+	"github.com/charmbracelet/x/ansi"
 
 	"correo/agents/turns"
 	"correo/mail/control"
@@ -17,17 +20,28 @@ type threadsPane struct {
 	m *model
 	filter
 	all    []turns.Summary
+	drafts []turns.Draft
 	list   widget.List[turns.Summary]
 	loader loader
 }
 
 func (p *threadsPane) reload() tea.Cmd {
 	p.narrow()
-	if p.m.agents.selected().Name == "" {
+	agent := p.m.agents.selected()
+	if agent.Name == "" {
 		return nil
 	}
-	return load(p.m, &p.loader, with(p.m.Operator.Conversations, p.m.agents.selected().Name), func(all []turns.Summary) {
-		p.all = all
+	type both struct {
+		all    []turns.Summary
+		drafts []turns.Draft
+	}
+	return load(p.m, &p.loader, func(ctx context.Context) (b both, err error) {
+		if b.all, err = p.m.Operator.Conversations(ctx, agent.Name); err == nil && agent.Drafts > 0 {
+			b.drafts, err = p.m.Operator.Drafts(ctx)
+		}
+		return b, err
+	}, func(b both) {
+		p.all, p.drafts = b.all, b.drafts
 		p.narrow()
 	})
 }
@@ -35,9 +49,11 @@ func (p *threadsPane) reload() tea.Cmd {
 // narrow also hides the previous agent's conversations until the next one's have come.
 func (p *threadsPane) narrow() {
 	shown := slices.DeleteFunc(slices.Clone(p.all), func(s turns.Summary) bool {
-		return s.Agent != p.m.agents.selected().Name || !p.matches(s.Subject, s.From.Name, string(s.Last.State))
+		return s.Agent != p.m.agents.selected().Name || !p.matches(s.Subject, s.From.Name, ansi.Strip(p.drawOutcome(s)))
 	})
-	p.list.Set(shown, func(a, b turns.Summary) bool { return a.Thread == b.Thread })
+	if p.list.Set(shown, func(a, b turns.Summary) bool { return a.Thread == b.Thread }); p.m.focus != p {
+		p.list.At = 0 // the latest stays in view
+	}
 }
 
 func (p *threadsPane) typed() tea.Cmd {
@@ -73,7 +89,7 @@ func (p *threadsPane) draw(width, height int, focused bool) theme.Box {
 	if len(rows) == 0 && !p.loader.busy {
 		rows = p.empty(width, p.loader.err, "None yet. Mail it, or press : and type to it.")
 	}
-	box.Lines, box.Place = append(live, rows...), p.list.Place()
+	box.Lines, box.Place = slices.Concat(live, rows), p.list.Place()
 	return box
 }
 
@@ -82,7 +98,7 @@ func runsAs(a control.AgentStatus) string {
 	case "", byPull:
 		return way
 	case byCommand:
-		return joinCommand(a.Command)
+		return joinCommand(append([]string{filepath.Base(a.Command[0])}, a.Command[1:]...))
 	case byModel:
 		return a.Model.Name
 	}
@@ -102,11 +118,24 @@ func (m *model) progress(a control.AgentStatus, height, width int) []string {
 }
 
 func (p *threadsPane) drawRow(s turns.Summary, width int) []string {
-	when, subject, state := theme.Muted.Render(p.m.clock(s.Last.Since)), theme.Text.Render(s.Subject), drawState(s.Last.State)
+	when, subject, state := theme.Muted.Render(p.m.clock(s.Last.Since)), theme.Text.Render(s.Subject), p.drawOutcome(s)
 	if width < 60 {
 		return []string{widget.Spread(subject, state, width), when + " " + theme.Muted.Render(s.From.Name)}
 	}
 	return []string{widget.Spread(when+" "+theme.Fit(theme.Accent.Render(s.From.Name), width/4)+"  "+subject, theme.Fit(state, 11), width)}
+}
+
+// drawOutcome is the last turn's state, unless an answer has not reached its reader.
+func (p *threadsPane) drawOutcome(s turns.Summary) string {
+	if slices.ContainsFunc(p.drafts, func(d turns.Draft) bool { return d.Agent == s.Agent && d.Thread == s.Thread }) {
+		return theme.Warning.Render(theme.Alert + " draft")
+	}
+	for _, e := range p.m.status.Sending.Replies {
+		if s.Last.State == turns.Answered && e.Agent == s.Agent && e.Thread == s.Thread && isStuck(e) {
+			return drawDelivery(e.State)
+		}
+	}
+	return drawState(s.Last.State)
 }
 
 func drawState(state turns.State) string {

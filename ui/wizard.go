@@ -111,11 +111,12 @@ func (w *wizard) askAddress() {
 	s.submit = func() tea.Cmd {
 		text, current := field.Text(), w.m.status.Mailbox.Mailbox
 		return attempt(s, "Looking for the servers…", func(ctx context.Context) (discover.Result, error) {
-			return slash.Locate(ctx, w.m.finder, text, current)
+			return slash.Locate(ctx, w.m.Finder, text, current)
 		}, func(found discover.Result) tea.Cmd {
-			if w.found, w.mailbox = found, (config.Mailbox{Address: found.Address}); current.Address == found.Address {
-				w.mailbox = current
+			if w.found, w.mailbox = found, current; current.Address != "" && current.Address != found.Address {
+				w.mailbox = config.Mailbox{}
 			}
+			w.mailbox.Address = found.Address
 			if found.Provider.NoPassword && found.Provider.OAuth != "" || w.mailbox.OAuth.Provider != "" {
 				w.askOAuth()
 			} else {

@@ -50,7 +50,7 @@ func (w *wizard) awaitBrowser(prompt control.OAuthPrompt, previous *sheet) tea.C
 		Label: "Ended at", Field: widget.Field{Secret: true}, When: func() bool { return prompt.Code == "" },
 		Hint: "If the browser is on another machine, its last page will not load. Paste that page's address here.",
 	}
-	s := &sheet{title: previous.title, verb: "use address", form: widget.Form{Inputs: []*widget.Input{landed}}}
+	s := &sheet{title: previous.title, verb: "use address", patient: true, form: widget.Form{Inputs: []*widget.Input{landed}}}
 	s.intro = func(width int) []string {
 		ask := []widget.Span{{Text: "Open this page and agree."}}
 		if prompt.Code != "" {

@@ -23,7 +23,7 @@ func TestWizardFromAddressToPairing(t *testing.T) {
 		c.refuse("Connect", "")
 		c.keys("enter ctrl+t")
 		c.shows("Trial is done.")
-		c.keys("up up up right enter ctrl+y ctrl+p")
+		c.keys("up up right enter ctrl+y ctrl+p")
 		const scout = "{name:scout,preset:claude,access:read}"
 		c.called(gmail + "abcd efgh; " + gmail + "abcd efgh; Trial " + scout + "; SetDefault none; AddAgent " + scout)
 		c.copied("https://myaccount.google.com/apppasswords agents+scout@example.com k7mq2xw9fd")
@@ -128,7 +128,7 @@ func withDemo(o *Options) { o.Demo = &penPal{written: make(chan control.Letter, 
 func TestDemoWritesReadsAndReplies(t *testing.T) {
 	onConsole(t, busyHome(), func(c *console) {
 		c.keys("w Plans enter first enter")
-		c.shows("An answer from agents+scout@example.com")
+		c.shows("agents+scout@example.com has answered")
 		c.keys("4")
 		c.shows("Re: Plans", "Got first")
 		c.keys("r second- enter")

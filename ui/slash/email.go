@@ -73,11 +73,11 @@ func BeforeDisconnecting(mailbox string) Question {
 	return Question{Ask: "Disconnect " + mailbox + "?", Detail: "Mail stops for every agent, and the password is forgotten."}
 }
 
-// Locate finds the servers of an address. Those of the mailbox that is already
-// set up are kept, since servers are never rediscovered silently.
+// Locate finds the servers of an address. Those that config.yaml has for it, or
+// for no address yet, are kept: servers are never rediscovered silently.
 func Locate(ctx context.Context, finder discover.Finder, addr string, current config.Mailbox) (discover.Result, error) {
 	found, err := finder.Find(ctx, addr)
-	if err == nil && found.Address == current.Address && current.IMAP != "" {
+	if err == nil && current.IMAP != "" && cmp.Or(current.Address, found.Address) == found.Address {
 		found.IMAP, found.SMTP, found.Login, found.Source = current.IMAP, cmp.Or(current.SMTP, found.SMTP), current.Login, ""
 	}
 	return found, err

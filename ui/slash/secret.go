@@ -37,7 +37,8 @@ func (s *Session) takesPassword(line string) bool {
 		return false
 	}
 	if name != "/email" {
-		return !strings.HasPrefix("/email", name) && (name != "/help" || rest != "")
+		const command = "/email" // which may be half typed
+		return !strings.HasPrefix(command, name) && (name != "/help" || rest != "")
 	}
 	if verb, entries := cut(rest); verb == "allow" || verb == "deny" {
 		list, err := address.ParseList(entries)

@@ -82,7 +82,7 @@ func (f *Field) DrawMasked(width int, focused bool, from int) string {
 	shown := []rune(value[:from] + strings.Repeat(theme.Mask, len([]rune(value[from:]))))
 	role := theme.Text
 	if value == "" {
-		shown, role = []rune(f.Placeholder), theme.Muted
+		shown, role = []rune(f.Placeholder), theme.Placeholder
 	}
 	if !focused {
 		return theme.Cut(role.Render(string(shown)), width)

@@ -115,6 +115,8 @@ func (f *Form) Draw(width int, remark []string) (lines []string, from, to int) {
 		focused, role := in == f.Focused(), theme.Muted
 		if focused {
 			role = theme.Strong
+		} else if in.Press != nil {
+			role = theme.Accent
 		}
 		if in.Press != nil && i > 0 && shown[i-1].Press == nil {
 			lines, remark = append(Paragraphs(lines, remark), ""), nil

@@ -1,0 +1,187 @@
+//go:build unix
+
+package ui
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"correo/mail/loopback"
+	"correo/mail/mailtest"
+	"correo/mail/oauth/oauthtest"
+)
+
+const ctrlE, ctrlU = "\x05", "\x15"
+
+func TestFromFirstRunToAnAnsweredMail(t *testing.T) {
+	t.Parallel()
+	server := mailtest.Loopback(t)
+	h := newHome(t, "", "SSL_CERT_FILE="+server.CAFile)
+	term := h.open(answering)
+	term.await("Welcome to Correo")
+	term.press(mailtest.Mailbox + "\r")
+	term.await("only a guess")
+	term.press(ctrlE + ctrlU + server.IMAP + "\t" + ctrlU + server.SMTP + "\t\t" + server.CAFile + "\t" + loopback.Authserv + "\r")
+	term.await("as you set them")
+	term.press("wrong\r")
+	term.await("What you typed is kept")
+	term.press(ctrlU)
+	term.paste(mailtest.Password + "\n")
+	term.press("\r")
+	term.await("Your first agent", "Command")
+	term.press("\r/bin/echo '**All** is well'\r")
+	phrase := regexp.MustCompile(`Phrase (\w+)`).FindStringSubmatch(term.await(mailtest.Scout, "Waiting for your mail"))[1]
+
+	server.Send(mailtest.Letter{Body: phrase, Forged: true})
+	term.await("is not proven")
+	id := server.Send(mailtest.Letter{Subject: "Hello \x1b]0;owned\a", Body: phrase + " How are things?"})
+	if reply := server.ReplyTo(id); !strings.Contains(reply.Raw, "**All** is well") {
+		t.Errorf("the reply is\n%s", reply.Raw)
+	}
+	term.await("Who may write", "reply to "+mailtest.Ana+" accepted", "1 answered")
+	term.press("\r")
+	term.await("How are things?", "All is well", "✓ accepted")
+
+	term.press("q")
+	written := term.exits()
+	term.await("Mail will wait")
+	settings, err := os.ReadFile(filepath.Join(h.dir, "config.yaml"))
+	mailtest.Must(t, err)
+	if strings.Contains(written+string(settings), "battery") || strings.Contains(written, "\x1b]0;owned") {
+		t.Error("the password or a subject's command got out")
+	}
+
+	h.open(answering).await("reply to " + mailtest.Ana + " accepted") // the feed outlives a restart
+}
+
+func TestTheWizardSignsInWithOAuth(t *testing.T) {
+	t.Parallel()
+	auth := oauthtest.Start(t)
+	server, client := mailtest.Loopback(t, func(o *loopback.Options) { o.Token = auth.Valid }), auth.Client("microsoft")
+	term := newHome(t, fmt.Sprintf("mailbox: {imap: %q, smtp: %q, ca_file: %q, oauth: {provider: microsoft, client_id: %q, auth_url: %q, token_url: %q}}\n",
+		server.IMAP, server.SMTP, server.CAFile, client.ID, client.AuthURL, client.TokenURL)).open(answering)
+	term.await("Welcome to Correo")
+	term.press(mailtest.Mailbox + "\r")
+	term.await("Client id " + client.ID)
+	term.press("\r")
+	term.await("Waiting for the browser")
+
+	_, written := term.look()
+	link := regexp.MustCompile(`\x1b\]8;;(` + regexp.QuoteMeta(client.AuthURL) + `[^\a]*)`).FindStringSubmatch(written)[1]
+	page, err := http.Get(link)
+	mailtest.Must(t, err)
+	page.Body.Close()
+	term.await(mailtest.Mailbox+" is connected", "Your first agent")
+}
+
+func TestTheWizardLeadsToTheDemo(t *testing.T) {
+	t.Parallel()
+	term := newHome(t, "").open(answering)
+	term.await("Try the demo")
+	term.press("\t\r")
+	term.await("This is a demo", "● reading")
+	term.press("wHello\rAnyone there?\r")
+	term.await("has answered")
+	term.press("4")
+	term.await("Re: Hello")
+	term.press("q")
+	term.await("Welcome to Correo")
+	term.press("\x03")
+	term.exits()
+}
+
+func TestAttachingSurvivesTheEnginesRestart(t *testing.T) {
+	t.Parallel()
+	h := newHome(t, "allow: [ana@example.com]\n", "NO_COLOR=1")
+	serve := func() *terminal {
+		engine := h.open(silent, "serve", "--embedded", "--smtp-listen", "127.0.0.1:0")
+		h.open(silent, "status", "--wait").exits()
+		return engine
+	}
+	engine := serve()
+	term := h.open(answering)
+	term.await("● reading", "ana@example.com")
+
+	mailtest.Must(t, engine.cmd.Process.Signal(syscall.SIGTERM))
+	engine.exits()
+	term.await("The engine is not running")
+	serve()
+	term.await("● reading")
+	term.press("/email allow bo@example.com\r")
+	term.await("bo@example.com may now instruct")
+
+	h.write("allow: [cy@example.com]\n")
+	term.press("\x1b")
+	term.await("Who may write", "cy@example.com")
+	h.write("allow: [cy@example.com\nalow: 3\n")
+	term.await("line", "cy@example.com")
+
+	term.press("q")
+	if written := term.exits(); strings.Contains(written, "Mail will wait") || regexp.MustCompile(`\x1b\[[0-9;]*[349][0-8][;m]`).MatchString(written) {
+		t.Errorf("an attached console without colour wrote %q", written)
+	}
+}
+
+func TestASubcommandAsksTheTerminalNothing(t *testing.T) {
+	t.Parallel()
+	if written := newHome(t, "").open(silent, "version").exits(); strings.Contains(written, "\x1b") {
+		t.Errorf("it wrote %q", written)
+	}
+}
+
+// BenchmarkKeyToScreen times a key from the terminal back to the terminal, through
+// the real program, while its engine drops strangers' mail as fast as it comes.
+func BenchmarkKeyToScreen(b *testing.B) {
+	server := mailtest.Loopback(b)
+	h := newHome(b, "allow: [ana@example.com]\n", "SSL_CERT_FILE="+server.CAFile)
+	program, err := build()
+	mailtest.Must(b, err)
+	connect := exec.Command(program, "connect", mailtest.Mailbox, "--imap", server.IMAP, "--smtp", server.SMTP, "--password-stdin")
+	connect.Env, connect.Stdin = h.env, strings.NewReader(mailtest.Password)
+	mailtest.Must(b, connect.Run())
+	term := h.open(answering)
+	term.await("● reading")
+
+	var flood sync.WaitGroup
+	defer flood.Wait()
+	flooding, stop := context.WithCancel(b.Context())
+	defer stop()
+	flood.Go(func() {
+		for i := 0; flooding.Err() == nil; i++ {
+			server.Send(mailtest.Letter{From: fmt.Sprintf("stranger%d@example.org", i), Forged: true})
+			if i%20 == 0 {
+				time.Sleep(10 * time.Millisecond)
+			}
+		}
+	})
+	term.await("not on the list")
+
+	var waits []time.Duration
+	for i := 0; b.Loop(); i++ {
+		time.Sleep(rand.N(50 * time.Millisecond)) // people do not type in step with the frames
+		began := time.Now()
+		term.press("?")
+		term.await([]string{"▸ Keys", "▸ Feed"}[i%2])
+		waits = append(waits, time.Since(began))
+	}
+	slices.Sort(waits)
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(waits[len(waits)/2].Seconds()*1000, "median-ms")
+	b.ReportMetric(waits[len(waits)*99/100].Seconds()*1000, "p99-ms")
+	if len(waits)%2 == 1 {
+		term.press("?")
+	}
+	b.Log(regexp.MustCompile(`[\d,]+ dropped`).FindString(term.await("▸ Feed", "dropped ─")))
+}
