@@ -2,7 +2,6 @@ package mail
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"correo/agents/store"
@@ -22,48 +21,39 @@ const (
 )
 
 // judge decides what becomes of one new message.
-func (e *Engine) judge(ctx context.Context, m *watch.Message) (watch.Outcome, error) {
+func (e *Engine) judge(ctx context.Context, m *watch.Message) (_ watch.Outcome, err error) {
 	s := e.current(ctx)
-	if m.Unreadable != nil {
-		return e.drop(s, m, gate.Verdict{Reason: gate.Malformed, Why: m.Unreadable.Error()}), nil
-	}
-	if tags := s.gate.RunTags(m.Brief); len(tags) > 0 {
-		return e.observe(ctx, s, m, tags)
-	}
-	v := s.gate.Screen(m.Brief)
-	if v.Reason == "" && !m.Junk {
-		var err error
-		if v, err = e.ask(ctx, s, m); err != nil {
+	v, runs := s.gate.Screen(m.Header), s.gate.RunTags(m.Header)
+	// For a stranger's mail, the few fields that came with the batch are all that is ever fetched.
+	wanted := v.Reason == "" && !m.Junk
+	if wanted || len(runs) > 0 {
+		if err := m.CompleteHeader(); err != nil {
 			return watch.Outcome{}, err
 		}
+		runs = s.gate.RunTags(m.Header)
 	}
-	if v.Pairing == gate.Paired {
-		var err error
-		if s, err = e.pair(ctx, v.From); err != nil {
-			return watch.Outcome{}, err
-		}
+	switch {
+	case m.Unreadable != nil:
+		v = gate.Verdict{Reason: gate.Malformed, Why: m.Unreadable.Error()}
+	case len(runs) > 0:
+		return e.observe(ctx, s, m, runs)
+	case wanted:
+		v, err = s.gate.Judge(&gate.Mail{
+			Header: m.Header, Size: m.Size, Body: m.Body, Memory: memory{ctx, e.db, m}, LastTry: m.Attempts >= dnsAttempts,
+		})
 	}
-	if v.Reason == "" && !m.Junk {
+	if err == nil && v.Pairing == gate.Paired {
+		s, err = e.pair(ctx, v.From)
+	}
+	switch {
+	case err != nil:
+		return watch.Outcome{}, err
+	case wanted && v.Reason == "":
 		return e.admit(ctx, s, v), nil
+	case m.Header.MaybeBounce() && !m.Seen && e.outbox.AwaitsBounce(ctx):
+		return e.withBounce(m, e.drop(s, m, v))
 	}
-	outcome := e.drop(s, m, v)
-	if m.Brief.MaybeBounce() && !m.Seen && e.outbox.AwaitsBounce(ctx) {
-		return e.withBounce(m, outcome)
-	}
-	return outcome, nil
-}
-
-// ask puts a message that has passed the screen through the rest of the gate.
-func (e *Engine) ask(ctx context.Context, s *setup, m *watch.Message) (gate.Verdict, error) {
-	header, err := m.Header()
-	if unreadable, ok := errors.AsType[*watch.UnreadableError](err); ok {
-		return gate.Verdict{Reason: gate.Malformed, Why: unreadable.Error()}, nil
-	} else if err != nil {
-		return gate.Verdict{}, err
-	}
-	return s.gate.Judge(&gate.Mail{
-		Header: header, Size: m.Size, Body: m.Body, Memory: memory{ctx, e.db, m}, LastTry: m.Attempts >= dnsAttempts,
-	})
+	return e.drop(s, m, v), nil
 }
 
 // memory is the gate's view of earlier mail, while one message is judged.
@@ -90,7 +80,7 @@ func (e *Engine) drop(s *setup, m *watch.Message, v gate.Verdict) watch.Outcome 
 	}
 	sample := feed.Sample{
 		Key: control.DropKey{Reason: v.Reason, Detail: v.Tag}, Mailbox: s.Mailbox.Address, Place: m.Place,
-		Dropped: control.Dropped{From: v.From.String(), Subject: m.Brief.Subject(), Why: v.Why, Cure: v.Cure},
+		Dropped: control.Dropped{From: v.From.String(), Subject: m.Header.Subject(), Why: v.Why, Cure: v.Cure},
 	}
 	proven := v.Key != gate.Key{}
 	outcome := watch.Outcome{Memo: watch.Judged, Urgent: proven || v.Pairing != 0}
@@ -120,10 +110,10 @@ func (e *Engine) drop(s *setup, m *watch.Message, v gate.Verdict) watch.Outcome 
 
 // inJunk starts no turn, and leaves the message unjudged in case it is rescued.
 func (e *Engine) inJunk(s *setup, m *watch.Message, v gate.Verdict) watch.Outcome {
-	if !s.lists(v.Sender) && !s.gate.Phrase.In(m.Brief.Subject()) {
+	if !s.lists(v.Sender) && !s.gate.Phrase.In(m.Header.Subject()) {
 		return watch.Outcome{}
 	}
-	text := fmt.Sprintf("mail from %s is in %s, unread: %q. If it is genuine, move it to the inbox", v.From, m.Folder, m.Brief.Subject())
+	text := fmt.Sprintf("mail from %s is in %s, unread: %q. If it is genuine, move it to the inbox", v.From, m.Folder, m.Header.Subject())
 	return watch.Outcome{Commit: func(tx *store.Tx) error {
 		tx.AfterCommit(func() {
 			e.feed.Update("junk "+v.From.String(), control.Event{Source: "email", Kind: control.Note, Level: control.Warning, Text: text, Count: 1})

@@ -158,7 +158,6 @@ func TestABackupIsAHome(t *testing.T) {
 	}
 	r.stop()
 	r.options.Home = config.HomeIn(backup)
-	r.Socket = r.options.Home.Socket()
 	r.start()
 	holds(t, r.ask(first.Answer("More.")).Plain, threadOf(first))
 	r.settle(2)

@@ -23,8 +23,20 @@ type reader struct {
 
 var errNoMailbox = errors.New("no mailbox is connected; run `correo connect ADDRESS`")
 
-// briefFields are fetched for every message: the gate's, and those that show a bounce.
-var briefFields = slices.Concat(gate.ScreenFields, []string{"Return-Path", "X-Failed-Recipients"})
+// briefFields are the fewest header fields that can settle a stranger's mail just now.
+func (e *Engine) briefFields(ctx context.Context) []string {
+	if e.setup.Load().gate.Phrase != "" {
+		return nil // any stranger's signature may count
+	}
+	fields := gate.ScreenFields
+	if open, err := e.receipts.Open(ctx, receipt.Operator); err != nil || len(open) > 0 {
+		fields = slices.Concat(fields, gate.DeliveryFields)
+	}
+	if e.outbox.AwaitsBounce(ctx) {
+		fields = slices.Concat(fields, []string{"Return-Path", "X-Failed-Recipients"})
+	}
+	return fields
+}
 
 // read starts watching the setup's mailbox, in place of any other. It does not
 // wait for the old watcher, which may be the very caller. The caller holds e.configure.
@@ -54,14 +66,13 @@ func (e *Engine) read(s *setup) {
 func (e *Engine) watcher(s *setup) *watch.Watcher {
 	var last watch.Health
 	return watch.New(watch.Options{
-		DB:           e.db,
-		Mailbox:      s.Mailbox.Address,
-		Account:      func() (signin.Account, error) { return e.account(s.Mailbox, signin.IMAP) },
-		Fields:       briefFields,
-		WholeHeaders: func() bool { return e.setup.Load().gate.Phrase != "" },
-		Wanted:       e.wantsFolder,
-		Judge:        e.judge,
-		Pace:         e.options.Reading,
+		DB:      e.db,
+		Mailbox: s.Mailbox.Address,
+		Account: func() (signin.Account, error) { return e.account(s.Mailbox, signin.IMAP) },
+		Fields:  e.briefFields,
+		Wanted:  e.wantsFolder,
+		Judge:   e.judge,
+		Pace:    e.options.Reading,
 		Changed: func(now watch.Health) {
 			e.readingChanged(s.Mailbox.Address, last, now)
 			last = now

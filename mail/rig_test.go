@@ -87,19 +87,26 @@ func brisk(dir string) Options {
 	}
 }
 
+// idle is a rig whose engine has not started, on an empty home.
+func idle(t *testing.T, s *mailtest.Server) *rig {
+	r := &rig{Server: s, t: t, options: brisk(t.TempDir()), stop: func() {}}
+	r.options.LookupTXT = func(_ context.Context, name string) ([]string, error) { return s.LookupTXT(name) }
+	var cancel context.CancelFunc
+	r.ctx, cancel = context.WithTimeout(t.Context(), mailtest.GiveUp)
+	t.Cleanup(func() {
+		cancel()
+		r.stop()
+	})
+	return r
+}
+
 // bare is a running engine with scout and clerk, and no mailbox or list yet.
 func bare(t *testing.T, s *mailtest.Server, changes ...func(*Options)) *rig {
-	r := &rig{Server: s, t: t, options: brisk(t.TempDir())}
-	r.options.LookupTXT = func(_ context.Context, name string) ([]string, error) { return s.LookupTXT(name) }
+	r := idle(t, s)
 	for _, change := range changes {
 		change(&r.options)
 	}
-	var cancel context.CancelFunc
-	r.ctx, cancel = context.WithTimeout(t.Context(), mailtest.GiveUp)
-	t.Cleanup(cancel)
-	r.Socket = r.options.Home.Socket()
 	r.start()
-	t.Cleanup(func() { r.stop() })
 	for _, name := range []string{"scout", "clerk"} {
 		must(r.AddAgent(r.ctx, config.Agent{Name: name, Command: echo}))(t)
 	}
@@ -130,6 +137,7 @@ func must[T any](value T, err error) func(*testing.T) T {
 }
 
 func (r *rig) start() {
+	r.Socket = r.options.Home.Socket()
 	r.engine = must(Open(r.ctx, r.options))(r.t)
 	running, cancel := context.WithCancel(context.Background())
 	wait := must(r.engine.Start(running))(r.t)

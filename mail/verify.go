@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"correo/agents/refusal"
@@ -64,15 +65,11 @@ func (e *Engine) receiptEvent(event receipt.Event) {
 
 // observe hands a run's mail to its run. It never reaches the gate's rows.
 func (e *Engine) observe(ctx context.Context, s *setup, m *watch.Message, tags []string) (watch.Outcome, error) {
-	mail := receipt.Mail{Folder: m.Folder, Junk: m.Junk, ReceivedAt: m.Received, Header: m.Brief}
-	for _, tag := range tags {
-		if !e.receipts.Wants(ctx, tag) {
-			continue
-		}
+	mail := receipt.Mail{Folder: m.Folder, Junk: m.Junk, ReceivedAt: m.Received, Header: m.Header}
+	if slices.ContainsFunc(tags, func(tag string) bool { return e.receipts.Wants(ctx, tag) }) {
 		if err := fetchForRun(s, m, &mail); err != nil {
 			return watch.Outcome{}, err
 		}
-		break
 	}
 	return watch.Outcome{Memo: watch.Judged, Urgent: mail.Raw != nil, Commit: func(tx *store.Tx) (err error) {
 		for _, mail.Tag = range tags {
@@ -82,15 +79,8 @@ func (e *Engine) observe(ctx context.Context, s *setup, m *watch.Message, tags [
 	}}, nil
 }
 
-func fetchForRun(s *setup, m *watch.Message, mail *receipt.Mail) error {
-	header, err := m.Header()
-	if _, unreadable := errors.AsType[*watch.UnreadableError](err); unreadable {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	mail.Header = header
-	judged := gate.Mail{Header: header, Size: m.Size, Body: m.Body, LastTry: m.Attempts > 0} // a run cannot wait long for DNS
+func fetchForRun(s *setup, m *watch.Message, mail *receipt.Mail) (err error) {
+	judged := gate.Mail{Header: m.Header, Size: m.Size, Body: m.Body, LastTry: m.Attempts > 0} // a run cannot wait long for DNS
 	if m.Size <= s.gate.MaxBytes {
 		if mail.Raw, err = m.Body(); err != nil {
 			return err

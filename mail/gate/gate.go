@@ -90,8 +90,8 @@ func (v Verdict) drop(reason Reason, why string) Verdict {
 	return v
 }
 
-// ScreenFields are the header fields that [Policy.Screen] and [Policy.RunTags] read.
-var ScreenFields = append([]string{"From", "To", "Cc", "Subject", "Content-Type"}, deliveryFields...)
+// ScreenFields are the header fields that [Policy.Screen] reads.
+var ScreenFields = []string{"From", "To", "Cc", "Subject", "Content-Type"}
 
 // Screen asks the rows that need only [ScreenFields]. A message that passes, as
 // every stranger's does while pairing is open, has yet to face [Gate.Judge].

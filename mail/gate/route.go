@@ -12,9 +12,9 @@ import (
 // runPrefix begins the tags that belong to verification runs.
 const runPrefix = "run-"
 
-// deliveryFields are where providers note the address that a message came to.
+// DeliveryFields are where providers note the address that a message came to.
 // A sender can write them too, so they may route and never authorise.
-var deliveryFields = []string{
+var DeliveryFields = []string{
 	"Delivered-To", "X-Delivered-To", "X-Original-To", "Original-Recipient",
 	"Envelope-To", "X-Envelope-To", "X-Apparently-To", "X-Pm-Original-To",
 }
@@ -70,7 +70,7 @@ func (p *Policy) tagsIn(all []recipient) (tags []string, addressed bool) {
 // deliveredTag returns the tag of the topmost delivery header that has one.
 func (p *Policy) deliveredTag(h message.Header) string {
 	for _, field := range h.Fields() {
-		if !slices.ContainsFunc(deliveryFields, func(name string) bool { return strings.EqualFold(name, field.Name) }) {
+		if !slices.ContainsFunc(DeliveryFields, func(name string) bool { return strings.EqualFold(name, field.Name) }) {
 			continue
 		}
 		for _, spec := range strings.FieldsFunc(field.Value, func(r rune) bool { return strings.ContainsRune("<>;, \t", r) }) {

@@ -31,14 +31,46 @@ type batch struct {
 	old     int
 }
 
-func (b *batch) judgeAll(ctx context.Context, uids []imap.UID) error {
+// fetch asks for the headers of some messages, and returns the way to wait for them.
+func (b *batch) fetch(ctx context.Context, uids []imap.UID) func() (map[imap.UID]*Message, error) {
 	var fields []string
-	if len(uids) > 16 && !b.WholeHeaders() {
-		fields = slices.Concat(b.Fields, identityFields)
-		slices.Sort(fields)
-		fields = slices.Compact(fields)
+	if len(uids) > 16 { // fewer are not worth a second round trip for the rest
+		fields = b.Fields(ctx)
 	}
-	fetched, fetchErr := b.session.headers(imap.UIDSetNum(uids...), fields)
+	if fields != nil {
+		fields = slices.Compact(slices.Sorted(slices.Values(slices.Concat(fields, identityFields))))
+	}
+	var fetched map[imap.UID]*Message
+	var err error
+	b.session.fetching.Go(func() { fetched, err = b.session.headers(imap.UIDSetNum(uids...), fields) })
+	return func() (map[imap.UID]*Message, error) {
+		b.session.fetching.Wait()
+		return fetched, err
+	}
+}
+
+// judgeAll judges messages in order. The server works on the next batch while
+// this one is judged.
+func (b *batch) judgeAll(ctx context.Context, uids []imap.UID) error {
+	defer b.session.fetching.Wait()
+	chunks := slices.Collect(slices.Chunk(uids, batchSize))
+	var next func() (map[imap.UID]*Message, error)
+	for i, chunk := range chunks {
+		if i == 0 {
+			next = b.fetch(ctx, chunk)
+		}
+		fetched, err := next()
+		if i+1 < len(chunks) {
+			next = b.fetch(ctx, chunks[i+1])
+		}
+		if err := b.judgeFetched(ctx, chunk, fetched, err); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (b *batch) judgeFetched(ctx context.Context, uids []imap.UID, fetched map[imap.UID]*Message, fetchErr error) error {
 	lost := fetchErr != nil && !declined(fetchErr)
 	known, err := b.ledger.recall(ctx, fetched)
 	if err != nil {
@@ -55,7 +87,7 @@ func (b *batch) judgeAll(ctx context.Context, uids []imap.UID) error {
 			}
 			continue
 		}
-		if err := b.judge(ctx, m, known[m.fingerprint()]); err != nil {
+		if err := b.judge(ctx, m, known[m.fingerprint]); err != nil {
 			return err
 		}
 	}
@@ -80,7 +112,7 @@ func (b *batch) judgeAgain(ctx context.Context) error {
 			return err
 		}
 		m.Forced, m.Attempts = d.Forced, d.Attempts
-		return errors.Join(b.judge(ctx, m, known[m.fingerprint()]), b.commit(ctx))
+		return errors.Join(b.judge(ctx, m, known[m.fingerprint]), b.commit(ctx))
 	}
 	var present []imap.UID
 	if err == nil {
@@ -127,7 +159,7 @@ func (b *batch) judge(ctx context.Context, m *Message, known Memo) error {
 		return nil
 	}
 	if outcome.Memo != Unjudged {
-		b.memos = append(b.memos, memo{m.fingerprint(), outcome.Memo})
+		b.memos = append(b.memos, memo{m.fingerprint, outcome.Memo})
 	}
 	if outcome.Commit != nil {
 		b.commits = append(b.commits, outcome.Commit)

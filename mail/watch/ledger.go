@@ -89,7 +89,7 @@ func (l ledger) advance(tx *store.Tx, folder string, c cursor) error {
 func (l ledger) recall(ctx context.Context, messages map[imap.UID]*Message) (map[int64]Memo, error) {
 	prints := make([]int64, 0, len(messages))
 	for _, m := range messages {
-		prints = append(prints, m.fingerprint())
+		prints = append(prints, m.fingerprint)
 	}
 	known := map[int64]Memo{}
 	_, err := store.All(ctx, l.db, func(row store.Row) (m memo, err error) {

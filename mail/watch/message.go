@@ -27,8 +27,8 @@ type Message struct {
 	Junk     bool
 	Received time.Time // by the server's clock
 	Size     int64
-	// Brief holds at least Options.Fields. Unreadable is set if not even they could be read.
-	Brief      message.Header
+	// Header holds at least Options.Fields. Unreadable is set if it came, and makes no sense.
+	Header     message.Header
 	Unreadable error
 	// Seen means that the same message was judged for good before, and has since
 	// been moved or copied here.
@@ -38,9 +38,10 @@ type Message struct {
 	// Attempts counts the times that it has been deferred.
 	Attempts int
 
-	whole   bool
-	session *session
-	broken  error // the connection failed while fetching it
+	fingerprint int64
+	whole       bool
+	session     *session
+	broken      error // the connection failed while fetching it
 }
 
 // Outcome is what becomes of a message.
@@ -66,24 +67,17 @@ const (
 	history
 )
 
-// Header returns the whole header.
-func (m *Message) Header() (message.Header, error) {
+// CompleteHeader makes Header the whole header.
+func (m *Message) CompleteHeader() error {
 	if m.whole {
-		return m.Brief, nil
+		return nil
 	}
 	raw, err := m.download(&imap.FetchItemBodySection{Peek: true, Specifier: imap.PartSpecifierHeader})
-	if err != nil {
-		return message.Header{}, err
+	if m.whole = err == nil; m.whole {
+		m.Header, m.Unreadable = message.ReadHeader(raw)
 	}
-	header, err := message.ReadHeader(raw)
-	if err != nil {
-		return header, &UnreadableError{err}
-	}
-	return header, nil
+	return err
 }
-
-// UnreadableError is a header that came whole and cannot be read. No retry will mend it.
-type UnreadableError struct{ error }
 
 // Body downloads the raw message.
 func (m *Message) Body() ([]byte, error) {
@@ -98,6 +92,7 @@ func (m *Message) Beginning(n int64) ([]byte, error) {
 var errNoBody = errors.New("the server answered without it")
 
 func (m *Message) download(section *imap.FetchItemBodySection) (raw []byte, err error) {
+	m.session.fetching.Wait()
 	err = m.session.run(fmt.Sprintf("fetch message %d of %s", m.UID, m.Folder), func() error {
 		options := &imap.FetchOptions{UID: true, BodySection: []*imap.FetchItemBodySection{section}}
 		answers, err := m.session.client.Fetch(imap.UIDSetNum(imap.UID(m.UID)), options).Collect()
@@ -119,10 +114,10 @@ func (m *Message) download(section *imap.FetchItemBodySection) (raw []byte, err 
 // identityFields, with the size, tell a message wherever it is moved.
 var identityFields = []string{"From", "Message-ID", "Date"}
 
-func (m *Message) fingerprint() int64 {
+func fingerprintOf(m *Message) int64 {
 	text := binary.BigEndian.AppendUint64(make([]byte, 0, 256), uint64(m.Size))
 	for _, name := range identityFields {
-		text = append(append(text, m.Brief.Get(name)...), 0)
+		text = append(append(text, m.Header.Get(name)...), 0)
 	}
 	sum := sha256.Sum256(text)
 	return int64(binary.BigEndian.Uint64(sum[:]))
@@ -146,8 +141,8 @@ func (s *session) headers(set imap.NumSet, fields []string) (map[imap.UID]*Messa
 				Place:    Place{s.selected, s.validity, uint32(data.UID)},
 				Received: data.InternalDate, Size: data.RFC822Size, whole: fields == nil, session: s,
 			}
-			m.Brief, m.Unreadable = message.ReadHeader(data.BodySection[0].Bytes)
-			fetched[data.UID] = m
+			m.Header, m.Unreadable = message.ReadHeader(data.BodySection[0].Bytes)
+			m.fingerprint, fetched[data.UID] = fingerprintOf(m), m
 		}
 		return command.Close()
 	})

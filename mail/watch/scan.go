@@ -92,10 +92,8 @@ func (w *Watcher) scan(ctx context.Context, s *session, next imap.UID) error {
 		at.rescan = uids[len(uids)-1]
 	}
 	b := &batch{Watcher: w, session: s, at: at, dirty: at != stored}
-	for chunk := range slices.Chunk(uids, batchSize) {
-		if err := b.judgeAll(ctx, chunk); err != nil {
-			return err
-		}
+	if err := b.judgeAll(ctx, uids); err != nil {
+		return err
 	}
 	if next > b.at.last+1 { // the newest mail was deleted before we looked
 		b.at.last, b.dirty = next-1, true

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -23,6 +24,9 @@ type session struct {
 	conn    *guardedConn
 	host    string
 	release func() bool
+	// fetching is the one command that may run beside the session's goroutine,
+	// which must wait for it before it sends another.
+	fetching sync.WaitGroup
 
 	canIdle    bool
 	filesByTag bool     // there are folders named after agents, which IDLE does not cover

@@ -101,7 +101,7 @@ func (s *session) surveyFolder(v *Survey, folder string) error {
 		}
 		end, recent = start-1, false
 		for uid, m := range fetched {
-			c.last, v.recent = max(c.last, uid), append(v.recent, memo{m.fingerprint(), history})
+			c.last, v.recent = max(c.last, uid), append(v.recent, memo{m.fingerprint, history})
 			recent = recent || m.Received.After(v.at.Add(-clockSlack))
 		}
 	}

@@ -26,11 +26,9 @@ type Options struct {
 	Mailbox string
 	// Account is asked afresh for each connection.
 	Account func() (signin.Account, error)
-	// Fields are the header fields fetched for every message.
-	Fields []string
-	// WholeHeaders reports whether most messages will need their whole header,
-	// which is then fetched in the same batch.
-	WholeHeaders func() bool
+	// Fields returns the header fields that settle most of a large batch, or nil
+	// for whole headers. Servers work for each field, present or not.
+	Fields func(context.Context) []string
 	// Wanted reports whether a folder named after a tag is read too.
 	Wanted func(tag string) bool
 	// Judge decides on one message. An error defers it.

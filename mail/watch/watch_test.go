@@ -46,7 +46,7 @@ func newRig(t *testing.T, s *mailtest.Server) *rig {
 	r.account = s.Account(r.proxy.URL)
 	r.options = Options{
 		DB: storetest.Open(t, Schema), Mailbox: mailtest.Mailbox, Account: func() (signin.Account, error) { return r.account, nil },
-		Fields: []string{"Subject"}, WholeHeaders: func() bool { return false }, Wanted: func(tag string) bool { return tag == "scout" },
+		Fields: func(context.Context) []string { return []string{"Subject"} }, Wanted: func(tag string) bool { return tag == "scout" },
 		Judge: r.judge, Changed: r.health.Add, History: r.history.Add, Deferred: func(err error, _ int) { r.deferred.Add(err) },
 		Pace: Pace{Sweep: time.Hour, Poll: 20 * time.Millisecond, Retry: 5 * time.Millisecond},
 	}
@@ -54,8 +54,8 @@ func newRig(t *testing.T, s *mailtest.Server) *rig {
 }
 
 func (r *rig) judge(_ context.Context, m *Message) (Outcome, error) {
-	subject := m.Brief.Subject()
-	if m.Brief.Get("From") == mailtest.Ana {
+	subject := m.Header.Subject()
+	if m.Header.Get("From") == mailtest.Ana {
 		if _, err := m.Body(); err != nil {
 			return Outcome{}, err
 		}
