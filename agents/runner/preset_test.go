@@ -12,6 +12,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"correo/agents/proptest"
 )
 
 // standIn is a script that plays a tool on a private PATH. It records how it was
@@ -274,7 +276,7 @@ func TestDefusedTextNamesNoFile(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 	atWordStart, unescaped := regexp.MustCompile(`(^|[^\w\\])@`), regexp.MustCompile(`(^|[^\\])(\\\\)*@`)
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		text := rapid.StringMatching(`[@\\a/ \n。"]{0,20}`).Draw(t, "text")
 		some, all := defuse(text, false), defuse(text, true)
 		if atWordStart.MatchString(some) || unescaped.MatchString(all) || strings.ReplaceAll(all, `\`, "") != strings.ReplaceAll(text, `\`, "") {

@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"correo/agents/proptest"
 )
 
 func TestParseList(t *testing.T) {
@@ -83,7 +85,7 @@ func TestAligned(t *testing.T) {
 }
 
 func TestATagComesBackAndStaysInItsMailbox(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		spec := rapid.StringMatching(`[a-zA-Zñé0-9]{1,12}@[a-zA-Z]{1,12}\.example`).Draw(t, "mailbox")
 		tag := rapid.StringMatching(`[a-z0-9+-]{1,12}`).Draw(t, "tag")
 		mailbox, _ := Parse(spec)

@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"correo/agents/proptest"
 )
 
 const commentedFile = `# The squad's agents.
@@ -83,7 +85,7 @@ func TestABrokenFileOrChangeWritesNothing(t *testing.T) {
 func TestAnyEditsReadBackAndKeepEveryComment(t *testing.T) {
 	path := fileWith(t, "")
 	text := rapid.OneOf(rapid.String(), rapid.StringMatching(`[-a-c:#*@'" \n{}\[\],&!|>%\\]{1,6}`), rapid.SampledFrom([]string{"null", "~", "yes", "1e3", "- x", "? x"}))
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		if err := os.WriteFile(path, []byte(commentedFile), 0o644); err != nil {
 			t.Fatal(err)
 		}

@@ -6,6 +6,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"correo/agents/proptest"
 	"correo/mail/address"
 )
 
@@ -138,7 +139,7 @@ func TestAForwardersSignatureVouchesForNobody(t *testing.T) {
 // Whatever an envelope sender holds, echoing it must not make a pass.
 func TestNoEchoedSenderInventsAPass(t *testing.T) {
 	pieces := rapid.SampledFrom([]string{`"`, `\`, "(", ")", ";", " ", "x", "a.b", "=", "@", dkimPass, "; " + dkimPass + " "})
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		checkEcho(t, strings.Join(rapid.SliceOfN(pieces, 1, 8).Draw(t, "local part"), ""))
 	})
 }

@@ -12,6 +12,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"correo/agents/proptest"
 	"correo/mail/message"
 )
 
@@ -57,11 +58,11 @@ func checkRead(t failer, raw string) {
 func TestSplittingLosesNoLine(t *testing.T) {
 	piece := rapid.SampledFrom(slices.Concat(announcements[:6], headings[:3],
 		[]string{"", "words", "> quote", ">", ">> deep", "-- ", "```", "<", "Begin forwarded message:", "________________________________"}))
-	rapid.Check(t, func(t *rapid.T) { checkSplit(t, strings.Join(rapid.SliceOf(piece).Draw(t, "lines"), "\n")) })
+	proptest.Check(t, func(t *rapid.T) { checkSplit(t, strings.Join(rapid.SliceOf(piece).Draw(t, "lines"), "\n")) })
 }
 
 func TestAnswersAmongQuotesStayNewWords(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		body := rapid.SampledFrom(announcements).Draw(t, "announcement") + "\n"
 		answers := rapid.IntRange(1, 5).Draw(t, "answers")
 		for i := range answers {
@@ -78,7 +79,7 @@ func TestAnswersAmongQuotesStayNewWords(t *testing.T) {
 }
 
 func TestDamagedMailIsStillRead(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		raw := rapid.SampledFrom(bodies).Draw(t, "mail").raw
 		from := rapid.IntRange(0, len(raw)).Draw(t, "from")
 		checkRead(t, raw[:from]+string(rapid.SliceOf(rapid.Byte()).Draw(t, "damage"))+raw[rapid.IntRange(from, len(raw)).Draw(t, "to"):])

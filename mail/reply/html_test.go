@@ -9,6 +9,7 @@ import (
 	"golang.org/x/net/html"
 	"pgregory.net/rapid"
 
+	"correo/agents/proptest"
 	"correo/mail/reply"
 )
 
@@ -90,7 +91,7 @@ func TestHTMLNeverLoadsOrRunsAnything(t *testing.T) {
 		"[", "]", "(", ")", "![", "](", "<", ">", "\"", "`", "```", "\n", "\n\n", "|", "|-|", "*", "\\", " ", "x", "[x]: ", "[x]",
 		"javascript:", "data:", "https://example.com", "a@example.com", "<img src=x>", "&#106;", "&colon;", " onclick=",
 	})
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		checkInert(t, strings.Join(rapid.SliceOfN(piece, 5, 40).Draw(t, "pieces"), ""))
 	})
 }

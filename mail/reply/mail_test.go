@@ -14,6 +14,7 @@ import (
 	"github.com/emersion/go-message/mail"
 	"pgregory.net/rapid"
 
+	"correo/agents/proptest"
 	"correo/mail/reply"
 )
 
@@ -110,7 +111,7 @@ func TestABadAddressIsRefused(t *testing.T) {
 func TestNoTextAddsAHeaderOrALongLine(t *testing.T) {
 	piece := rapid.SampledFrom([]string{"\r\n", "\n", "\r", "Bcc: x@example.org", "\x00", "é", "\xff", `"`, " ", "=?utf-8?q?=0A?=", "a/b", strings.Repeat("w", 600)})
 	text := rapid.Map(rapid.SliceOf(piece), func(s []string) string { return strings.Join(s, "") })
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		m := answer()
 		m.Subject, m.FromName, m.Markdown = text.Draw(t, "subject"), text.Draw(t, "name"), text.Draw(t, "body")
 		m.References, m.Files[0].Name, m.Files[0].MediaType = []string{text.Draw(t, "id")}, text.Draw(t, "file"), text.Draw(t, "type")
