@@ -81,7 +81,7 @@ func (p *demoPane) compose(letter control.Letter) tea.Cmd {
 
 func (p *demoPane) draw(width, height int, _ bool) theme.Box {
 	width = min(width, wideWidth) - margins
-	lines := widget.Wrap(theme.Muted, "This is the mail of "+p.m.Demo.Address()+", who is on the list. Nothing in the demo leaves this machine. Press w to write to an agent.", width)
+	lines := widget.Wrap(theme.Muted, "This is the mail of "+p.m.Demo.Address()+", who is on the list. Press w to write to an agent.", width)
 	newest := 0
 	for _, letter := range p.letters {
 		role := theme.Accent

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"correo/ui/slash"
 )
 
 const manual = "../docs/console.md"
@@ -54,6 +56,9 @@ func TestManualListsTheKeys(t *testing.T) {
 		t.Fatal(err)
 	}
 	text := strings.ReplaceAll(string(page), "\r\n", "\n")
+	if !strings.Contains(text, slash.Help) {
+		t.Errorf("the table of commands should be\n%s", slash.Help)
+	}
 	want := regexp.MustCompile(`\| Where \| Keys \|\n(\|.*\n)*`).ReplaceAllLiteralString(text, table)
 	if flag.Lookup("update").Value.String() == "true" {
 		if err := os.WriteFile(manual, []byte(want), 0o644); err != nil {

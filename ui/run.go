@@ -52,7 +52,7 @@ func Run(ctx context.Context, options Options) error {
 	calls, stop := context.WithCancel(ctx)
 	defer stop()
 	m := newModel(calls, options)
-	// At 40 frames a second a key waits 25 ms at most, for two thirds of the default's idle cost.
+	// The renderer ticks even when idle. At 40 frames a second, a key waits 25 ms at most for its frame.
 	_, err = tea.NewProgram(m, tea.WithContext(ctx), tea.WithAltScreen(), tea.WithFPS(40)).Run()
 	switch {
 	case err != nil && ctx.Err() == nil && !errors.Is(err, tea.ErrInterrupted):
