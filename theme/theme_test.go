@@ -9,6 +9,8 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"github.com/muesli/termenv"
 	"pgregory.net/rapid"
+
+	"correo/agents/proptest"
 )
 
 func TestCleanRemovesCommandsAndKeepsWords(t *testing.T) {
@@ -29,7 +31,7 @@ func TestCleanRemovesCommandsAndKeepsWords(t *testing.T) {
 
 func TestLineLeavesNothingThatATerminalObeys(t *testing.T) {
 	pieces := rapid.SampledFrom([]string{"\x1b", "[", "]", "31m", "\a", "\x9b", "\u009d", "\u202e", "\n", "\r", "é", "\xc2", "\\"})
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		got := Line(strings.Join(rapid.SliceOf(pieces).Draw(t, "pieces"), ""))
 		if !utf8.ValidString(got) || strings.ContainsFunc(got, unicode.IsControl) || strings.Contains(got, "\u202e") {
 			t.Fatalf("got %q", got)

@@ -6,6 +6,8 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 	"pgregory.net/rapid"
+
+	"correo/agents/proptest"
 )
 
 func TestRender(t *testing.T) {
@@ -35,7 +37,7 @@ func TestAnyAnswerFitsAndObeysNothing(t *testing.T) {
 		"word ", "語", "\n", "\n\n", "> ", "- ", "1. ", "    ", "```", "**", "`", "| a | b |\n", "|-|-|\n", "---\n", "# ",
 		"[x](https://a.test/&#27;[2J)", "<b>", "\x1b[2J", "&#27;[2J", "\u202e",
 	})
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		width := rapid.IntRange(20, 60).Draw(t, "width")
 		for _, line := range Render(strings.Join(rapid.SliceOfN(pieces, 0, 60).Draw(t, "text"), ""), width) {
 			if ansi.StringWidth(line) > width || strings.Contains(line, "\x1b[2J") || strings.ContainsAny(line, "\u202e\n") {

@@ -10,6 +10,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"pgregory.net/rapid"
 
+	"correo/agents/proptest"
 	"correo/theme"
 )
 
@@ -34,7 +35,7 @@ func TestWrap(t *testing.T) {
 
 func TestWrapFitsAndLosesNothing(t *testing.T) {
 	pieces := rapid.SampledFrom([]string{"a", "word", " ", "  ", "\n", "\t", "語", "e\u0301", "👩‍💻"})
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		text, width := strings.Join(rapid.SliceOf(pieces).Draw(t, "text"), ""), rapid.IntRange(2, 20).Draw(t, "width")
 		lines := Wrap(theme.Text, text, width)
 		squeeze := func(s string) string { return strings.Join(strings.Fields(s), "") }
@@ -45,7 +46,7 @@ func TestWrapFitsAndLosesNothing(t *testing.T) {
 }
 
 func TestListKeepsItsSelectionInView(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		var l List[int]
 		for range 20 {
 			before, had := l.Selected()
