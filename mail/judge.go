@@ -20,14 +20,22 @@ const (
 	bounceBytes = 64 << 10
 )
 
-// judge decides what becomes of one new message.
-func (e *Engine) judge(ctx context.Context, m *watch.Message) (_ watch.Outcome, err error) {
-	s := e.current(ctx)
+// convene readies the judge of one batch of new mail.
+func (e *Engine) convene(ctx context.Context) watch.Judge {
+	e.current(ctx)
+	bounces := e.outbox.AwaitsBounce(ctx)
+	return func(m *watch.Message) (watch.Outcome, error) { return e.judge(ctx, m, bounces) }
+}
+
+// judge decides what becomes of one message. bounces says whether it could be
+// the bounce of a reply.
+func (e *Engine) judge(ctx context.Context, m *watch.Message, bounces bool) (_ watch.Outcome, err error) {
+	s := e.setup.Load()
 	v, runs := s.gate.Screen(m.Header), s.gate.RunTags(m.Header)
 	// For a stranger's mail, the few fields that came with the batch are all that is ever fetched.
 	wanted := v.Reason == "" && !m.Junk
 	if wanted || len(runs) > 0 {
-		if err := m.CompleteHeader(); err != nil {
+		if err := m.Complete(); err != nil {
 			return watch.Outcome{}, err
 		}
 		runs = s.gate.RunTags(m.Header)
@@ -50,7 +58,7 @@ func (e *Engine) judge(ctx context.Context, m *watch.Message) (_ watch.Outcome, 
 		return watch.Outcome{}, err
 	case wanted && v.Reason == "":
 		return e.admit(ctx, s, v), nil
-	case m.Header.MaybeBounce() && !m.Seen && e.outbox.AwaitsBounce(ctx):
+	case bounces && !m.Seen && m.Header.MaybeBounce():
 		return e.withBounce(m, e.drop(s, m, v))
 	}
 	return e.drop(s, m, v), nil

@@ -71,7 +71,7 @@ func (e *Engine) watcher(s *setup) *watch.Watcher {
 		Account: func() (signin.Account, error) { return e.account(s.Mailbox, signin.IMAP) },
 		Fields:  e.briefFields,
 		Wanted:  e.wantsFolder,
-		Judge:   e.judge,
+		Convene: e.convene,
 		Pace:    e.options.Reading,
 		Changed: func(now watch.Health) {
 			e.readingChanged(s.Mailbox.Address, last, now)

@@ -35,7 +35,6 @@ func liveIn(r *rig) {
 	r.viaProxy(refuse("RCPT", "550 5.1.1 mailbox is closed"))
 	r.Send(letter{ID: "unsent@example.com"})
 	r.latestReply(outbox.Failed)
-	r.edit(func(c *config.Config) { c.Mailbox.CAFile = "ca.pem" })
 }
 
 // Whatever a release has stored must open whole in every later one.
@@ -44,7 +43,9 @@ func TestReleasedHomesOpenAndCarryOn(t *testing.T) {
 	if *writeHome != "" {
 		r := newRig(t, mailtest.Loopback(t))
 		liveIn(r)
-		must(r.Backup(r.ctx, control.Backup{Dir: filepath.Join("testdata", "homes", *writeHome), Secrets: true}))(t)
+		home := config.HomeIn(filepath.Join("testdata", "homes", *writeHome))
+		must(r.Backup(r.ctx, control.Backup{Dir: home.State, Secrets: true}))(t)
+		must(config.Update(home.ConfigFile(), func(c *config.Config) error { c.Mailbox.CAFile = "ca.pem"; return nil }))(t)
 	}
 	for _, release := range must(os.ReadDir(filepath.Join("testdata", "homes")))(t) {
 		t.Run(release.Name(), func(t *testing.T) {

@@ -13,10 +13,6 @@ import (
 	"correo/agents/store"
 )
 
-// clockSlack is how far the server's clock may lag ours without new mail being
-// taken for history. Mail from those last minutes is told by its fingerprint.
-const clockSlack = 2 * time.Minute
-
 // batch gathers outcomes in the selected folder, and commits them together with
 // the cursor, or with the end of a deferral.
 type batch struct {
@@ -25,6 +21,7 @@ type batch struct {
 	at      cursor
 	again   *deferral // the one message being tried again, in place of a cursor
 
+	judge   Judge
 	dirty   bool
 	commits []func(*store.Tx) error
 	memos   []memo
@@ -42,7 +39,9 @@ func (b *batch) fetch(ctx context.Context, uids []imap.UID) func() (map[imap.UID
 	}
 	var fetched map[imap.UID]*Message
 	var err error
-	b.session.fetching.Go(func() { fetched, err = b.session.headers(imap.UIDSetNum(uids...), fields) })
+	// A date costs the server a look at each file. Only a rescan needs them all.
+	dated := fields == nil || uids[0] <= b.at.rescan
+	b.session.fetching.Go(func() { fetched, err = b.session.headers(imap.UIDSetNum(uids...), fields, dated) })
 	return func() (map[imap.UID]*Message, error) {
 		b.session.fetching.Wait()
 		return fetched, err
@@ -76,6 +75,7 @@ func (b *batch) judgeFetched(ctx context.Context, uids []imap.UID, fetched map[i
 	if err != nil {
 		return err
 	}
+	b.judge = b.Convene(ctx)
 	for _, uid := range uids {
 		b.at.last, b.dirty = uid, true
 		m := fetched[uid]
@@ -87,7 +87,7 @@ func (b *batch) judgeFetched(ctx context.Context, uids []imap.UID, fetched map[i
 			}
 			continue
 		}
-		if err := b.judge(ctx, m, known[m.fingerprint]); err != nil {
+		if err := b.hear(ctx, m, known[m.fingerprint]); err != nil {
 			return err
 		}
 	}
@@ -105,14 +105,14 @@ func (b *batch) judgeAgain(ctx context.Context) error {
 	if b.session.selected != d.Folder || b.session.validity != d.Validity {
 		return b.commit(ctx) // if it still exists, a rescan finds it unjudged
 	}
-	fetched, err := b.session.headers(imap.UIDSetNum(uid), nil)
+	fetched, err := b.session.headers(imap.UIDSetNum(uid), nil, true)
 	if m := fetched[uid]; m != nil {
 		known, err := b.ledger.recall(ctx, fetched)
 		if err != nil {
 			return err
 		}
-		m.Forced, m.Attempts = d.Forced, d.Attempts
-		return errors.Join(b.judge(ctx, m, known[m.fingerprint]), b.commit(ctx))
+		b.judge, m.Forced, m.Attempts = b.Convene(ctx), d.Forced, d.Attempts
+		return errors.Join(b.hear(ctx, m, known[m.fingerprint]), b.commit(ctx))
 	}
 	var present []imap.UID
 	if err == nil {
@@ -129,11 +129,11 @@ func (b *batch) judgeAgain(ctx context.Context) error {
 	return errors.Join(err, b.commit(ctx))
 }
 
-// judge adds one message's outcome to the batch. It fails only if the
+// hear adds one message's outcome to the batch. It fails only if the
 // connection or the database has.
-func (b *batch) judge(ctx context.Context, m *Message, known Memo) error {
+func (b *batch) hear(ctx context.Context, m *Message, known Memo) error {
 	rescanned := b.again == nil && imap.UID(m.UID) <= b.at.rescan
-	old := known == history || !m.Received.IsZero() && m.Received.Before(b.session.since.Add(-clockSlack))
+	old := known == history || m.old()
 	switch {
 	case m.Forced:
 	case rescanned && (old || known != Unjudged):
@@ -146,12 +146,15 @@ func (b *batch) judge(ctx context.Context, m *Message, known Memo) error {
 	if i := slices.IndexFunc(b.session.watched, func(f folder) bool { return f.name == m.Folder }); i >= 0 {
 		m.Tag, m.Junk = b.session.watched[i].tag, b.session.watched[i].role == junk
 	}
-	outcome, err := b.safely(ctx, m)
+	outcome, err := b.safely(m)
 	if ctx.Err() != nil {
 		b.dirty = false
 		return ctx.Err()
 	}
-	if err != nil {
+	if errors.Is(err, errHistory) {
+		b.old++
+		return nil
+	} else if err != nil {
 		b.postpone(deferral{Place: m.Place, Attempts: m.Attempts, Forced: m.Forced}, err)
 		if m.broken != nil {
 			return errors.Join(m.broken, b.commit(ctx))
@@ -171,13 +174,13 @@ func (b *batch) judge(ctx context.Context, m *Message, known Memo) error {
 }
 
 // safely keeps one message that trips a parser from ending the engine at every start.
-func (b *batch) safely(ctx context.Context, m *Message) (outcome Outcome, err error) {
+func (b *batch) safely(m *Message) (outcome Outcome, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("read message %d of %s: %v", m.UID, m.Folder, cause)
 		}
 	}()
-	return b.Judge(ctx, m)
+	return b.judge(m)
 }
 
 func (b *batch) postpone(d deferral, cause error) {

@@ -25,7 +25,7 @@ type Message struct {
 	Place
 	Tag      string // that its folder is named after, if any
 	Junk     bool
-	Received time.Time // by the server's clock
+	Received time.Time // by the server's clock; it may be zero before Complete
 	Size     int64
 	// Header holds at least Options.Fields. Unreadable is set if it came, and makes no sense.
 	Header     message.Header
@@ -67,16 +67,32 @@ const (
 	history
 )
 
-// CompleteHeader makes Header the whole header.
-func (m *Message) CompleteHeader() error {
+// clockSlack is how far the server's clock may lag ours without new mail being
+// taken for history. Mail from those last minutes is told by its fingerprint.
+const clockSlack = 2 * time.Minute
+
+func (m *Message) old() bool {
+	return !m.Received.IsZero() && m.Received.Before(m.session.since.Add(-clockSlack))
+}
+
+var errHistory = errors.New("older than the connection")
+
+// Complete fetches the rest of the header, and the time of arrival. A judge must
+// call it before it acts on a message, and return its error: that is also how
+// the message can turn out to be history.
+func (m *Message) Complete() error {
 	if m.whole {
 		return nil
 	}
 	raw, err := m.download(&imap.FetchItemBodySection{Peek: true, Specifier: imap.PartSpecifierHeader})
-	if m.whole = err == nil; m.whole {
-		m.Header, m.Unreadable = message.ReadHeader(raw)
+	if err != nil {
+		return err
+	} else if m.old() {
+		return errHistory
 	}
-	return err
+	m.whole = true
+	m.Header, m.Unreadable = message.ReadHeader(raw)
+	return nil
 }
 
 // Body downloads the raw message.
@@ -94,7 +110,7 @@ var errNoBody = errors.New("the server answered without it")
 func (m *Message) download(section *imap.FetchItemBodySection) (raw []byte, err error) {
 	m.session.fetching.Wait()
 	err = m.session.run(fmt.Sprintf("fetch message %d of %s", m.UID, m.Folder), func() error {
-		options := &imap.FetchOptions{UID: true, BodySection: []*imap.FetchItemBodySection{section}}
+		options := &imap.FetchOptions{UID: true, InternalDate: m.Received.IsZero(), BodySection: []*imap.FetchItemBodySection{section}}
 		answers, err := m.session.client.Fetch(imap.UIDSetNum(imap.UID(m.UID)), options).Collect()
 		if err != nil {
 			return err
@@ -102,7 +118,9 @@ func (m *Message) download(section *imap.FetchItemBodySection) (raw []byte, err 
 		if len(answers) == 0 || len(answers[0].BodySection) == 0 || len(answers[0].BodySection[0].Bytes) == 0 {
 			return errNoBody
 		}
-		raw = answers[0].BodySection[0].Bytes
+		if raw = answers[0].BodySection[0].Bytes; m.Received.IsZero() {
+			m.Received = answers[0].InternalDate
+		}
 		return nil
 	})
 	if err != nil && !declined(err) && !errors.Is(err, errNoBody) {
@@ -125,11 +143,11 @@ func fingerprintOf(m *Message) int64 {
 
 // headers fetches the given fields, or with nil whole headers, from the selected
 // folder. It returns what came even when the command failed part way.
-func (s *session) headers(set imap.NumSet, fields []string) (map[imap.UID]*Message, error) {
+func (s *session) headers(set imap.NumSet, fields []string, dated bool) (map[imap.UID]*Message, error) {
 	fetched := map[imap.UID]*Message{}
 	return fetched, s.run("fetch headers from "+s.selected, func() error {
 		command := s.client.Fetch(set, &imap.FetchOptions{
-			UID: true, InternalDate: true, RFC822Size: true,
+			UID: true, InternalDate: dated, RFC822Size: true,
 			BodySection: []*imap.FetchItemBodySection{{Peek: true, Specifier: imap.PartSpecifierHeader, HeaderFields: fields}},
 		})
 		for next := command.Next(); next != nil; next = command.Next() {

@@ -95,7 +95,7 @@ func (s *session) surveyFolder(v *Survey, folder string) error {
 	c := cursor{validity: data.UIDValidity, last: max(data.UIDNext, 1) - 1}
 	for end, size, recent := data.NumMessages, uint32(50), true; end > 0 && recent; size = batchSize {
 		start := end - min(end, size) + 1
-		fetched, err := s.headers(imap.SeqSet{{Start: start, Stop: end}}, identityFields)
+		fetched, err := s.headers(imap.SeqSet{{Start: start, Stop: end}}, identityFields, true)
 		if err != nil && !declined(err) {
 			return err
 		}

@@ -31,8 +31,8 @@ type Options struct {
 	Fields func(context.Context) []string
 	// Wanted reports whether a folder named after a tag is read too.
 	Wanted func(tag string) bool
-	// Judge decides on one message. An error defers it.
-	Judge   func(context.Context, *Message) (Outcome, error)
+	// Convene returns the judge of one batch, so that it can look things up once.
+	Convene func(context.Context) Judge
 	Changed func(Health)
 	// Deferred hears of a message that will be tried again.
 	Deferred func(err error, attempts int)
@@ -40,6 +40,9 @@ type Options struct {
 	History func(count int)
 	Pace    Pace
 }
+
+// Judge decides on one message. An error defers it.
+type Judge func(*Message) (Outcome, error)
 
 // Pace is the watcher's intervals. Zero values are the defaults.
 type Pace struct {

@@ -47,15 +47,18 @@ func newRig(t *testing.T, s *mailtest.Server) *rig {
 	r.options = Options{
 		DB: storetest.Open(t, Schema), Mailbox: mailtest.Mailbox, Account: func() (signin.Account, error) { return r.account, nil },
 		Fields: func(context.Context) []string { return []string{"Subject"} }, Wanted: func(tag string) bool { return tag == "scout" },
-		Judge: r.judge, Changed: r.health.Add, History: r.history.Add, Deferred: func(err error, _ int) { r.deferred.Add(err) },
+		Convene: func(context.Context) Judge { return r.judge }, Changed: r.health.Add, History: r.history.Add, Deferred: func(err error, _ int) { r.deferred.Add(err) },
 		Pace: Pace{Sweep: time.Hour, Poll: 20 * time.Millisecond, Retry: 5 * time.Millisecond},
 	}
 	return r
 }
 
-func (r *rig) judge(_ context.Context, m *Message) (Outcome, error) {
+func (r *rig) judge(m *Message) (Outcome, error) {
 	subject := m.Header.Subject()
 	if m.Header.Get("From") == mailtest.Ana {
+		if err := m.Complete(); err != nil {
+			return Outcome{}, err
+		}
 		if _, err := m.Body(); err != nil {
 			return Outcome{}, err
 		}
@@ -168,8 +171,9 @@ func TestABacklogIsFetchedInBatchesOfAFewFields(t *testing.T) {
 	for range batchSize + 100 {
 		mailtest.Must(t, r.File(mailtest.Mailbox, "INBOX", time.Now(), stranger))
 	}
-	if r.start(); len(r.judged.All()) != batchSize+100 || r.sent("FETCH") != 2 || r.sent("HEADER.FIELDS") != 2 {
-		t.Errorf("%d judged in %d fetches", len(r.judged.All()), r.sent("FETCH"))
+	r.Put("INBOX", time.Now().AddDate(-1, 0, 0), letter{Subject: "moved in with the flood"})
+	if r.start(); len(r.judged.All()) != batchSize+100 || r.sent("HEADER.FIELDS") != 2 || r.sent("FETCH") != 3 || len(r.history.All()) != 1 {
+		t.Errorf("%d judged in %d fetches, and %v were history", len(r.judged.All()), r.sent("FETCH"), r.history.All())
 	}
 }
 
@@ -232,15 +236,16 @@ func TestOneBadMessageHoldsUpNoOther(t *testing.T) {
 func TestAFailedCommitLeavesTheCursorBehind(t *testing.T) {
 	t.Parallel()
 	r, tries := newRig(t, mailtest.Loopback(t)), 0
-	r.options.Judge = func(ctx context.Context, m *Message) (Outcome, error) {
+	judge := func(m *Message) (Outcome, error) {
 		switch tries++; tries {
 		case 1:
 			return Outcome{Commit: func(*store.Tx) error { return errors.New("the disk is full") }}, nil
 		case 2:
 			panic("a parser trips")
 		}
-		return r.judge(ctx, m)
+		return r.judge(m)
 	}
+	r.options.Convene = func(context.Context) Judge { return judge }
 	r.start().Send(letter{Subject: "one"})
 	r.failure("disk is full")
 	r.want("one")
