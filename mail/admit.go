@@ -16,13 +16,13 @@ import (
 
 // admit turns a message that passed the gate into a request for each of its agents.
 func (e *Engine) admit(ctx context.Context, s *setup, v gate.Verdict) watch.Outcome {
-	return watch.Outcome{Memo: watch.Judged, Urgent: true, Commit: func(tx *store.Tx) error {
+	return watch.Outcome{Memo: watch.Noted, Urgent: true, Commit: func(tx *store.Tx) error {
 		for _, agent := range v.Agents {
 			if err := e.request(ctx, tx, s, v, agent); err != nil {
 				return err
 			}
 		}
-		return thread.Judge(tx, v.Key, true)
+		return thread.Judge(tx, v.Keys, true)
 	}}
 }
 

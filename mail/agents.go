@@ -213,7 +213,7 @@ func (e *Engine) Trial(ctx context.Context, a config.Agent) (control.Outcome, er
 	}
 	answer, err := e.turns.Trial(ctx, e.spec(e.current(ctx), a))
 	if err != nil {
-		return control.Outcome{}, fmt.Errorf("%s %w", a.Name, err)
+		return control.Outcome{}, err
 	}
 	return said("%s works. It answered: %s", a.Name, headline(answer)), nil
 }

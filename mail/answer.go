@@ -43,7 +43,9 @@ func (e *Engine) mail(tx *store.Tx, q thread.Question, out outgoing) error {
 	s := e.setup.Load()
 	from := q.Mailbox
 	if s != nil {
-		from = cmp.Or(s.addressOf(q.Agent), from)
+		if e.options.Embedded == nil { // a real reply must not come to name the embedded mailbox
+			from = cmp.Or(s.addressOf(q.Agent), from)
+		}
 		q.Others = slices.DeleteFunc(q.Others, func(other string) bool { return !s.lists(other) })
 	}
 	if out.notice {

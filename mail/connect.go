@@ -227,17 +227,21 @@ func (e *Engine) Disconnect(ctx context.Context) (control.Outcome, error) {
 	if e.options.Embedded != nil {
 		return control.Outcome{}, errEmbedded
 	}
-	var was string
+	var was config.Mailbox
 	_, err := e.change(ctx, func(c *config.Config) error {
-		was, c.Mailbox = c.Mailbox.Address, config.Mailbox{}
+		was, c.Mailbox = c.Mailbox, config.Mailbox{}
 		return e.secrets.Delete(passwordSecret, refreshSecret, clientSecret)
 	})
 	if err == nil {
-		err = e.db.Write(ctx, func(tx *store.Tx) error { return watch.Forget(tx, was) })
+		err = e.db.Write(ctx, func(tx *store.Tx) error { return watch.Forget(tx, was.Address) })
 	}
-	if was == "" {
+	if was.Address == "" {
 		return e.done(err, "No mailbox was connected.")
 	}
-	return e.done(err, "Mail is off for every agent, and the password of %[1]s is forgotten. The list and the agents stay. "+
-		"To undo this, connect %[1]s again; what arrives meanwhile is left alone.", was)
+	outcome, err := e.done(err, "Mail is off for every agent, and the password of %[1]s is forgotten. The list and the agents stay. "+
+		"To undo this, connect %[1]s again; what arrives meanwhile is left alone.", was.Address)
+	if settings := was.Extras(); settings != "" {
+		outcome.Text += " These settings went with it: " + settings + "."
+	}
+	return outcome, err
 }

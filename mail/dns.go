@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -12,9 +13,11 @@ const (
 	// keyPatience is how long a look-up may hold up the mail behind its message.
 	// It then goes on alone, and the message's retry finds the answer waiting.
 	keyPatience = 750 * time.Millisecond
-	keyTimeout  = 15 * time.Second
-	keyLifetime = 5 * time.Minute
-	maxKeys     = 256
+	// keyImpatience replaces it while another is overdue, so that many cannot add up.
+	keyImpatience = 20 * time.Millisecond
+	keyTimeout    = 15 * time.Second
+	keyLifetime   = 5 * time.Minute
+	maxKeys       = 256
 )
 
 // keyCache looks up DKIM keys without letting a slow name server stall the mailbox.
@@ -22,6 +25,7 @@ type keyCache struct {
 	resolve func(context.Context, string) ([]string, error)
 	ctx     context.Context
 	cancel  context.CancelFunc
+	overdue atomic.Int64
 
 	mu      sync.Mutex
 	lookups map[string]*keyLookup
@@ -42,15 +46,23 @@ func newKeyCache(resolve func(context.Context, string) ([]string, error)) *keyCa
 func (c *keyCache) close() { c.cancel() }
 
 func (c *keyCache) lookup(name string) ([]string, error) {
-	l := c.begin(name)
+	l, patience := c.begin(name), keyPatience
+	if c.overdue.Load() > 0 {
+		patience = keyImpatience
+	}
 	select {
 	case <-l.done:
-	case <-time.After(time.Until(l.began.Add(keyPatience))):
+	case <-time.After(time.Until(l.began.Add(patience))):
 	}
 	select {
 	case <-l.done:
 		return l.records, l.err
 	default:
+		c.overdue.Add(1)
+		go func() {
+			<-l.done
+			c.overdue.Add(-1)
+		}()
 		return nil, &net.DNSError{Err: "no answer yet", Name: name, IsTemporary: true}
 	}
 }

@@ -150,6 +150,18 @@ func TestTheRestIsCountedAndLeftUnread(t *testing.T) {
 	})
 }
 
+func TestALookAlikeKeepsNoGenuineMailOut(t *testing.T) {
+	r := quick(t)
+	r.Send(letter{ID: "twin@example.com", Forged: true, Header: []string{"Precedence: bulk"}})
+	r.Send(letter{ID: "twin@example.com", Forged: true})
+	r.ask(letter{ID: "twin@example.com"})
+	for _, body := range []string{"deploy a", "deploy b"} {
+		raw := must(r.Sign("example.com", []byte("From: ana@example.com\r\nTo: "+mailtest.Scout+"\r\n\r\n"+body+"\r\n")))(t)
+		mailtest.Must(t, r.Deliver(mailtest.Ana, mailtest.Scout, raw))
+	}
+	r.settle(3)
+}
+
 func TestPairing(t *testing.T) {
 	mailtest.Each(t, func(t *testing.T, s *mailtest.Server) {
 		r := bare(t, s)

@@ -13,12 +13,8 @@ import (
 	"correo/mail/watch"
 )
 
-const (
-	// dnsAttempts is about a day of the watcher's backoff.
-	dnsAttempts = 100
-	// bounceBytes is as much of a delivery report as is ever downloaded.
-	bounceBytes = 64 << 10
-)
+// bounceBytes is as much of a delivery report as is ever downloaded.
+const bounceBytes = 64 << 10
 
 // convene readies the judge of one batch of new mail.
 func (e *Engine) convene(ctx context.Context) watch.Judge {
@@ -47,7 +43,7 @@ func (e *Engine) judge(ctx context.Context, m *watch.Message, bounces bool) (_ w
 		return e.observe(ctx, s, m, runs)
 	case wanted:
 		v, err = s.gate.Judge(&gate.Mail{
-			Header: m.Header, Size: m.Size, Body: m.Body, Memory: memory{ctx, e.db, m}, LastTry: m.Attempts >= dnsAttempts,
+			Header: m.Header, Size: m.Size, Body: m.Body, Memory: memory{ctx, e.db, m}, LastTry: m.Attempts >= watch.MaxAttempts,
 		})
 	}
 	if err == nil && v.Pairing == gate.Paired {
@@ -58,7 +54,7 @@ func (e *Engine) judge(ctx context.Context, m *watch.Message, bounces bool) (_ w
 		return watch.Outcome{}, err
 	case wanted && v.Reason == "":
 		return e.admit(ctx, s, v), nil
-	case bounces && !m.Seen && m.Header.MaybeBounce():
+	case bounces && !m.Barred && m.Header.MaybeBounce():
 		return e.withBounce(m, e.drop(s, m, v))
 	}
 	return e.drop(s, m, v), nil
@@ -71,12 +67,12 @@ type memory struct {
 	message *watch.Message
 }
 
-func (m memory) Judged(key gate.Key) (bool, error) {
-	judged, admitted, err := thread.Judged(m.ctx, m.db, key)
+func (m memory) Judged(keys []gate.Key) (bool, error) {
+	judged, admitted, err := thread.Judged(m.ctx, m.db, keys)
 	if m.message.Forced { // the operator may overrule a drop, but nothing is answered twice
 		return admitted, err
 	}
-	return judged || m.message.Seen, err
+	return judged || m.message.Barred, err
 }
 
 func (m memory) Continues(h message.Header) ([]string, error) { return thread.Agents(m.ctx, m.db, h) }
@@ -90,10 +86,10 @@ func (e *Engine) drop(s *setup, m *watch.Message, v gate.Verdict) watch.Outcome 
 		Key: control.DropKey{Reason: v.Reason, Detail: v.Tag}, Mailbox: s.Mailbox.Address, Place: m.Place,
 		Dropped: control.Dropped{From: v.From.String(), Subject: m.Header.Subject(), Why: v.Why, Cure: v.Cure},
 	}
-	proven := v.Key != gate.Key{}
-	outcome := watch.Outcome{Memo: watch.Judged, Urgent: proven || v.Pairing != 0}
-	if v.Reason == gate.Unsigned || v.Pairing == gate.Refused {
-		outcome.Memo = watch.Doubted
+	proven := len(v.Keys) > 0
+	outcome := watch.Outcome{Memo: watch.Noted, Urgent: proven || v.Pairing != 0}
+	if v.Reason == gate.NotListed && v.Pairing == 0 { // so that moving it after an allow does not let it in
+		outcome.Memo = watch.Barred
 	}
 	outcome.Commit = func(tx *store.Tx) error {
 		tx.AfterCommit(func() {
@@ -111,7 +107,7 @@ func (e *Engine) drop(s *setup, m *watch.Message, v gate.Verdict) watch.Outcome 
 				return err
 			}
 		}
-		return thread.Judge(tx, v.Key, false)
+		return thread.Judge(tx, v.Keys, false)
 	}
 	return outcome
 }
@@ -121,7 +117,7 @@ func (e *Engine) inJunk(s *setup, m *watch.Message, v gate.Verdict) watch.Outcom
 	if !s.lists(v.Sender) && !s.gate.Phrase.In(m.Header.Subject()) {
 		return watch.Outcome{}
 	}
-	text := fmt.Sprintf("mail from %s is in %s, unread: %q. If it is genuine, move it to the inbox", v.From, m.Folder, m.Header.Subject())
+	text := fmt.Sprintf("mail from %s is in %s, unread: %q. If it is genuine, move it to the inbox", v.From, m.Folder, s.gate.Phrase.Remove(m.Header.Subject()))
 	return watch.Outcome{Commit: func(tx *store.Tx) error {
 		tx.AfterCommit(func() {
 			e.feed.Update("junk "+v.From.String(), control.Event{Source: "email", Kind: control.Note, Level: control.Warning, Text: text, Count: 1})

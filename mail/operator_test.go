@@ -123,7 +123,7 @@ func TestDisconnectForgetsAndANewPasswordLosesNothing(t *testing.T) {
 	r.connect(r.mailbox())
 	r.ReplyTo(waited)
 
-	must(r.Disconnect(r.ctx))(t)
+	holds(t, must(r.Disconnect(r.ctx))(t).Text, "authserv: mx.loopback.test")
 	if status := must(r.Status(r.ctx))(t); status.Mailbox.State != control.Off || status.Secrets != "" || len(status.Allow) != 2 {
 		t.Errorf("status = %+v", status)
 	}

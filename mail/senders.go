@@ -12,6 +12,7 @@ import (
 	"correo/mail/config"
 	"correo/mail/control"
 	"correo/mail/feed"
+	"correo/mail/gate"
 	"correo/mail/watch"
 )
 
@@ -96,11 +97,6 @@ func (e *Engine) AddAlias(ctx context.Context, text string) (control.Outcome, er
 	entries, err := parseEntries(text)
 	if err == nil {
 		_, err = e.change(ctx, func(c *config.Config) error {
-			for _, entry := range entries.List() {
-				if !entry.IsDomain() && slices.Contains(c.Allow, entry.String()) {
-					return fmt.Errorf("%s is on the list as a person, and an alias's mail would count as our own; deny it first", entry)
-				}
-			}
 			c.Mailbox.Aliases = append(c.Mailbox.Aliases, entries.Without(c.Mailbox.Aliases)...)
 			return nil
 		})
@@ -181,6 +177,8 @@ func (e *Engine) Cure(ctx context.Context, id int64) (outcome control.Outcome, e
 		outcome, err = accept("accept_spf", func(m *config.Mailbox) { m.AcceptSPF = true })
 	case cure.AcceptUnsignedTo:
 		outcome, err = accept("accept_unsigned_to", func(m *config.Mailbox) { m.AcceptUnsignedTo = true })
+	case sample.Key.Reason == gate.NotListed:
+		err = fmt.Errorf("its sender is not on the list; run `correo allow %s`, and judge it again", sample.From)
 	default:
 		err = errors.New("no setting would let that message in; its explanation says what would")
 	}

@@ -161,7 +161,7 @@ func (e *Engine) current(ctx context.Context) *setup {
 	if err == nil {
 		e.say(control.Info, "config.yaml changed, and is in force")
 	} else {
-		e.problem(configProblem, fmt.Errorf("%w. The last good settings stay in force", err))
+		e.problem(configProblem, fmt.Errorf("%w (the last good settings stay in force)", err))
 	}
 	return e.setup.Load()
 }

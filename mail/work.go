@@ -67,6 +67,9 @@ func (e *Engine) RetryTurn(ctx context.Context, turn int64) (control.Outcome, er
 }
 
 func (e *Engine) Release(ctx context.Context, which turns.Selection) (control.Outcome, error) {
+	if _, err := e.current(ctx).agent(which.Agent); which.Agent != "" && err != nil {
+		return control.Outcome{}, err
+	}
 	n, err := e.turns.Release(ctx, which)
 	if n == 0 {
 		return e.done(err, "Nothing is held.")

@@ -97,8 +97,7 @@ func TestTheWizardLeadsToTheDemo(t *testing.T) {
 	term.press("4")
 	term.await("Re: Hello")
 	term.press("q")
-	term.await("Welcome to Correo")
-	term.press("\x03")
+	term.await("That was the demo")
 	term.exits()
 }
 

@@ -138,6 +138,8 @@ func (a *Agent) clean(key string) *Fault {
 		return faultIn(key+".name", "the names none and run-… are reserved; choose another")
 	case runners != 1:
 		return faultIn(key, "%s needs exactly one of a command, a preset, a model and pull", a.Name)
+	case a.Access != "" && a.Preset == "":
+		return faultIn(key+".access", "access is enforced by a preset's tool, and would not limit %s; remove it", a.Name)
 	case a.Model != Model{} && (a.Model.URL == "" || a.Model.Name == ""):
 		return faultIn(key+".model", "a model needs both a url, like http://localhost:11434/v1, and a name")
 	case min(a.Limits.TurnsPerDay, a.Limits.ThreadTurnsPerHour, a.Limits.TokensPerDay) < 0 || a.Limits.TurnTimeout < 0 || a.Limits.CostPerDay < 0:

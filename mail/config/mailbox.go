@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"reflect"
 	"slices"
 
 	"correo/mail/signin"
@@ -44,6 +45,13 @@ func (m Mailbox) Over(saved Mailbox) Mailbox {
 		o.TokenURL, o.DeviceURL = cmp.Or(o.TokenURL, was.TokenURL), cmp.Or(o.DeviceURL, was.DeviceURL)
 	}
 	return m
+}
+
+// Extras words the settings that discovery would not find again, or is "".
+func (m Mailbox) Extras() string {
+	m.Address, m.IMAP, m.SMTP = "", "", ""
+	text := treeOf(reflect.ValueOf(m)).inline()
+	return text[1 : len(text)-1]
 }
 
 // WithServers fills in the servers that m lacks with discovered ones.

@@ -7,7 +7,6 @@
 package gate
 
 import (
-	"crypto/sha256"
 	"errors"
 	"fmt"
 
@@ -58,14 +57,11 @@ func (m *Mail) raw() (raw []byte, err error) {
 
 // Memory is what is known of earlier mail.
 type Memory interface {
-	// Judged reports whether a proven copy has been through the gate.
-	Judged(Key) (bool, error)
+	// Judged reports whether a proven copy, with any of the keys, has been through the gate.
+	Judged([]Key) (bool, error)
 	// Continues returns the agents of the thread that a message answers.
 	Continues(message.Header) ([]string, error)
 }
-
-// Key is the same for every copy of a proven message.
-type Key [16]byte
 
 // Verdict is the gate's answer. Fields are filled as far as the message came.
 type Verdict struct {
@@ -79,7 +75,7 @@ type Verdict struct {
 	Sender  string        // From as it was written, to reply to
 	Entry   address.Entry // the one that lists From
 	Pairing Pairing
-	Key     Key // zero until From is proven
+	Keys    []Key // none until From is proven
 	Agents  []string
 	Others  []string // listed people who stay on the reply
 	Message *message.Message
@@ -110,7 +106,7 @@ func (p *Policy) Screen(h message.Header) Verdict {
 			return v.drop(Malformed, "It has more than one "+field+" line, and a signature may cover only one of them.")
 		}
 	}
-	if _, own := p.ours(v.From); own {
+	if p.own(v.From) {
 		return v.drop(Own, "")
 	}
 	var listed bool
@@ -155,7 +151,7 @@ func (g *Gate) Judge(m *Mail) (Verdict, error) {
 
 // admit asks the rows that follow proof.
 func (g *Gate) admit(m *Mail, v Verdict, signed proof) (_ Verdict, err error) {
-	if v.Key, err = g.key(m, v.From); err != nil {
+	if v.Keys, err = g.keys(m, v.From, signed); err != nil {
 		return v, err
 	}
 	to, cc := recipients(m.Header, "To"), recipients(m.Header, "Cc")
@@ -182,7 +178,7 @@ func (g *Gate) admit(m *Mail, v Verdict, signed proof) (_ Verdict, err error) {
 		return v.drop(NoAgent, "No agent has that name. Check the address, or add one with `correo agent add`."), nil
 	}
 	if m.Memory != nil {
-		if judged, err := m.Memory.Judged(v.Key); judged || err != nil {
+		if judged, err := m.Memory.Judged(v.Keys); judged || err != nil {
 			return v.drop(Duplicate, ""), err
 		}
 	}
@@ -205,21 +201,4 @@ func (g *Gate) read(m *Mail, v Verdict) (Verdict, error) {
 		return v.drop(Malformed, err.Error()), nil
 	}
 	return v, nil
-}
-
-func (g *Gate) key(m *Mail, from address.Address) (Key, error) {
-	hash := sha256.New()
-	id := m.Header.MessageID()
-	fmt.Fprintf(hash, "%q %q", from, id)
-	if id == "" {
-		fmt.Fprintf(hash, " %q %q ", m.Header.Get("Date"), m.Header.Subject())
-	}
-	if id == "" && m.Size <= g.MaxBytes {
-		raw, err := m.raw()
-		if err != nil {
-			return Key{}, err
-		}
-		hash.Write(canonicalBody(raw))
-	}
-	return Key(hash.Sum(nil)), nil
 }

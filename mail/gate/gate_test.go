@@ -143,13 +143,16 @@ type memory struct {
 	agents []string
 }
 
-func (m *memory) Judged(k Key) (bool, error)                 { return slices.Contains(m.keys, k), nil }
+func (m *memory) Judged(keys []Key) (bool, error) {
+	return slices.ContainsFunc(keys, func(k Key) bool { return slices.Contains(m.keys, k) }), nil
+}
+
 func (m *memory) Continues(message.Header) ([]string, error) { return m.agents, nil }
 
 func TestRouting(t *testing.T) {
 	const delivered = "X-Delivered-to: agents+clerk@example.net\n"
 	b := newBench("")
-	b.Aliases, _ = address.ParseList("*@squad.example help@example.org clerk@example.org")
+	b.Aliases, _ = address.ParseList("*@squad.example help@example.org clerk@example.org ana@example.com")
 	for _, c := range []struct{ name, raw, outcome string }{
 		{"each named agent once", sign("Cc: Agents+Clerk@example.net, agents+scout@example.net\n" + plain), "scout clerk"},
 		{"a known tag beside an unknown one", sign(to("agents+x@example.net, agents+clerk@example.net")), "clerk"},
@@ -163,6 +166,8 @@ func TestRouting(t *testing.T) {
 		{"a catch-all, by name", sign(to("clerk@squad.example")), "clerk"},
 		{"a catch-all, by tag", sign(to("agents+clerk@squad.example")), "clerk"},
 		{"a person at the own domain", sign(to("dee@squad.example")), "not_addressed"},
+		{"from an agent's name there", sign(with("ana@example.com", "clerk@squad.example")), "own"},
+		{"from a person whose address is also an alias", sign(plain), "scout"},
 		{"sent by the carrier", sign(with("ana@example.com", "agents+scout@squad.example")), "own"},
 	} {
 		b.want(t, c.name, c.raw, c.outcome, "")
@@ -179,7 +184,7 @@ func TestRouting(t *testing.T) {
 }
 
 func TestOnlyListedPeopleStayOnTheReply(t *testing.T) {
-	raw := "Cc: Bo@example.com, eve@example.org, agents@example.net, ana@example.com, dee@squad.example\nBcc: cy@squad.example\n" + plain
+	raw := "Cc: Bo@example.com, eve@example.org, agents@example.net, ana@example.com, dee@squad.example, \"x>y\"@squad.example\nBcc: cy@squad.example\n" + plain
 	if v := newBench("").want(t, "Cc", sign(raw), "scout", ""); fmt.Sprint(v.Others) != "[Bo@example.com dee@squad.example]" {
 		t.Errorf("Others = %v", v.Others)
 	}
@@ -190,9 +195,15 @@ func TestDuplicates(t *testing.T) {
 	b := newBench("")
 	b.memory = seen
 	for _, raw := range []string{plain, anonymous, anonymous + "And more.\n", with("ana@", "bo@")} {
-		seen.keys = append(seen.keys, b.want(t, "first", sign(raw), "scout", "").Key)
+		seen.keys = append(seen.keys, b.want(t, "first", sign(raw), "scout", "").Keys...)
 		b.want(t, "again", "Received: by another road\n"+sign(raw)+"\n", "duplicate", "")
 	}
+	b.want(t, "under a new id on top", "Message-ID: <2@example.org>\n"+sign(plain), "duplicate", "")
+	b.want(t, "with an id added", "Message-ID: <3@example.org>\nDate: today\n"+sign(anonymous), "duplicate", "")
+
+	loose := sign("Date: Sat, 26 Dec 2026 09:00:00 +0000\n"+with("<1@", "<4@"), "From", "To", "Date", "Subject")
+	seen.keys = append(seen.keys, b.want(t, "an unsigned id", loose, "scout", "").Keys...)
+	b.want(t, "with that id changed", strings.Replace(loose, "<4@", "<5@", 1), "duplicate", "")
 }
 
 func TestPairing(t *testing.T) {

@@ -11,9 +11,9 @@ import (
 // proof is what is known of the From domain, and of which recipients it vouches for.
 type proof struct {
 	proven bool
-	to, cc bool // the field counts as signed
-	why    string
-	cure   Cure
+	coverage
+	why  string
+	cure Cure
 }
 
 // prove takes the provider's word where it can, and otherwise downloads the
@@ -23,12 +23,12 @@ func (g *Gate) prove(m *Mail, domain string) (proof, error) {
 	aligned := slices.DeleteFunc(slices.Clone(all), func(s signature) bool { return !address.Aligned(s.domain, domain) })
 	sound := slices.DeleteFunc(slices.Clone(aligned), signature.worthless)
 
-	// The provider does not say which signature passed, so all must be sound,
-	// and a field is signed only if all of them cover it.
-	if provider.dkim && !provider.forwarded && len(sound) == len(aligned) || provider.spf && g.AcceptSPF {
-		return g.vouch(provider, func(field string) bool {
-			return !slices.ContainsFunc(aligned, func(s signature) bool { return !s.covers(field) })
-		}), nil
+	// The provider does not say which signature passed. So all must be sound, and
+	// if they cover different fields, only verifying them can tell what is signed.
+	believed := provider.dkim && !provider.forwarded && len(sound) == len(aligned) || provider.spf && g.AcceptSPF
+	byAll, byAny := coveredByAll(aligned), coveredByAny(aligned)
+	if believed && (len(aligned) == 0 || byAll == byAny) {
+		return g.vouch(provider, byAll), nil
 	}
 	var missing string
 	switch {
@@ -43,9 +43,7 @@ func (g *Gate) prove(m *Mail, domain string) (proof, error) {
 		}
 		passed, failure, err := verify(raw, all, sound, g.LookupTXT)
 		if passed != nil {
-			return g.vouch(provider, func(field string) bool {
-				return slices.ContainsFunc(passed, func(s signature) bool { return s.covers(field) })
-			}), nil
+			return g.vouch(provider, coveredByAny(passed)), nil
 		}
 		if err != nil && !m.LastTry {
 			return proof{}, err
@@ -54,6 +52,9 @@ func (g *Gate) prove(m *Mail, domain string) (proof, error) {
 		}
 		missing = fmt.Sprintf("Its DKIM signature by %s does not hold (%s): it is forged, was changed on the way, or the domain's key is not published", sound[0].domain, failure)
 	}
+	if believed {
+		return proof{proven: true, coverage: byAll}, nil
+	}
 	return unproven(domain, missing, provider), nil
 }
 
@@ -61,11 +62,30 @@ func (g *Gate) prove(m *Mail, domain string) (proof, error) {
 // be told that their mail is too large.
 func (g *Gate) maxVerified() int64 { return max(2*g.MaxBytes, 64<<20) }
 
-func (g *Gate) vouch(provider report, covered func(field string) bool) proof {
-	if !covered("to") && (provider.spf || g.AcceptUnsignedTo) {
-		return proof{proven: true, to: true, cc: true}
+// coverage is the fields that count as signed.
+type coverage struct{ to, cc, id bool }
+
+func coveredBy(covered func(field string) bool) coverage {
+	return coverage{to: covered("to"), cc: covered("cc"), id: covered("message-id")}
+}
+
+func coveredByAny(signatures []signature) coverage {
+	return coveredBy(func(field string) bool {
+		return slices.ContainsFunc(signatures, func(s signature) bool { return s.covers(field) })
+	})
+}
+
+func coveredByAll(signatures []signature) coverage {
+	return coveredBy(func(field string) bool {
+		return !slices.ContainsFunc(signatures, func(s signature) bool { return !s.covers(field) })
+	})
+}
+
+func (g *Gate) vouch(provider report, signed coverage) proof {
+	if !signed.to && (provider.spf || g.AcceptUnsignedTo) {
+		signed.to, signed.cc = true, true
 	}
-	return proof{proven: true, to: covered("to"), cc: covered("cc")}
+	return proof{proven: true, coverage: signed}
 }
 
 func noSignature(domain string, provider report, all, aligned []signature) string {

@@ -125,6 +125,11 @@ func TestASignatureThatOmitsTo(t *testing.T) {
 	b.AcceptUnsignedTo = true
 	b.want(t, "accepted", replayed, "scout", "")
 	b.want(t, "accepted, verified here", outlook, "scout", "")
+
+	// A made-up signature that omits To must not turn another sender's mail into such mail.
+	disguised := stamp("mx.google.com; "+dkimPass) + "Cc: agents+scout@example.net\nDKIM-Signature: d=example.com; s=x; h=from\n"
+	b.want(t, "disguised", disguised+sign(to("cy@example.org")), "not_addressed", "")
+	b.want(t, "disguised, and beyond verifying", disguised+sign(to("cy@example.org"))+"changed\n", "not_addressed", "")
 }
 
 func TestAForwardersSignatureVouchesForNobody(t *testing.T) {

@@ -39,6 +39,15 @@ func (p *Policy) ours(a address.Address) (tag string, ok bool) {
 	return tag, true
 }
 
+// own reports whether mail from an address is Correo's or an agent's. An alias
+// alone does not make it so, since nothing is sent from there.
+func (p *Policy) own(from address.Address) bool {
+	base, _ := from.Untag()
+	_, ours := p.ours(from)
+	agent := slices.Contains(p.Agents, base.Local) && !slices.Contains(p.Allow, address.Entry(from))
+	return from.Reaches(p.Mailbox) || ours && (base.Local == p.Mailbox.Local || agent)
+}
+
 // recipient is one address of a To or Cc field.
 type recipient struct {
 	address.Address
@@ -122,15 +131,17 @@ func (g *Gate) route(m *Mail, tags []string) (agents []string, unknown string, e
 }
 
 // others returns the listed people who were written to beside the agents.
-func (p *Policy) others(signed []recipient, from address.Address) (specs []string) {
+func (p *Policy) others(signed []recipient, from address.Address) (kept []string) {
 	seen := []address.Address{from}
 	for _, r := range signed {
 		_, own := p.ours(r.Address)
-		if _, listed := p.Allow.Match(r.Address); listed && !own && !slices.Contains(seen, r.Address) {
-			seen, specs = append(seen, r.Address), append(specs, r.spec)
+		_, listed := p.Allow.Match(r.Address)
+		// One address that cannot be written to would fail the reply for everyone.
+		if _, err := address.Parse(r.spec); err == nil && listed && !own && !slices.Contains(seen, r.Address) {
+			seen, kept = append(seen, r.Address), append(kept, r.spec)
 		}
 	}
-	return specs
+	return kept
 }
 
 // misaddressed says what a proven message lacks, and what would mend it.

@@ -93,15 +93,3 @@ func verify(raw []byte, all, candidates []signature, lookup func(string) ([]stri
 	}
 	return nil, failure, unavailable
 }
-
-// canonicalBody is a message's body without white space, which a replay can
-// change and leave the signature whole (RFC 6376 §3.4.4).
-func canonicalBody(raw []byte) []byte {
-	_, body, _ := bytes.Cut(bytes.ReplaceAll(raw, []byte("\r"), nil), []byte("\n\n"))
-	return bytes.Map(func(r rune) rune {
-		if r == ' ' || r == '\t' || r == '\n' {
-			return -1
-		}
-		return r
-	}, body)
-}

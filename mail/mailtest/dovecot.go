@@ -151,11 +151,15 @@ func (d *dovecot) stop() {
 	<-d.exited
 }
 
-func (d *dovecot) deliver(from, to string, raw []byte) {
-	d.t.Helper()
+func (d *dovecot) lmtp() *smtp.Client {
 	conn, err := net.Dial("unix", filepath.Join(d.dir, "run", "lmtp"))
 	Must(d.t, err)
-	client := smtp.NewClientLMTP(conn)
+	return smtp.NewClientLMTP(conn)
+}
+
+func (d *dovecot) deliver(from, to string, raw []byte) {
+	d.t.Helper()
+	client := d.lmtp()
 	defer client.Close()
 	Must(d.t, client.SendMail(from, []string{to}, bytes.NewReader(raw)))
 }
@@ -180,8 +184,17 @@ func (s *Server) Restart() {
 	}
 }
 
-// Backlog puts n messages straight into Dovecot's inbox, far faster than delivery could.
-func (s *Server) Backlog(n int, raw func(i int) []byte) {
+// Flood delivers n messages to Dovecot, which indexes each as it comes.
+func (s *Server) Flood(n int, raw func(i int) []byte) {
+	client := s.dovecot.lmtp()
+	defer client.Close()
+	for i := range n {
+		Must(s.t, client.SendMail("news@example.org", []string{Mailbox}, bytes.NewReader(raw(i))))
+	}
+}
+
+// Plant puts n messages straight into Dovecot's maildir, where nothing has indexed them.
+func (s *Server) Plant(n int, raw func(i int) []byte) {
 	for i := range n {
 		data := raw(i)
 		name := fmt.Sprintf("%d.M%06dP1.backlog,S=%[3]d,W=%[3]d:2,", time.Now().Unix(), i, len(data))

@@ -153,6 +153,14 @@ func (s *Server) Client(options *imapclient.Options) *imapclient.Client {
 	return client
 }
 
+// Delimiter is what parts a folder's name from its parent's.
+func (s *Server) Delimiter() string {
+	if s.dovecot != nil {
+		return "."
+	}
+	return "/"
+}
+
 // Put files letters in a folder, which it creates if need be, as received at a given time.
 func (s *Server) Put(folder string, received time.Time, letters ...Letter) {
 	s.t.Helper()

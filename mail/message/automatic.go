@@ -89,13 +89,13 @@ var (
 	// The whole phrases that servers write. A person who asks about a bounce
 	// puts "Fwd:", "Re:" or words of their own first.
 	bounceSubject = pattern(`(?i)^(` +
-		`(undeliverable|undeliverable mail|undelivered mail|returned mail|delivery failure|mail delivery failed|delivery delayed|` +
+		`(undeliverable|undeliverable mail|undelivered mail|returned mail|mail delivery failed|` +
 		`unzustellbar|non remis|no se puede entregar|non recapitabile|onbestelbaar|não é possível entregar|配信不能) ?:|` +
 		`delivery status notification( ?\(|$)|` +
 		`(undelivered mail returned to sender|failure notice|mail delivery fail(ure|ed)|undeliverable (mail|message)|mail system error - returned mail)$)`)
 	troubleSubject = pattern(`(?i)^[^:]*(undeliver|(delivery|mail) (status|fail|error|report|notif)|returned mail|failure (notice|delivery)|` +
 		`not be delivered|could not be|non.?delivery|error sending|unzustellbar|non remis|配信|送信エラー|退信|не доставлено)`)
-	autoReplySubject = pattern(`(?i)^(auto(matic|mated)?[- ]?(reply|response)|out of office auto-?reply|automatische antwort|abwesenheitsnotiz|` +
+	autoReplySubject = pattern(`(?i)^(auto(matic |mated |-)?(reply|response)|out of office auto-?reply|automatische antwort|abwesenheitsnotiz|` +
 		`réponse automatique|respuesta automática|risposta automatica|resposta automática|automatisch antwoord|automatiskt? svar|autosvar|` +
 		`odpowiedź automatyczna|автоматический ответ|自動応答|自动回复|自动答复) ?[:：]`)
 )

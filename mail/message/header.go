@@ -127,6 +127,15 @@ func (h Header) text(name string) string {
 // MessageID returns the message's id, without angle brackets, or "".
 func (h Header) MessageID() string { return firstID(h.Get("Message-ID")) }
 
+// SignedMessageID returns the lowest Message-ID. That is the one which a DKIM
+// signature covers, whatever has been put on top since (RFC 6376 §5.4.2).
+func (h Header) SignedMessageID() string {
+	if ids := h.Values("Message-ID"); len(ids) > 0 {
+		return firstID(ids[len(ids)-1])
+	}
+	return ""
+}
+
 // InReplyTo returns the id of the message that this one answers, or "".
 func (h Header) InReplyTo() string { return firstID(h.Get("In-Reply-To")) }
 

@@ -113,6 +113,7 @@ func TestAutomatic(t *testing.T) {
 	for _, raw := range []string{
 		"Auto-Submitted: no", "Return-Path: <ana@example.com>", "Precedence: first-class", "Feedback-ID: 1:fastmail", "X-Auto-Response-Suppress: OOF",
 		"Subject: Fwd: Undeliverable: Budget", "Subject: Out of office: please cover for me", "Subject: Auto reply ideas",
+		"Subject: Delivery delayed: order 4411", "Subject: Delivery failure: find out why", "Subject: Auto reply: draft one",
 		"Subject: Delivery failure rates for May", "From: postmaster@example.com\nSubject: Rotate the logs", "From: Matt Daemon <matt@example.com>",
 	} {
 		if why, ok := header(t, raw).Automatic(); ok {

@@ -89,8 +89,8 @@ func (s *Service) accept(tx *store.Tx, r *run, o Observation, v value) error {
 	mac.Write([]byte(v.text))
 	r.Observations, r.Fingerprint = append(r.Observations, o), fmt.Sprintf("%x", mac.Sum(nil))
 	r.value, r.eraseAt = v, s.now().Add(keepUncollected+max(r.DeadlineAt.Sub(s.now()), 0))
-	took := o.ObservedAt.Sub(r.TriggeredAt).Round(100 * time.Millisecond)
-	return s.decide(tx, r, outcome{Accepted, Found, fmt.Sprintf("mail with one valid %s was seen after %s%s", v.kind, took, place(o))})
+	took := o.ObservedAt.Sub(r.TriggeredAt).Seconds()
+	return s.decide(tx, r, outcome{Accepted, Found, fmt.Sprintf("mail with one valid %s was seen after %.2f s%s", v.kind, took, place(o))})
 }
 
 // noteLate leaves the receipt as it is.

@@ -86,7 +86,7 @@ func (s *Service) trigger(ctx context.Context, tx *store.Tx, r *run) error {
 	timeout := time.Duration(seconds * float64(time.Second)).Round(time.Millisecond)
 	r.TriggeredAt = s.now()
 	r.DeadlineAt = r.TriggeredAt.Add(timeout)
-	s.announce(tx, Event{RunID: r.RunID, Text: fmt.Sprintf("waits up to %s for mail", timeout)})
+	s.announce(tx, Event{RunID: r.RunID, Text: fmt.Sprintf("waits up to %g s for mail", timeout.Seconds())})
 	return r.save(tx)
 }
 

@@ -5,8 +5,6 @@ package thread
 
 import (
 	"context"
-	"database/sql"
-	"errors"
 	"slices"
 	"time"
 
@@ -114,18 +112,26 @@ func Rename(tx *store.Tx, ours, delivered string) error {
 }
 
 // Judged reports whether a proven message has been judged, and if so, whether it got in.
-func Judged(ctx context.Context, q store.Querier, key gate.Key) (judged, admitted bool, err error) {
-	err = q.QueryRowContext(ctx, `SELECT admitted FROM proven_mail WHERE key = ?`, key[:]).Scan(&admitted)
-	if errors.Is(err, sql.ErrNoRows) {
-		return false, false, nil
+func Judged(ctx context.Context, q store.Querier, keys []gate.Key) (judged, admitted bool, err error) {
+	for _, key := range keys {
+		found, err := store.All(ctx, q, store.Column[bool], `SELECT admitted FROM proven_mail WHERE key = ?`, key[:])
+		if err != nil {
+			return false, false, err
+		}
+		judged, admitted = judged || len(found) > 0, admitted || slices.Contains(found, true)
 	}
-	return err == nil, admitted, err
+	return judged, admitted, nil
 }
 
 // Judge records a proven message. Once admitted, it stays so.
-func Judge(tx *store.Tx, key gate.Key, admitted bool) error {
-	_, err := tx.Exec(`INSERT INTO proven_mail VALUES (?, ?) ON CONFLICT DO UPDATE SET admitted = max(admitted, excluded.admitted)`, key[:], admitted)
-	return err
+func Judge(tx *store.Tx, keys []gate.Key, admitted bool) error {
+	for _, key := range keys {
+		_, err := tx.Exec(`INSERT INTO proven_mail VALUES (?, ?) ON CONFLICT DO UPDATE SET admitted = max(admitted, excluded.admitted)`, key[:], admitted)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Prune forgets the Message-IDs of conversations that have gone from the inbox.

@@ -13,6 +13,9 @@ import (
 	"correo/agents/store"
 )
 
+// MaxAttempts is about a day of deferrals.
+const MaxAttempts = 100
+
 // batch gathers outcomes in the selected folder, and commits them together with
 // the cursor, or with the end of a deferral.
 type batch struct {
@@ -39,7 +42,7 @@ func (b *batch) fetch(ctx context.Context, uids []imap.UID) func() (map[imap.UID
 	}
 	var fetched map[imap.UID]*Message
 	var err error
-	// A date costs the server a look at each file. Only a rescan needs them all.
+	// A date or a size costs the server a look at each file. Only a rescan needs them all.
 	dated := fields == nil || uids[0] <= b.at.rescan
 	b.session.fetching.Go(func() { fetched, err = b.session.headers(imap.UIDSetNum(uids...), fields, dated) })
 	return func() (map[imap.UID]*Message, error) {
@@ -102,8 +105,15 @@ var errNoHeader = errors.New("the server listed a message and then sent no heade
 func (b *batch) judgeAgain(ctx context.Context) error {
 	d, uid := *b.again, imap.UID(b.again.UID)
 	b.dirty = true
-	if b.session.selected != d.Folder || b.session.validity != d.Validity {
-		return b.commit(ctx) // if it still exists, a rescan finds it unjudged
+	if b.session.selected != d.Folder {
+		if gone := fmt.Errorf("the folder %s does not open", d.Folder); d.Attempts < MaxAttempts {
+			b.postpone(d, gone)
+		} else {
+			b.Deferred(fmt.Errorf("gave up on message %d: %w", uid, gone), 0)
+		}
+		return b.commit(ctx)
+	} else if b.session.validity != d.Validity {
+		return b.commit(ctx) // a rescan finds it unjudged
 	}
 	fetched, err := b.session.headers(imap.UIDSetNum(uid), nil, true)
 	if m := fetched[uid]; m != nil {
@@ -142,7 +152,7 @@ func (b *batch) hear(ctx context.Context, m *Message, known Memo) error {
 		b.old++
 		return nil
 	}
-	m.Seen = known == Judged
+	m.Barred = known == Barred
 	if i := slices.IndexFunc(b.session.watched, func(f folder) bool { return f.name == m.Folder }); i >= 0 {
 		m.Tag, m.Junk = b.session.watched[i].tag, b.session.watched[i].role == junk
 	}

@@ -21,9 +21,10 @@ const (
 )
 
 type folder struct {
-	name string
-	tag  string // the last part of the name, in lower case
-	role role
+	name      string
+	delimiter string
+	tag       string // the last part of the name, in lower case
+	role      role
 }
 
 // roles knows folders by their attribute (RFC 6154), or else by their usual names.
@@ -57,7 +58,7 @@ func (s *session) folders() ([]folder, error) {
 		if strings.EqualFold(data.Mailbox, inbox) || has(imap.MailboxAttrNoSelect) || has(imap.MailboxAttrNonExistent) {
 			continue
 		}
-		f := folder{name: data.Mailbox, tag: strings.ToLower(data.Mailbox[strings.LastIndex(data.Mailbox, string(data.Delim))+1:])}
+		f := folder{name: data.Mailbox, delimiter: string(data.Delim), tag: strings.ToLower(data.Mailbox[strings.LastIndex(data.Mailbox, string(data.Delim))+1:])}
 		group := &rest
 		for _, r := range roles {
 			if slices.ContainsFunc(r.attrs, has) {
@@ -69,7 +70,16 @@ func (s *session) folders() ([]folder, error) {
 		}
 		*group = append(*group, f)
 	}
-	return append(marked, rest...), err
+	all := append(marked, rest...)
+	// Mail programs delete a folder by moving it into the bin.
+	for i, f := range all {
+		if f.role == ordinary && slices.ContainsFunc(all, func(parent folder) bool {
+			return parent.role != ordinary && strings.HasPrefix(f.name, parent.name+parent.delimiter)
+		}) {
+			all[i].role = kept
+		}
+	}
+	return all, err
 }
 
 // positions asks where each folder ends, all in one round trip. A folder that

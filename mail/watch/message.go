@@ -5,9 +5,11 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/emersion/go-imap/v2"
+	"github.com/emersion/go-imap/v2/imapclient"
 
 	"correo/agents/store"
 	"correo/mail/message"
@@ -26,13 +28,12 @@ type Message struct {
 	Tag      string // that its folder is named after, if any
 	Junk     bool
 	Received time.Time // by the server's clock; it may be zero before Complete
-	Size     int64
+	Size     int64     // likewise
 	// Header holds at least Options.Fields. Unreadable is set if it came, and makes no sense.
 	Header     message.Header
 	Unreadable error
-	// Seen means that the same message was judged for good before, and has since
-	// been moved or copied here.
-	Seen bool
+	// Barred means that a message with the same fingerprint had that memo.
+	Barred bool
 	// Forced means that the operator asked for another judgement.
 	Forced bool
 	// Attempts counts the times that it has been deferred.
@@ -60,10 +61,11 @@ type Memo int
 const (
 	// Unjudged leaves no trace, so that mail rescued from Junk is new.
 	Unjudged Memo = iota
-	// Judged is final.
-	Judged
-	// Doubted spares it a rescan, but a forgery cannot bar its genuine twin.
-	Doubted
+	// Noted spares it a rescan. Anywhere else it is judged afresh, so that a
+	// forgery cannot keep out the genuine mail that it imitates.
+	Noted
+	// Barred also tells the judge, wherever it turns up.
+	Barred
 	history
 )
 
@@ -110,7 +112,8 @@ var errNoBody = errors.New("the server answered without it")
 func (m *Message) download(section *imap.FetchItemBodySection) (raw []byte, err error) {
 	m.session.fetching.Wait()
 	err = m.session.run(fmt.Sprintf("fetch message %d of %s", m.UID, m.Folder), func() error {
-		options := &imap.FetchOptions{UID: true, InternalDate: m.Received.IsZero(), BodySection: []*imap.FetchItemBodySection{section}}
+		undated := m.Received.IsZero()
+		options := &imap.FetchOptions{UID: true, InternalDate: undated, RFC822Size: undated, BodySection: []*imap.FetchItemBodySection{section}}
 		answers, err := m.session.client.Fetch(imap.UIDSetNum(imap.UID(m.UID)), options).Collect()
 		if err != nil {
 			return err
@@ -118,8 +121,8 @@ func (m *Message) download(section *imap.FetchItemBodySection) (raw []byte, err 
 		if len(answers) == 0 || len(answers[0].BodySection) == 0 || len(answers[0].BodySection[0].Bytes) == 0 {
 			return errNoBody
 		}
-		if raw = answers[0].BodySection[0].Bytes; m.Received.IsZero() {
-			m.Received = answers[0].InternalDate
+		if raw = answers[0].BodySection[0].Bytes; undated {
+			m.Received, m.Size = answers[0].InternalDate, answers[0].RFC822Size
 		}
 		return nil
 	})
@@ -129,11 +132,13 @@ func (m *Message) download(section *imap.FetchItemBodySection) (raw []byte, err 
 	return raw, err
 }
 
-// identityFields, with the size, tell a message wherever it is moved.
-var identityFields = []string{"From", "Message-ID", "Date"}
+// identityFields tell a message wherever it is moved. Fingerprints are stored,
+// so these must not change. They are asked for by name with every message: a
+// server such as Dovecot then indexes them on delivery, ready for a backlog.
+var identityFields = []string{"From", "To", "Cc", "Subject", "Content-Type", "Message-ID", "Date"}
 
 func fingerprintOf(m *Message) int64 {
-	text := binary.BigEndian.AppendUint64(make([]byte, 0, 256), uint64(m.Size))
+	text := make([]byte, 0, 512)
 	for _, name := range identityFields {
 		text = append(append(text, m.Header.Get(name)...), 0)
 	}
@@ -146,20 +151,30 @@ func fingerprintOf(m *Message) int64 {
 func (s *session) headers(set imap.NumSet, fields []string, dated bool) (map[imap.UID]*Message, error) {
 	fetched := map[imap.UID]*Message{}
 	return fetched, s.run("fetch headers from "+s.selected, func() error {
-		command := s.client.Fetch(set, &imap.FetchOptions{
-			UID: true, InternalDate: dated, RFC822Size: true,
-			BodySection: []*imap.FetchItemBodySection{{Peek: true, Specifier: imap.PartSpecifierHeader, HeaderFields: fields}},
-		})
+		section := func(fields []string) *imap.FetchItemBodySection {
+			return &imap.FetchItemBodySection{Peek: true, Specifier: imap.PartSpecifierHeader, HeaderFields: fields}
+		}
+		sections := []*imap.FetchItemBodySection{section(fields)}
+		if fields == nil {
+			sections = append(sections, section(identityFields))
+		}
+		command := s.client.Fetch(set, &imap.FetchOptions{UID: true, InternalDate: dated, RFC822Size: dated, BodySection: sections})
 		for next := command.Next(); next != nil; next = command.Next() {
 			data, err := next.Collect()
-			if err != nil || len(data.BodySection) == 0 || data.BodySection[0].Bytes == nil {
+			if err != nil {
+				continue
+			}
+			i := slices.IndexFunc(data.BodySection, func(b imapclient.FetchBodySectionBuffer) bool {
+				return b.Bytes != nil && (fields != nil || len(b.Section.HeaderFields) == 0)
+			})
+			if i < 0 {
 				continue
 			}
 			m := &Message{
 				Place:    Place{s.selected, s.validity, uint32(data.UID)},
 				Received: data.InternalDate, Size: data.RFC822Size, whole: fields == nil, session: s,
 			}
-			m.Header, m.Unreadable = message.ReadHeader(data.BodySection[0].Bytes)
+			m.Header, m.Unreadable = message.ReadHeader(data.BodySection[i].Bytes)
 			m.fingerprint, fetched[data.UID] = fingerprintOf(m), m
 		}
 		return command.Close()

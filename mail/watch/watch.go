@@ -34,7 +34,7 @@ type Options struct {
 	// Convene returns the judge of one batch, so that it can look things up once.
 	Convene func(context.Context) Judge
 	Changed func(Health)
-	// Deferred hears of a message that will be tried again.
+	// Deferred hears of a message that will be tried again or, with 0 attempts, will not.
 	Deferred func(err error, attempts int)
 	// History hears how many new arrivals were older than the connection.
 	History func(count int)

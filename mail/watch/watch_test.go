@@ -65,10 +65,10 @@ func (r *rig) judge(m *Message) (Outcome, error) {
 	}
 	if m.Junk {
 		return r.note(subject+" (junk)", Unjudged), nil
-	} else if m.Seen {
+	} else if m.Barred {
 		subject += " (seen)"
 	}
-	return r.note(subject, Judged), nil
+	return r.note(subject, Barred), nil
 }
 
 func (r *rig) note(text string, memo Memo) Outcome {
@@ -181,6 +181,8 @@ func TestFoldersNamedAfterAgentsAndJunk(t *testing.T) {
 	mailtest.Each(t, func(t *testing.T, s *mailtest.Server) {
 		r := newRig(t, s).start()
 		r.Put("Holidays", time.Now(), letter{Subject: "private"})
+		r.Put("Trash", time.Now())
+		r.Put("Trash"+r.Delimiter()+"scout", time.Now(), letter{Subject: "deleted"})
 		r.Put("Scout", time.Now(), letter{Subject: "filed"})
 		mailtest.Must(t, r.Sweep(t.Context()))
 		r.Put("Junk", time.Now(), letter{Subject: "lost"})
@@ -231,6 +233,22 @@ func TestOneBadMessageHoldsUpNoOther(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestADeferralOutlastsAFolderThatDoesNotOpen(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, mailtest.Loopback(t)).start()
+	var tried bool
+	r.proxy.SetRule(func(l *mailtest.Line) {
+		if body := strings.Contains(l.Text, "BODY.PEEK[]"); body || tried && strings.Contains(l.Text, `EXAMINE "scout"`) {
+			tried, l.Text, l.Answer = true, "", strings.Fields(l.Text)[0]+" NO [UNAVAILABLE] later\r\n"
+		}
+	})
+	r.Put("scout", time.Now(), letter{Subject: "one"})
+	mailtest.Must(t, r.Sweep(t.Context()))
+	_ = r.deferred.Await(t, "the folder", func(err error) bool { return strings.Contains(err.Error(), "does not open") })
+	r.proxy.SetRule(nil)
+	r.want("one")
 }
 
 func TestAFailedCommitLeavesTheCursorBehind(t *testing.T) {

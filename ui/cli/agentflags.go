@@ -60,6 +60,9 @@ func (f *agentFlags) apply(a *config.Agent, command []string) (chosen bool, err 
 	}
 	if chosen = byFlag || len(command) > 0; chosen {
 		a.Command, a.Preset, a.Pull = command, "", false
+		if !f.set.Changed("preset") {
+			a.Access = ""
+		}
 		if !f.set.Changed("model") {
 			a.Model = config.Model{}
 		}

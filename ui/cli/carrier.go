@@ -40,7 +40,7 @@ func (a *app) carrierSet() *cobra.Command {
 		names = append(names, service.Name)
 	}
 	cmd := &cobra.Command{
-		Use: "set " + strings.Join(names, "|"), Short: "Choose a carrier, and check its key and domain", Args: cobra.ExactArgs(1), ValidArgs: names,
+		Use: "set " + strings.Join(names, "|"), Short: "Choose a carrier, and check its key and domain", Args: cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs), ValidArgs: names,
 		Long:    "Choose a carrier. The choice is saved even if its check fails; the exit status is then 1, and replies wait.",
 		Example: "  correo carrier set mailgun --domain example.com --region eu --key-stdin\n  correo carrier set smtp",
 		RunE: a.run(func(cmd *cobra.Command, args []string) (err error) {

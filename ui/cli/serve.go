@@ -138,14 +138,11 @@ func (a *app) console(ctx context.Context) error {
 	if !isTerminal(os.Stdin) || !isTerminal(os.Stdout) {
 		return wrongCall("the console needs a terminal; `correo serve` runs without one")
 	}
-	for {
-		if err := openConsole(ctx); !errors.Is(err, ui.ErrWantsDemo) {
-			return err
-		}
-		if err := a.playDemo(ctx, nil); err != nil {
-			return err
-		}
+	if err := openConsole(ctx); !errors.Is(err, ui.ErrWantsDemo) {
+		return err
 	}
+	defer aside("That was the demo. Run `correo` again to connect a mailbox of your own.")
+	return a.playDemo(ctx, nil)
 }
 
 func openConsole(ctx context.Context) error {

@@ -61,6 +61,8 @@ func unwell(s control.Status) error {
 	switch {
 	case unready(s) != nil:
 		return unready(s)
+	case s.Mailbox.State == control.Off:
+		return errors.New("no mailbox is connected")
 	case s.Sending.State == control.SendingFailing:
 		return errors.New("cannot send: " + s.Sending.Error)
 	case len(s.Problems) > 0:

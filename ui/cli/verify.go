@@ -46,6 +46,9 @@ func (a *app) verifyStart() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "start", Short: "Open a run, with an address of its own and a deadline", Args: cobra.NoArgs,
 		RunE: act(a, func(ctx context.Context, op control.Operator, _ []string) (receipt.Run, error) {
+			if spec.Expect != "" && spec.Expect != receipt.Link && spec.Expect != receipt.Code {
+				return receipt.Run{}, wrongCall("--expect takes link or code")
+			}
 			spec.TimeoutSeconds = timeout.Seconds()
 			return op.StartRun(ctx, spec)
 		}, func(p *page, run receipt.Run) {

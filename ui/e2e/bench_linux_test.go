@@ -139,34 +139,38 @@ func stranger(i int) []byte {
 }
 
 func BenchmarkBacklog(b *testing.B) {
-	for _, n := range []int{10_000, 100_000} {
-		b.Run(strconv.Itoa(n), func(b *testing.B) {
-			// Each side gets a Dovecot of its own, so that neither finds the other's cache.
-			fill := func(s *mailtest.Server) (request string) {
-				s.Backlog(n, stranger)
-				_, err := s.Client(nil).Select("INBOX", &imap.SelectOptions{ReadOnly: true}).Wait()
-				mailtest.Must(b, err)
-				syscall.Sync()
-				return s.Send(mailtest.Letter{})
-			}
+	for _, c := range []struct {
+		name string
+		n    int
+		add  func(*mailtest.Server, int, func(int) []byte)
+	}{
+		{"delivered-10k", 10_000, (*mailtest.Server).Flood}, {"delivered-100k", 100_000, (*mailtest.Server).Flood},
+		{"unindexed-10k", 10_000, (*mailtest.Server).Plant}, {"unindexed-100k", 100_000, (*mailtest.Server).Plant},
+	} {
+		b.Run(c.name, func(b *testing.B) {
 			s := mailtest.Dovecot(b)
-			s.Folder("INBOX")
-			fill(s)
-			floor := timed(func() {
+			s.Send(mailtest.Letter{}) // a mailbox in use has some mail
+			o := setUp(b, s, "echo Done.")
+			c.add(s, c.n, stranger)
+			request := s.Send(mailtest.Letter{})
+			examine := func() *imapclient.Client {
 				client := s.Client(nil)
 				_, err := client.Select("INBOX", &imap.SelectOptions{ReadOnly: true}).Wait()
 				mailtest.Must(b, err)
-				headers := []*imap.FetchItemBodySection{{Peek: true, Specifier: imap.PartSpecifierHeader}}
-				mailtest.Must(b, client.Fetch(imap.SeqSet{{Start: 1}}, &imap.FetchOptions{UID: true, BodySection: headers}).Close())
-			})
+				return client
+			}
+			examine().Close() // so that neither side pays for Dovecot's first listing
+			syscall.Sync()
 
-			s = mailtest.Dovecot(b)
-			o := setUp(b, s, "echo Done.")
-			request := fill(s)
+			// Correo goes first, so any cache that it warms helps the floor.
 			var pid int
 			took := timed(func() {
 				pid, _ = o.serve()
 				s.ReplyTo(request)
+			})
+			headers := &imap.FetchOptions{UID: true, BodySection: []*imap.FetchItemBodySection{{Peek: true, Specifier: imap.PartSpecifierHeader}}}
+			floor := median(3, func() time.Duration {
+				return timed(func() { mailtest.Must(b, examine().Fetch(imap.SeqSet{{Start: 1}}, headers).Close()) })
 			})
 			b.ReportMetric(ms(floor), "floor-ms")
 			b.ReportMetric(ms(took), "answered-ms")

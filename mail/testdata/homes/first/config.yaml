@@ -14,8 +14,8 @@ allow:
   - bo@example.com
 mailbox:
   address: agents@plane.test
-  imap: imaps://127.0.0.1:40777
-  smtp: smtps://127.0.0.1:35895
+  imap: imaps://127.0.0.1:34395
+  smtp: smtps://127.0.0.1:37915
   authserv: mx.loopback.test
   ca_file: ca.pem
 limits:
