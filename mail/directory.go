@@ -66,5 +66,9 @@ func (e *Engine) Enrol(ctx context.Context, local directory.Local) (control.Enro
 }
 
 func (e *Engine) Revoke(ctx context.Context, id string) (control.Outcome, error) {
-	return e.done(e.turns.Revoke(ctx, id), "Revoked %s: its tokens no longer work. This cannot be undone, but it can join again with a new key.", id)
+	instance, _ := e.directory.Instance(id) // it may be a profile or a key
+	if instance.Agent != "" {
+		return e.done(e.turns.Revoke(ctx, id), "The tokens of %s no longer work. It stays in config.yaml.", instance.Agent)
+	}
+	return e.done(e.turns.Revoke(ctx, id), "Revoked %s, for good: its tokens no longer work.", cmp.Or(instance.Name, id))
 }

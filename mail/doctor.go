@@ -107,8 +107,8 @@ func checkFolders(survey *watch.Survey, f *findings) {
 	} else {
 		f.warn("idle", "the server has no IDLE, so it is polled every five seconds", "nothing, unless those seconds matter")
 	}
-	f.pass("folders", "INBOX and any named after an agent are read; junk: %s; copies go to %s",
-		cmp.Or(survey.Junk, "none found"), cmp.Or(survey.Sent, "Sent, made when first needed"))
+	f.pass("folders", "INBOX (%s) and any named after an agent are read; junk: %s; copies go to %s",
+		count(survey.Messages, "message"), cmp.Or(survey.Junk, "none found"), cmp.Or(survey.Sent, "Sent, made when first needed"))
 }
 
 func checkProof(s *setup, f *findings) {

@@ -60,7 +60,7 @@ func (w doorway) url() string {
 func (e *Engine) apiDoor(s *setup) doorway {
 	path := e.options.Home.Path
 	return doorway{
-		addr: cmp.Or(e.options.Listen, s.Listen, config.DefaultListen), insecure: s.ListenInsecure,
+		addr: cmp.Or(e.options.Listen, s.Listen, config.DefaultListen), insecure: s.ListenInsecure || e.options.ListenInsecure,
 		keys: config.KeyPair{Cert: path(s.ListenTLS.Cert), Key: path(s.ListenTLS.Key)},
 	}
 }

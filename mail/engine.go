@@ -47,8 +47,9 @@ var ErrLocked = errors.New("another Correo is using this home")
 type Options struct {
 	Home    config.Home
 	Secrets secrets.Place
-	// Listen and Metrics override those keys of config.yaml.
+	// These override the keys of config.yaml that they are named after.
 	Listen, Metrics string
+	ListenInsecure  bool
 	// Embedded stands in for the mailbox of config.yaml.
 	Embedded *Embedded
 	Version  string

@@ -157,7 +157,7 @@ func TestALookAlikeKeepsNoGenuineMailOut(t *testing.T) {
 	r.ask(letter{ID: "twin@example.com"})
 	for _, body := range []string{"deploy a", "deploy b"} {
 		raw := must(r.Sign("example.com", []byte("From: ana@example.com\r\nTo: "+mailtest.Scout+"\r\n\r\n"+body+"\r\n")))(t)
-		mailtest.Must(t, r.Deliver(mailtest.Ana, mailtest.Scout, raw))
+		r.Arrive(mailtest.Ana, mailtest.Scout, r.Stamp(mailtest.Ana, mailtest.Scout, raw))
 	}
 	r.settle(3)
 }

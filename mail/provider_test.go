@@ -173,7 +173,8 @@ func TestOAuthOnBothServers(t *testing.T) {
 		auth.SetLifetime(30)
 		r := bare(t, mailtest.Loopback(t, func(o *loopback.Options) { o.Token = auth.Valid }))
 		must(r.Allow(r.ctx, mailtest.Ana))(t)
-		client, m := auth.Client("microsoft"), r.mailbox()
+		client, proxy, m := auth.Client("microsoft"), r.Proxy(r.IMAP), r.mailbox()
+		m.IMAP = proxy.URL
 		m.OAuth = config.OAuth{Provider: client.Provider, ClientID: client.ID, AuthURL: client.AuthURL, TokenURL: client.TokenURL, DeviceURL: client.DeviceURL}
 
 		prompt := must(r.BeginOAuth(r.ctx, control.OAuthStart{Address: m.Address, Client: m.OAuth, Device: device}))(t)
@@ -189,9 +190,10 @@ func TestOAuthOnBothServers(t *testing.T) {
 		}
 		r.ask(letter{})
 		first := must(r.engine.secrets.Get(refreshSecret))(t)
-		r.stop()
 		auth.Expire()
-		r.start()
+		proxy.SetDown(false) // as a server ends a session whose token has expired
+		r.ask(letter{})
+		r.restart()
 		r.ask(letter{})
 		if must(r.engine.secrets.Get(refreshSecret))(t) == first {
 			t.Error("the rotated refresh token was not stored")

@@ -121,10 +121,10 @@ func newRig(t *testing.T, s *mailtest.Server, changes ...func(*Options)) *rig {
 	return r
 }
 
-// quick is newRig on the embedded provider, for what no server does differently.
+// quick is newRig on one server, Dovecot if it is there, for what no server does differently.
 func quick(t *testing.T, changes ...func(*Options)) *rig {
 	t.Parallel()
-	return newRig(t, mailtest.Loopback(t), changes...)
+	return newRig(t, mailtest.Best(t), changes...)
 }
 
 // must ends the test on an error, and otherwise gives the value.

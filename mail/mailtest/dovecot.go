@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -75,10 +76,27 @@ type dovecot struct {
 	exited   chan struct{}
 }
 
+// dovecotUsable says why the Dovecot on PATH cannot be used, if it cannot.
+var dovecotUsable = sync.OnceValue(func() error {
+	version, err := exec.Command("dovecot", "--version").Output()
+	if err != nil {
+		return err
+	} else if !bytes.HasPrefix(version, []byte("2.3.")) {
+		return fmt.Errorf("the configuration here is for Dovecot 2.3, and this is %s", version)
+	}
+	dir, err := exec.Command("doveconf", "-c", os.DevNull, "-h", "libexec_dir").Output()
+	for _, program := range []string{"imap", "lmtp"} {
+		if err == nil {
+			_, err = os.Stat(filepath.Join(strings.TrimSpace(string(dir)), program))
+		}
+	}
+	return err
+})
+
 // Dovecot starts a server whose mailbox is in a real Dovecot, if that is on PATH.
 func Dovecot(t testing.TB) *Server {
 	t.Helper()
-	Need(t, "dovecot")
+	skipOn(t, dovecotUsable())
 	s := Loopback(t)
 	// Not t.TempDir: socket paths must be short, and other users must get in.
 	dir, err := os.MkdirTemp("", "dovecot")

@@ -96,6 +96,8 @@ func (a Account) Explain(err error) error {
 type RefusedError struct {
 	Host  string
 	Words string // the server's own, scrubbed of the secret
+	// Token marks the refusal of an access token, which the next sign-in replaces.
+	Token bool
 }
 
 func (e *RefusedError) Error() string {

@@ -16,6 +16,7 @@ const surveyed = 12
 // Survey is a mailbox at one moment. Saved, it is the line between history and new mail.
 type Survey struct {
 	Idle       bool
+	Messages   int    // in the inbox
 	Junk, Sent string // the folders' names, if there are any
 
 	at      time.Time
@@ -92,6 +93,7 @@ func (s *session) surveyFolder(v *Survey, folder string) error {
 	if err != nil {
 		return err
 	}
+	v.Messages = int(data.NumMessages) // the inbox is surveyed last
 	c := cursor{validity: data.UIDValidity, last: max(data.UIDNext, 1) - 1}
 	for end, size, recent := data.NumMessages, uint32(50), true; end > 0 && recent; size = batchSize {
 		start := end - min(end, size) + 1

@@ -175,7 +175,7 @@ func (w *Watcher) Run(ctx context.Context) {
 // providers count sign-ins and lock accounts over wrong passwords.
 func (w *Watcher) backoff(err error, failures int) time.Duration {
 	first, most := w.Pace.Retry, 300*w.Pace.Retry
-	if _, refused := errors.AsType[*signin.RefusedError](err); refused {
+	if no, refused := errors.AsType[*signin.RefusedError](err); refused && !no.Token {
 		return 15 * time.Minute
 	} else if _, early := errors.AsType[unreachable](err); early {
 		most = 20 * w.Pace.Retry

@@ -17,7 +17,7 @@ import (
 )
 
 func (a *app) serve() *cobra.Command {
-	var embedded bool
+	var embedded, insecure bool
 	var intake, metrics string
 	cmd := &cobra.Command{
 		Use: "serve", Short: "Run the engine without a screen", Args: cobra.NoArgs,
@@ -32,7 +32,7 @@ func (a *app) serve() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if o.Metrics = metrics; embedded {
+			if o.Metrics, o.ListenInsecure = metrics, insecure; embedded {
 				if o.Embedded, err = mail.Embed(intake); err != nil {
 					return err
 				}
@@ -44,6 +44,7 @@ func (a *app) serve() *cobra.Command {
 	cmd.Flags().BoolVar(&embedded, "embedded", false, "use a mailbox in memory, for verification runs in CI")
 	cmd.Flags().StringVar(&intake, "smtp-listen", "127.0.0.1:2525", "where the embedded mailbox takes plain SMTP")
 	cmd.Flags().StringVar(&metrics, "metrics", "", "serve Prometheus metrics at this `address`")
+	cmd.Flags().BoolVar(&insecure, "listen-insecure", false, "serve agents in plain HTTP on an address that is not loopback")
 	return cmd
 }
 

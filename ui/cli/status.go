@@ -102,12 +102,13 @@ func showStatus(p *page, s control.Status) {
 		p.row("problem", problem)
 	}
 	p.row("reading", reading(s))
-	p.row("sending", strings.TrimSuffix(fmt.Sprintf("%s, by %s: %s", s.Sending.State, s.Sending.Carrier.Name, s.Sending.Error), ": "))
+	p.row("sending", fmt.Sprintf("%s, by %s", s.Sending.State, s.Sending.Carrier.Name))
 	optional := func(name, value string) {
 		if value != "" {
 			p.row(name, value)
 		}
 	}
+	optional("", s.Sending.Error)
 	optional("", strings.Join(s.Sending.Notes, " "))
 	optional("smtp intake", s.Intake)
 	optional("aliases", strings.Join(s.Mailbox.Aliases, ", "))

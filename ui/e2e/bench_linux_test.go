@@ -17,6 +17,7 @@ import (
 	"github.com/emersion/go-imap/v2"
 	"github.com/emersion/go-imap/v2/imapclient"
 
+	"correo/mail/control"
 	"correo/mail/mailtest"
 )
 
@@ -99,7 +100,7 @@ func BenchmarkDeliveryToAgentStart(b *testing.B) {
 	for _, pace := range []struct {
 		name string
 		gap  time.Duration
-	}{{"quiet", 2 * time.Second}, {"back-to-back", 0}} {
+	}{{"quiet", 4 * time.Second}, {"back-to-back", 0}} {
 		b.Run(pace.name, func(b *testing.B) {
 			s := mailtest.Dovecot(b)
 			measure := func(await func()) time.Duration {
@@ -144,7 +145,7 @@ func BenchmarkBacklog(b *testing.B) {
 		n    int
 		add  func(*mailtest.Server, int, func(int) []byte)
 	}{
-		{"delivered-10k", 10_000, (*mailtest.Server).Flood}, {"delivered-100k", 100_000, (*mailtest.Server).Flood},
+		{"delivered-10k", 10_000, (*mailtest.Server).Flood},
 		{"unindexed-10k", 10_000, (*mailtest.Server).Plant}, {"unindexed-100k", 100_000, (*mailtest.Server).Plant},
 	} {
 		b.Run(c.name, func(b *testing.B) {
@@ -152,14 +153,15 @@ func BenchmarkBacklog(b *testing.B) {
 			s.Send(mailtest.Letter{}) // a mailbox in use has some mail
 			o := setUp(b, s, "echo Done.")
 			c.add(s, c.n, stranger)
-			request := s.Send(mailtest.Letter{})
 			examine := func() *imapclient.Client {
 				client := s.Client(nil)
 				_, err := client.Select("INBOX", &imap.SelectOptions{ReadOnly: true}).Wait()
 				mailtest.Must(b, err)
 				return client
 			}
-			examine().Close() // so that neither side pays for Dovecot's first listing
+			examine().Close() // numbers the backlog, so that the request comes last
+			request := s.Send(mailtest.Letter{})
+			examine().Close()
 			syscall.Sync()
 
 			// Correo goes first, so any cache that it warms helps the floor.
@@ -168,6 +170,9 @@ func BenchmarkBacklog(b *testing.B) {
 				pid, _ = o.serve()
 				s.ReplyTo(request)
 			})
+			if dropped := decode[control.Status](o, "status").Dropped; dropped != c.n {
+				b.Fatalf("answered after only %d drops", dropped)
+			}
 			headers := &imap.FetchOptions{UID: true, BodySection: []*imap.FetchItemBodySection{{Peek: true, Specifier: imap.PartSpecifierHeader}}}
 			floor := median(3, func() time.Duration {
 				return timed(func() { mailtest.Must(b, examine().Fetch(imap.SeqSet{{Start: 1}}, headers).Close()) })
