@@ -1,12 +1,9 @@
 package mail
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"slices"
-	"time"
 
 	"correo/mail/address"
 	"correo/mail/config"
@@ -63,9 +60,7 @@ func (e *Engine) change(ctx context.Context, edit func(*config.Config) error) (*
 	if err != nil {
 		return nil, err
 	}
-	e.stamp.Store(stampOf(path))
-	if err := e.apply(context.WithoutCancel(ctx), settings); err != nil {
-		e.stamp.Store(&fileStamp{size: -1}) // so that the next look tries again
+	if err := e.applyFile(ctx, settings, stampOf(path)); err != nil {
 		return nil, fmt.Errorf("saved, but not yet in force: %w", err)
 	}
 	return e.setup.Load(), nil
@@ -115,53 +110,4 @@ func (s *setup) lists(spec string) bool {
 	a, _ := address.FromSpec(spec) // the zero address is on no list
 	_, listed := s.gate.Allow.Match(a)
 	return listed
-}
-
-// fileStamp changes when a file does. A missing file's is zero.
-type fileStamp struct{ size, modified int64 }
-
-func stampOf(path string) *fileStamp {
-	info, err := os.Stat(path)
-	if err != nil {
-		return &fileStamp{}
-	}
-	return &fileStamp{info.Size(), info.ModTime().UnixNano()}
-}
-
-func errVanished(path string) error {
-	return fmt.Errorf("%s is missing or empty; restore it, or restart Correo to begin afresh", path)
-}
-
-// current returns the setup, after taking in any edit that was made by hand.
-func (e *Engine) current(ctx context.Context) *setup {
-	path := e.options.Home.ConfigFile()
-	if *stampOf(path) == *e.stamp.Load() {
-		return e.setup.Load()
-	}
-	e.configure.Lock()
-	defer e.configure.Unlock()
-	stamp := stampOf(path)
-	if *stamp == *e.stamp.Load() {
-		return e.setup.Load()
-	}
-	// An editor may be half way through saving, and half a file can be valid.
-	for last := (&fileStamp{size: -1}); *stamp != *last; last, stamp = stamp, stampOf(path) {
-		time.Sleep(50 * time.Millisecond)
-	}
-	e.stamp.Store(stamp)
-	settings, err := config.Load(path)
-	if stamp.size == 0 && !e.setup.Load().empty() {
-		err = cmp.Or(err, errVanished(path))
-	}
-	if err == nil {
-		if err = e.apply(context.WithoutCancel(ctx), settings); err != nil {
-			e.stamp.Store(&fileStamp{size: -1})
-		}
-	}
-	if err == nil {
-		e.say(control.Info, "config.yaml changed, and is in force")
-	} else {
-		e.problem(configProblem, fmt.Errorf("%w (the last good settings stay in force)", err))
-	}
-	return e.setup.Load()
 }

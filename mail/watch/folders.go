@@ -70,7 +70,7 @@ func (s *session) folders() ([]folder, error) {
 		}
 		*group = append(*group, f)
 	}
-	all := append(marked, rest...)
+	all := slices.Concat(marked, rest)
 	// Mail programs delete a folder by moving it into the bin.
 	for i, f := range all {
 		if f.role == ordinary && slices.ContainsFunc(all, func(parent folder) bool {
