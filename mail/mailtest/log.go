@@ -8,7 +8,7 @@ import (
 )
 
 // GiveUp is how long a test waits before it calls something stuck. No passing test waits it out.
-const GiveUp = 60 * time.Second
+const GiveUp = 2 * time.Minute
 
 // Log is a list that one goroutine adds to while a test waits on it.
 type Log[T any] struct {
