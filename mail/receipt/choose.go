@@ -57,6 +57,9 @@ func (c linkCandidate) rivals(best linkCandidate) bool {
 		// Where a tracker wraps the button, the fallback is the same link in other clothes.
 		return c.evidence == best.evidence && !c.fallback
 	}
+	if c.fallback && c.button && !verifyWord().MatchString(urlWords(a)+" "+urlWords(b)) {
+		return false // a tracker gives each anchor a URL of its own
+	}
 	folder := path.Dir(a.Path)
 	return c.evidence == best.evidence || folder == path.Dir(b.Path) && verifyWord().MatchString(folder) && a.RawQuery+b.RawQuery == ""
 }
@@ -86,6 +89,10 @@ func hostName(u *url.URL) string {
 func chooseCode(candidates []codeCandidate) finding {
 	if len(candidates) == 0 {
 		return finding{rejection: rejection{Missing, "it holds no verification code"}}
+	}
+	if slices.ContainsFunc(candidates, func(c codeCandidate) bool { return c.named && c.evidence == strong }) {
+		// One that stands alone, with no words of its own, may be the next in a list.
+		candidates = slices.DeleteFunc(slices.Clone(candidates), func(c codeCandidate) bool { return !c.named && c.evidence != good })
 	}
 	best := slices.MaxFunc(candidates, func(a, b codeCandidate) int { return cmp.Compare(a.evidence, b.evidence) })
 	var codes []string

@@ -12,14 +12,23 @@ type codeCandidate struct {
 	code     string
 	written  string // with the spaces or dashes that group its digits
 	evidence evidence
+	named    bool // its words say that it is for verifying or signing in
 }
+
+// mixedTriple is three capitals and digits, with some of each.
+const mixedTriple = `(?:[A-Z]\d[A-Z\d]|\d[A-Z][A-Z\d]|[A-Z]{2}\d|\d\d[A-Z])`
 
 var (
 	// token takes numbers whole, so that no part of a date, a price or a phone number stands alone.
-	token = pattern(`\d(?:(?: \| |\n)\d\b){3,}|\d{1,4}(?: \d{1,4}\b)+|\d+(?:[.,:/]\d+)+|\w+(?:-\w+)*`)
+	token = pattern(mixedTriple + ` ` + mixedTriple + `\b|\d(?:(?: \| |\n)\d\b){3,}|\d{1,4}(?: \d{1,4}\b)+|\d+(?:[.,:/]\d+)+|\w+(?:-\w+)*`)
 
-	digitCode   = pattern(`^(?:[A-Z]{1,2}-)?(\d{4,10})$|^(\d{3}[ -]\d{3}|\d{4}[ -]\d{4}|\d\d \d\d \d\d|\d(?:(?: | \| |\n)\d){3,7})$`)
-	mixedCode   = pattern(`^(?:[A-Za-z\d]{4,12}|[A-Z\d]{3,5}(?:-[A-Z\d]{3,5}){1,3})$`)
+	digitCode  = pattern(`^(?:[A-Z]{1,2}-)?(\d{4,10})$|^(\d{3}[ -]\d{3}|\d{4}[ -]\d{4}|\d\d \d\d \d\d|\d(?:(?: | \| |\n)\d){3,7})$`)
+	mixedCode  = pattern(`^(?:[A-Za-z\d]{4,12}|[A-Z\d]{3,5}(?:-[A-Z\d]{3,5}){1,3})$`)
+	spacedCode = pattern(`^` + mixedTriple + ` ` + mixedTriple + `$`)
+	// spelledCode is words joined by dashes, or letters whose case no word has.
+	spelledCode = pattern(`^(?:[a-z\d]{3,}(?:-[a-z\d]{3,}){1,5}|[A-Za-z]{0,6}(?:[a-z][A-Z][A-Za-z]{0,4}){2})$`)
+	// adjective describes a code, as in "your code is short-lived".
+	adjective   = pattern(`-(?:\w+(?:ed|ing|ive|ic)|only|use|time|digits?|valid|safe)$`)
 	yearNumber  = pattern(`^(?:19|20)\d\d(?:-(?:19|20)\d\d)?$`)
 	measurement = pattern(`^\d+(?:px|pt|em|st|nd|rd|th|am|pm|min|mins|hrs?|[KMG]B)$`)
 	// namesIt begins the words in "123456 is your code".
@@ -45,12 +54,19 @@ func findCodes(subject, text string, spec Spec, wanted *regexp.Regexp) []codeCan
 			continue
 		}
 		before, after := text[max(at[0]-300, 0):at[0]], text[at[1]:min(at[1]+100, len(text))]
-		e := weighCode(before, after, byPlace)
+		if least == strong && code != strings.ToUpper(code) && strings.Trim(firstSentence(after), dressing+".") != "" {
+			continue // in small letters, a word that the sentence goes on from is prose
+		}
+		e, named := weighCode(before, after, byPlace)
 		if wanted != nil && (!numeric(code) || !isOtherNumber(before, after)) {
 			e = max(e, faint)
 		}
-		if e >= max(least, faint) && (least < strong || handedOver(before, after)) {
-			found = append(found, codeCandidate{code, written, e})
+		switch {
+		case e < max(least, faint):
+		case least < strong || handedOver(before, after):
+			found = append(found, codeCandidate{code, written, e, named})
+		case onItsOwn(before, after) && pointsAtCode().MatchString(leadIn(before)):
+			found = append(found, codeCandidate{code, written, fair, named}) // it may yet be the sender's name
 		}
 	}
 	return found
@@ -85,6 +101,12 @@ func readCode(written string) (code string, least evidence) {
 	}
 	digits, upper := strings.ContainsAny(written, "0123456789"), written == strings.ToUpper(written)
 	switch {
+	case spacedCode().MatchString(written):
+		return written, good
+	case !upper && (!digits || strings.Contains(written, "-")):
+		if spelledCode().MatchString(written) && !adjective().MatchString(written) {
+			return written, strong
+		}
 	case !mixedCode().MatchString(written), measurement().MatchString(written), numeric(written):
 		return "", none
 	case digits, strings.Contains(written, "-"):
@@ -95,12 +117,20 @@ func readCode(written string) (code string, least evidence) {
 	return "", none
 }
 
-// weighCode judges a token by the words around it.
-func weighCode(before, after string, byPlace bool) evidence {
-	const dressing = " \t|*\"'>[]"
-	lineBefore := before[strings.LastIndexByte(before, '\n')+1:]
+// dressing is what may stand around a code without being words.
+const dressing = " \t|*\"'>[]"
+
+func lastLine(text string) string { return text[strings.LastIndexByte(text, '\n')+1:] }
+
+// onItsOwn reports whether a token has its line to itself.
+func onItsOwn(before, after string) bool {
 	lineAfter, _, _ := strings.Cut(after, "\n")
-	alone := strings.Trim(lineBefore, dressing) == "" && strings.Trim(lineAfter, dressing+".") == ""
+	return strings.Trim(lastLine(before), dressing) == "" && strings.Trim(lineAfter, dressing+".") == ""
+}
+
+// weighCode judges a token by the words around it, and reports whether they name its purpose.
+func weighCode(before, after string, byPlace bool) (_ evidence, named bool) {
+	lineBefore, alone := lastLine(before), onItsOwn(before, after)
 	lead, rest := leadIn(strings.TrimRight(before, dressing)+" "), firstSentence(after)
 	if !alone {
 		lead = lastSentence(before)
@@ -110,19 +140,20 @@ func weighCode(before, after string, byPlace bool) evidence {
 		}
 	}
 	handed := alone || introduces().MatchString(lead) || endsInCodeWord(lead)
+	named = statesPurpose(lead + " " + rest)
 	switch {
-	case isOtherNumber(before, after), offer().MatchString(rest):
-		return none
+	case isOtherNumber(before, after), offer().MatchString(rest), accountName().MatchString(lead), !named && referral().MatchString(lead):
+		return none, false
 	case handed && mentionsCode(lead), namesIt().MatchString(rest) && mentionsCode(rest):
-		return strong
-	case alone && (mentionsCode(before) || verifyWord().MatchString(lead)), handed && statesPurpose(lead+" "+rest):
-		return good
+		return strong, named
+	case alone && (mentionsCode(before) || verifyWord().MatchString(lead)), handed && named:
+		return good, named
 	case mentionsCode(lead + " " + rest):
-		return fair
+		return fair, named
 	case byPlace && (alone || strings.HasSuffix(strings.TrimSpace(lead), ":")):
-		return faint
+		return faint, named
 	}
-	return none
+	return none, false
 }
 
 // handedOver reports whether a sentence presents the token itself, as a year or a word in capitals needs.

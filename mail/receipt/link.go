@@ -1,6 +1,7 @@
 package receipt
 
 import (
+	"cmp"
 	"net/url"
 	"regexp"
 	"slices"
@@ -12,7 +13,9 @@ import (
 type linkCandidate struct {
 	url      string
 	evidence evidence
-	fallback bool // it is offered in case the button fails
+	fallback bool   // it is offered in case the button fails
+	label    string // its words, or those that introduce a bare URL
+	button   bool   // it shows words and not a URL
 }
 
 // setting is a link among the words around it, up to its neighbours.
@@ -49,10 +52,41 @@ func findLinks(subject string, page message.Page, spec Spec, wanted *regexp.Rege
 			e = max(e, faint)
 		}
 		if e > none {
-			found = append(found, linkCandidate{link, e, fallback().MatchString(leadIn(s.before))})
+			lead := leadIn(s.before)
+			found = append(found, linkCandidate{link, e, fallback().MatchString(lead), cmp.Or(s.words(), lead), s.words() != ""})
 		}
 	}
-	return found
+	return suitSubject(subject, found)
+}
+
+// suitSubject settles between links for different purposes, which evidence
+// cannot: behind a tracker, a standing "Reset your password" looks personal too.
+func suitSubject(subject string, links []linkCandidate) []linkCandidate {
+	if resetWord().MatchString(subject) {
+		return links
+	}
+	signIn, verify := enterWord().MatchString(subject), asksToVerify(subject)
+	resets := func(c linkCandidate) bool { return resetWord().MatchString(c.label) }
+	suits := func(c linkCandidate) bool {
+		return c.evidence >= good && !resets(c) && (signIn && enterWord().MatchString(c.label) || verify && asksToVerify(c.label))
+	}
+	ceiling := none
+	suited := slices.ContainsFunc(links, suits)
+	if suited {
+		links = slices.DeleteFunc(links, resets)
+	}
+	for _, c := range links {
+		if suits(c) || !suited && !resets(c) && (c.evidence >= good || signIn || verify) {
+			ceiling = max(ceiling, c.evidence)
+		}
+	}
+	// A link for another purpose may equal these, which is ambiguous, but not beat them.
+	for i, c := range links {
+		if ceiling > none && (resets(c) || suited && c.button && !c.fallback) {
+			links[i].evidence = min(c.evidence, ceiling)
+		}
+	}
+	return links
 }
 
 func (s setting) weigh(subject string) evidence {
@@ -61,6 +95,7 @@ func (s setting) weigh(subject string) evidence {
 		around += " " + firstSentence(s.after) // "click here to confirm"
 	}
 	named, token := verifyWord().MatchString(own), hasToken(s.url.String())
+	named = named || strings.Contains(strings.ToLower(own), "invit") && joinWord().MatchString(own+" "+around)
 	switch {
 	case named && token:
 		return strong
@@ -68,9 +103,9 @@ func (s setting) weigh(subject string) evidence {
 		return none
 	case token && (asksToVerify(around) || enterWord().MatchString(own+" "+around) && !isWelcome(subject)):
 		return good
-	case tokenParameter().MatchString(s.url.String()), asksToVerify(own) && !standingPage().MatchString(own):
+	case tokenParameter().MatchString(s.url.String()) && !doneWord().MatchString(subject), asksToVerify(own) && !standingPage().MatchString(own):
 		return fair
-	case token && asksToVerify(subject),
+	case token && (asksToVerify(subject) || offersSignIn(subject)),
 		len(s.url.Path) > 1 && strings.HasSuffix(strings.TrimSpace(around), ":") && asksToVerify(around) && !standingPage().MatchString(around):
 		return faint
 	}
@@ -81,15 +116,27 @@ func asksToVerify(words string) bool {
 	return verifyWord().MatchString(words) && !doneWord().MatchString(words)
 }
 
+func offersSignIn(subject string) bool {
+	return enterWord().MatchString(subject) && !alertWord().MatchString(subject) && !mentionsCode(subject) && !isWelcome(subject)
+}
+
 func isWelcome(subject string) bool {
 	return doneWord().MatchString(subject) || welcomeWord().MatchString(subject) && !verifyWord().MatchString(subject) && !enterWord().MatchString(subject)
 }
 
+// words is the link's label, unless that is a URL.
+func (s setting) words() string {
+	if strings.Contains(s.label, "://") {
+		return ""
+	}
+	return s.label
+}
+
 // isAside reports a link that is for something else, whatever words it holds.
 func (s setting) isAside() bool {
-	label := s.label
-	if strings.Contains(label, "://") {
-		label = ""
+	label := s.words()
+	if offer := cmp.Or(label, s.sentence()); referral().MatchString(offer) && !verifyWord().MatchString(referral().ReplaceAllString(offer, "")) {
+		return true
 	}
 	site, _, _ := strings.Cut(s.url.Hostname(), ".")
 	return picture().MatchString(s.url.Path) || site == "help" || site == "unsubscribe" ||

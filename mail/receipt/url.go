@@ -61,53 +61,6 @@ func trimLink(link string) string {
 	return link
 }
 
-var (
-	bracketedLink = pattern(`<https?://[^<>]+>`)
-	endsInLink    = pattern(`https?://[^\s<>]+$`)
-	urlTail       = pattern(`^[\w%&=?/+~.#:-]*[\w=/&?%-][\w%&=?/+~.#:-]*$`)
-	// notTail is a line that is something of its own: a word, a rule, a list item, a link or a code.
-	notTail    = pattern(`^(?:\p{Lu}?\p{Ll}+(?:-\p{Ll}+)*[.,:]|\p{Lu}\p{Ll}+(?:-\p{L}\p{Ll}+)*|thanks|cheers|regards|[-_=#]{2,}|-|https?:.*|www\..*)$`)
-	unfinished = pattern(`[?&](?:\w+=)?$`)
-	// doubtful may as well be a word or a code on a line of its own.
-	doubtful = pattern(`^(?:\p{Ll}+|\d{4,8})$`)
-)
-
-// unwrapLines mends the URLs that a plain-text body broke over several lines.
-func unwrapLines(text string) string {
-	// RFC 3986, appendix C: white space between angle brackets is not part of the URL.
-	text = bracketedLink().ReplaceAllStringFunc(text, func(link string) string {
-		if !strings.Contains(link, "\n") {
-			return link
-		}
-		return strings.Join(strings.Fields(link), "")
-	})
-	var out strings.Builder
-	var previous string
-	var inLink bool
-	for line := range strings.SplitSeq(text, "\n") {
-		if tail := strings.TrimSpace(line); inLink && continuesLink(previous, tail) {
-			out.WriteString(tail)
-		} else {
-			out.WriteString("\n" + line)
-			inLink = endsInLink().MatchString(line)
-		}
-		previous = line
-	}
-	return out.String()[1:]
-}
-
-// continuesLink reports whether tail is the rest of the URL that ends the line before.
-func continuesLink(line, tail string) bool {
-	if !urlTail().MatchString(tail) || notTail().MatchString(tail) {
-		return false
-	}
-	full := 60 <= len(line) && len(line) <= 80 || len(line) >= 990 // where mailers cut
-	if doubtful().MatchString(tail) {
-		return full && len(line) >= 70 || unfinished().MatchString(line)
-	}
-	return full || len(line) >= max(len(tail), 40) && len(line) < 60 || unfinished().MatchString(line) || strings.ContainsAny(tail, "=&")
-}
-
 // unwrapRedirect undoes, offline, the redirectors that carry their target in the clear.
 func unwrapRedirect(link string) string {
 	for range 3 {
