@@ -150,7 +150,8 @@ func fingerprintOf(m *Message) int64 {
 // folder. It returns what came even when the command failed part way.
 func (s *session) headers(set imap.NumSet, fields []string, dated bool) (map[imap.UID]*Message, error) {
 	fetched := map[imap.UID]*Message{}
-	return fetched, s.run("fetch headers from "+s.selected, func() error {
+	var latest imap.UID
+	err := s.run("fetch headers from "+s.selected, func() error {
 		section := func(fields []string) *imap.FetchItemBodySection {
 			return &imap.FetchItemBodySection{Peek: true, Specifier: imap.PartSpecifierHeader, HeaderFields: fields}
 		}
@@ -175,8 +176,12 @@ func (s *session) headers(set imap.NumSet, fields []string, dated bool) (map[ima
 				Received: data.InternalDate, Size: data.RFC822Size, whole: fields == nil, session: s,
 			}
 			m.Header, m.Unreadable = message.ReadHeader(data.BodySection[i].Bytes)
-			m.fingerprint, fetched[data.UID] = fingerprintOf(m), m
+			m.fingerprint, fetched[data.UID], latest = fingerprintOf(m), m, data.UID
 		}
 		return command.Close()
 	})
+	if err != nil && !declined(err) {
+		delete(fetched, latest) // the client gives half a header as if it were whole
+	}
+	return fetched, err
 }

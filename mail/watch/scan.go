@@ -95,9 +95,6 @@ func (w *Watcher) scan(ctx context.Context, s *session, next imap.UID) error {
 	if err := b.judgeAll(ctx, uids); err != nil {
 		return err
 	}
-	if next > b.at.last+1 { // the newest mail was deleted before we looked
-		b.at.last, b.dirty = next-1, true
-	}
 	return b.commit(ctx)
 }
 

@@ -235,6 +235,21 @@ func TestOneBadMessageHoldsUpNoOther(t *testing.T) {
 	}
 }
 
+func TestAHeaderCutOffByTheConnectionIsNotJudged(t *testing.T) {
+	t.Parallel()
+	for _, last := range []string{"BODY[HEADER] {", "Delivered-To:"} {
+		r, done := newRig(t, mailtest.Loopback(t)).start(), false
+		r.proxy.SetRule(func(l *mailtest.Line) {
+			l.Cut = !done && strings.Contains(l.Text, last)
+			done = done || l.Cut
+		})
+		r.Send(letter{Subject: "whole"})
+		if got := r.judged.Await(t, "a verdict", func(string) bool { return true }); got != "whole" || !done {
+			t.Errorf("cut after %q, it was judged as %q", last, got)
+		}
+	}
+}
+
 func TestADeferralOutlastsAFolderThatDoesNotOpen(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, mailtest.Loopback(t)).start()
