@@ -10,8 +10,10 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"correo/mail/config"
+	"correo/mail/control"
 	"correo/mail/mailtest"
 )
 
@@ -40,6 +42,15 @@ func TestFaultRun(t *testing.T) {
 	r.edit(func(c *config.Config) { c.Limits.TurnsPerDay = 1e6 })
 	imap, smtp := r.viaProxies()
 	signal, _ := r.spawn()
+	defer func() {
+		if update, _ := r.Next(r.ctx, control.Cursor{}); t.Failed() {
+			for _, line := range update.Events {
+				if line.Level == control.Warning || line.Level == control.Bad || line.Kind == control.Drops {
+					t.Log(line.At.Format(time.TimeOnly), line.Text, line.Count)
+				}
+			}
+		}
+	}()
 
 	begins := func(prefix string) func(*mailtest.Line) bool {
 		return func(l *mailtest.Line) bool { return strings.HasPrefix(l.Text, prefix) }

@@ -3,7 +3,6 @@ package mailtest
 import (
 	"bytes"
 	"fmt"
-	"io/fs"
 	"net"
 	"os"
 	"os/exec"
@@ -12,7 +11,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"syscall"
 	"testing"
 	"time"
 
@@ -29,7 +27,6 @@ default_internal_user = {internal}
 default_internal_group = {group}
 default_login_user = {login}
 first_valid_uid = 1
-shutdown_clients = yes
 
 ssl = required
 ssl_cert = <{dir}/cert.pem
@@ -44,7 +41,7 @@ userdb {
   args = uid={owner} gid={gid} home={dir}/mail
 }
 
-mail_location = maildir:{dir}/mail/box
+!include {dir}/box.conf
 mail_fsync = never
 mail_max_userip_connections = 100
 recipient_delimiter = +
@@ -71,8 +68,10 @@ type dovecot struct {
 	t        testing.TB
 	dir      string
 	addr     string
-	uid, gid int // of the mail's owner
+	box      string // the maildir
+	uid, gid int    // of the mail's owner
 	cmd      *exec.Cmd
+	kill     func()
 	exited   chan struct{}
 }
 
@@ -112,7 +111,7 @@ func Dovecot(t testing.TB) *Server {
 		Must(t, err)
 		internal, login = "dovecot", "dovenull"
 	}
-	d := &dovecot{t: t, dir: dir}
+	d := &dovecot{t: t, dir: dir, box: dir + "/mail/box"}
 	d.uid, _ = strconv.Atoi(owner.Uid)
 	d.gid, _ = strconv.Atoi(owner.Gid)
 	Must(t, os.Mkdir(filepath.Join(dir, "mail"), 0o700))
@@ -140,33 +139,47 @@ func Dovecot(t testing.TB) *Server {
 
 func (d *dovecot) start() {
 	var stderr bytes.Buffer
+	Must(d.t, os.WriteFile(filepath.Join(d.dir, "box.conf"), []byte("mail_location = maildir:"+d.box+"\n"), 0o644))
 	d.cmd, d.exited = exec.Command("dovecot", "-F", "-c", filepath.Join(d.dir, "dovecot.conf")), make(chan struct{})
 	d.cmd.Stderr, d.cmd.WaitDelay = &stderr, time.Millisecond
+	d.kill = grouped(d.cmd)
 	Must(d.t, d.cmd.Start())
 	go func() {
 		_ = d.cmd.Wait() // it is only ever stopped by a signal
 		close(d.exited)
 	}()
-	// Dovecot does not say when it is ready, so knock until it opens.
-	for {
-		if conn, err := net.Dial("tcp", d.addr); err == nil {
-			conn.Close()
-			if conn, err = net.Dial("unix", filepath.Join(d.dir, "run", "lmtp")); err == nil {
-				conn.Close()
-				return
-			}
-		}
+	for d.listening() < 2 {
 		select {
 		case <-d.exited:
 			d.t.Fatalf("dovecot did not start: %s", &stderr)
-		case <-time.After(5 * time.Millisecond):
+		case <-time.After(knock):
 		}
 	}
 }
 
+// Dovecot does not say when it is ready or gone, so its sockets are tried this often.
+const knock = 5 * time.Millisecond
+
+// listening counts which of its two sockets take a connection.
+func (d *dovecot) listening() (sockets int) {
+	for network, addr := range map[string]string{"tcp": d.addr, "unix": filepath.Join(d.dir, "run", "lmtp")} {
+		if conn, err := net.Dial(network, addr); err == nil {
+			conn.Close()
+			sockets++
+		}
+	}
+	return sockets
+}
+
+// stop ends all of Dovecot. Asked politely, it would let busy sessions live on.
 func (d *dovecot) stop() {
-	_ = d.cmd.Process.Signal(syscall.SIGTERM) // it may have gone already
+	d.kill()
 	<-d.exited
+	for began := time.Now(); d.listening() > 0; time.Sleep(knock) {
+		if time.Since(began) > GiveUp {
+			d.t.Fatal("dovecot did not stop")
+		}
+	}
 }
 
 func (d *dovecot) lmtp() *smtp.Client {
@@ -182,14 +195,24 @@ func (d *dovecot) deliver(from, to string, raw []byte) {
 	Must(d.t, client.SendMail(from, []string{to}, bytes.NewReader(raw)))
 }
 
-func (d *dovecot) renumber() {
+// renumber moves the mail to a new maildir with no index.
+func (d *dovecot) renumber(validity uint32) {
 	d.stop()
-	Must(d.t, fs.WalkDir(os.DirFS(d.dir), "mail", func(path string, _ fs.DirEntry, err error) error {
-		if name := filepath.Base(path); err == nil && (name == "dovecot-uidlist" || strings.Contains(name, ".index")) {
-			_ = os.Remove(filepath.Join(d.dir, path)) // a child on its way out may rotate it first
+	old := d.box
+	d.box = fmt.Sprintf("%s/mail/box%d", d.dir, validity)
+	for _, folder := range []string{"", "cur", "new", "tmp"} {
+		Must(d.t, os.Mkdir(filepath.Join(d.box, folder), 0o700))
+		Must(d.t, os.Chown(filepath.Join(d.box, folder), d.uid, d.gid))
+	}
+	for _, pattern := range []string{"new/*", "cur/*", ".[A-Za-z]*"} {
+		paths, _ := filepath.Glob(filepath.Join(old, pattern))
+		for _, path := range paths {
+			Must(d.t, os.Rename(path, d.box+strings.TrimPrefix(path, old)))
 		}
-		return nil
-	}))
+	}
+	list := filepath.Join(d.box, "dovecot-uidlist")
+	Must(d.t, os.WriteFile(list, fmt.Appendf(nil, "3 V%d N1 G%032x\n", validity, validity), 0o600))
+	Must(d.t, os.Chown(list, d.uid, d.gid))
 	d.start()
 }
 
@@ -198,6 +221,11 @@ func (d *dovecot) renumber() {
 func (s *Server) Restart() {
 	if s.dovecot != nil {
 		s.dovecot.stop()
+		// A killed session may leave its lock, which Dovecot would wait minutes for.
+		locks, _ := filepath.Glob(filepath.Join(s.dovecot.box, "*.lock"))
+		for _, lock := range locks {
+			Must(s.t, os.Remove(lock))
+		}
 		s.dovecot.start()
 	}
 }
@@ -216,7 +244,7 @@ func (s *Server) Plant(n int, raw func(i int) []byte) {
 	for i := range n {
 		data := raw(i)
 		name := fmt.Sprintf("%d.M%06dP1.backlog,S=%[3]d,W=%[3]d:2,", time.Now().Unix(), i, len(data))
-		path := filepath.Join(s.dovecot.dir, "mail", "box", "cur", name)
+		path := filepath.Join(s.dovecot.box, "cur", name)
 		Must(s.t, os.WriteFile(path, data, 0o600))
 		Must(s.t, os.Chown(path, s.dovecot.uid, s.dovecot.gid))
 	}

@@ -79,7 +79,7 @@ func (s *Server) Renumber() {
 	s.t.Helper()
 	before := s.validity()
 	if s.dovecot != nil {
-		s.dovecot.renumber()
+		s.dovecot.renumber(before + 1)
 	} else {
 		s.rebuild()
 	}
