@@ -188,7 +188,7 @@ func literal(text, wanted string) json.RawMessage {
 func invalid(err error) error {
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		field := wrong.Field[strings.LastIndex(wrong.Field, ".")+1:]
-		return refusal.Invalid.Errorf("%s cannot take this value (%.40s); GET /openapi.json gives its type", field, wrong.Value)
+		return refusal.Invalid.Errorf("%s cannot take this value (%.40s); give it as the schema says, or leave it out", field, wrong.Value)
 	}
 	return refusal.Invalid.Errorf("read the input: %.200s", strings.TrimPrefix(err.Error(), "json: "))
 }
