@@ -33,6 +33,7 @@ type element struct {
 	block    int    // the place in the stack of the nearest block, itself included
 	number   int    // of an ordered list's next item
 	href     string // of a link
+	encloses bool   // it is the first container of quoted mail
 }
 
 // htmlReader works on tokens and not on a tree, which keeps its time and memory
@@ -43,11 +44,21 @@ type htmlReader struct {
 	count  map[string]int // of open elements, by name
 	hidden hiddenSelectors
 	links  []Link
+	// enclosure is where in out the first container of quoted mail lies.
+	enclosure struct {
+		found      bool
+		start, end int
+	}
 }
 
 // ReadHTML returns the text and links that a mail client would show.
 func ReadHTML(markup string) Page {
-	r := htmlReader{open: []element{{}}, count: map[string]int{}, hidden: hiddenSelectors{}}
+	r := render(markup)
+	return Page{trim(r.out.String()), r.links}
+}
+
+func render(markup string) *htmlReader {
+	r := &htmlReader{open: []element{{}}, count: map[string]int{}, hidden: hiddenSelectors{}}
 	z := html.NewTokenizer(strings.NewReader(markup))
 	for z.Next() != html.ErrorToken {
 		switch token := z.Token(); token.Type {
@@ -69,7 +80,7 @@ func ReadHTML(markup string) Page {
 	for len(r.open) > 1 {
 		r.pop()
 	}
-	return Page{trim(r.out.String()), r.links}
+	return r
 }
 
 func (r *htmlReader) top() *element { return &r.open[len(r.open)-1] }
@@ -78,7 +89,7 @@ func (r *htmlReader) start(token html.Token) {
 	r.endImplied(token.DataAtom)
 	parent := r.top()
 	e := *parent
-	e.name, e.atom, e.number, e.href = token.Data, token.DataAtom, 0, ""
+	e.name, e.atom, e.number, e.href, e.encloses = token.Data, token.DataAtom, 0, "", false
 	e.look = parent.look.within(token, r.hidden)
 	e.verbatim = e.verbatim || e.look.keepsSpace
 	if gap(e.atom) > 0 {
@@ -122,6 +133,10 @@ func (r *htmlReader) enter(e *element, token html.Token) {
 		if r.count["a"] > 0 && !e.look.invisible { // a button's words; any other image's are not shown
 			r.out.write(clean(attribute(token, "alt")), e)
 		}
+	case atom.Div:
+		if !r.enclosure.found && quoteContainer().MatchString(attribute(token, "class")) {
+			e.encloses, r.enclosure.found, r.enclosure.start = true, true, r.out.Len()
+		}
 	case atom.Blockquote:
 		e.quotes++
 	case atom.Pre:
@@ -159,6 +174,9 @@ func (r *htmlReader) pop() {
 	e := *r.top()
 	r.open = r.open[:len(r.open)-1]
 	r.count[e.name]--
+	if e.encloses {
+		r.enclosure.end = r.out.Len()
+	}
 	if e.look.gone {
 		return
 	}

@@ -15,6 +15,7 @@ const maxMarker = 400
 type marker struct {
 	end     int    // the line after it
 	sure    bool   // it needs no ">" lines after it to be believed
+	full    bool   // it has all that a client writes, so it is believed outside a reply too
 	forward bool   // it says that the mail is forwarded
 	subject string // of the quoted mail, if stated
 }
@@ -22,6 +23,12 @@ type marker struct {
 // markerAt returns the marker that begins at lines[i].
 func markerAt(lines []line, i int) (marker, bool) {
 	words := lines[i].words
+	// Yahoo on Android runs the quoted mail on from its attribution.
+	if at := strings.Index(words[:min(len(words), maxMarker)], ":  "); at > 0 && isStamped(words[:at]) && endsWrote().MatchString(words[:at+1]) {
+		if sure, _ := attributes(words[:at+1]); sure {
+			return marker{end: i + 1, sure: true, full: true}, true
+		}
+	}
 	if words == "" || len(words) > maxMarker {
 		return marker{}, false
 	}
@@ -33,7 +40,8 @@ func markerAt(lines []line, i int) (marker, bool) {
 			if next := nextWords(lines, i+1); !found && !forward && next < len(lines) {
 				m, _ = attribution(lines, next) // Proton Mail writes both
 			}
-			return marker{max(m.end, i+1), true, forward, m.subject}, true
+			full := m.full || forward || originalMarker().MatchString(words)
+			return marker{end: max(m.end, i+1), sure: true, full: full, forward: forward, subject: m.subject}, true
 		}
 	}
 	if m, found := headerBlock(lines, i, false); found {
@@ -47,7 +55,7 @@ func markerAt(lines []line, i int) (marker, bool) {
 func headerBlock(lines []line, start int, ruled bool) (marker, bool) {
 	m := marker{sure: true}
 	var labels int
-	var from, dated, addressed, titled bool
+	var from, dated, timed, addressed, titled bool
 	for i := start; i < min(len(lines), start+16) && lines[i].depth == lines[start].depth; i++ {
 		words := lines[i].words
 		if words == "" {
@@ -76,10 +84,12 @@ func headerBlock(lines []line, start int, ruled bool) (marker, bool) {
 		if subjectLabel().MatchString(label) {
 			titled, m.subject = true, value
 		}
-		dated = dated || dateLabel().MatchString(label) || hasYear().MatchString(value) && hasTime().MatchString(value)
+		timed = timed || hasYear().MatchString(value) && hasTime().MatchString(value)
+		dated = dated || timed || dateLabel().MatchString(label)
 		labels, m.end = labels+1, i+1
 	}
 	if labels >= 3 && dated && (addressed || from && titled) {
+		m.full = from && titled && timed
 		return m, true
 	}
 	return marker{}, false
@@ -89,7 +99,7 @@ func headerBlock(lines []line, start int, ruled bool) (marker, bool) {
 func attribution(lines []line, start int) (marker, bool) {
 	text := lines[start].words
 	if sure, found := attributes(text); found {
-		return marker{end: start + 1, sure: sure}, true
+		return marker{end: start + 1, sure: sure, full: isStamped(text)}, true
 	}
 	if !opensAttribution(text) {
 		return marker{}, false
@@ -110,10 +120,15 @@ func attribution(lines []line, start int) (marker, bool) {
 		}
 		text += " " + next
 		if sure, found := attributes(text); found {
-			return marker{end: i + 1, sure: sure}, true
+			return marker{end: i + 1, sure: sure, full: isStamped(text)}, true
 		}
 	}
 	return marker{}, false
+}
+
+// isStamped reports whether text has an address, a date and a time, as prose seldom does.
+func isStamped(text string) bool {
+	return hasAddress().MatchString(text) && hasYear().MatchString(text) && hasTime().MatchString(text)
 }
 
 // continues reports whether the next words are an address cut off from its name.
@@ -146,6 +161,9 @@ func opensAttribution(text string) bool {
 func attributes(text string) (sure, found bool) {
 	if '0' <= text[0] && text[0] <= '9' {
 		if m := gmailStamp().FindStringSubmatch(text); m != nil && isName(m[1]+m[2]) {
+			return true, true
+		}
+		if m := numericStamp().FindStringSubmatch(text); m != nil && isName(m[1]) {
 			return true, true
 		}
 	}

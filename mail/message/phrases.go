@@ -26,7 +26,9 @@ var (
 	namedWrote = pattern(`(?i)^[-\s]*([^<>:]{0,80}?)\s*(?:<.*>\s*)?(?:(?:` + wroteLast + `|` + wroteFirst + `)\s*(?::|：|-{2,})$|(?:` + wroteFirst + `) .*\d|于\d)`)
 	// gmailStamp matches "2026-05-03 10:15 GMT+02:00 Ana" and "2026/5/3 Ana <ana@…>".
 	gmailStamp = pattern(`^\d{4}[-/]\d\d?[-/]\d\d? (?:\d\d?:\d\d GMT[+-]\d\d:\d\d ([^<>:]+)(?:<.*>)?|([^<>:\d]+)<` + emailAddress + `>):?$`)
-	quoting    = pattern(`(?i)^(?:quoting|zitat von|citando|citeren) .*<` + emailAddress + `>:$`)
+	// numericStamp matches `21.12.2026, 09:00, "Ana" <ana@…>:`.
+	numericStamp = pattern(`^\d\d?[./]\d\d?[./]\d{4}, \d\d?:\d\d, ([^<>:]*)<` + emailAddress + `>:$`)
+	quoting      = pattern(`(?i)^(?:quoting|zitat von|citando|citeren) .*<` + emailAddress + `>:$`)
 
 	originalMarker = pattern(`(?i)^[*\s]*[-_=]{2,}\s*(?:original (?:message|e?-?mail)|reply message|urspr(?:ü|ue)ngliche nachricht|original-?nachricht|` +
 		`message d['’]origine|message original|mensaje original|mensagem original|messaggio originale|oorspronkelijk bericht|origineel bericht|` +
@@ -52,4 +54,7 @@ var (
 
 	signature   = pattern(`(?i)^(?:(?:-- ?|_{20,})\n|--$|(?:sent from my|get outlook for|envoyé de mon|enviado desde mi|enviado do meu|inviato da|von meinem) (?:i?phone|ipad|ios|android|galaxy|samsung)\b.{0,40}$)`)
 	pointsBelow = pattern(`(?i)\b(?:in-?line|below|in (?:red|blue|green|bold|caps)|unten|ci-dessous|abajo|entre líneas|abaixo|sotto|hieronder|nedan|poniżej)\b|ниже|下記|见下|如下`)
+	// answerWord makes what is "below" the sender's own, and not the mail to work on.
+	answerWord = pattern(`(?im)\b(?:(?:my|our|see|with) (?:\w+ )?(?:notes|feedback|thoughts|edits)|(?:my|our) (?:answer|reply|response)|answers|answered|replies|replied|responses|comments|see (?:below|in-?line)|` +
+		`antworten|kommentare|anmerkungen|réponses|commentaires|respuestas|comentarios|respostas|risposte|commenti|antwoorden|odpowiedzi)\b|^in-?line\W*$|ответы|комментарии|回答|回复`)
 )

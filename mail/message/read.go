@@ -30,7 +30,7 @@ func Read(raw []byte) (*Message, error) {
 	var found enclosures
 	b := found.read(root)
 	m := &Message{Header: root.Header, Subject: root.Subject(), Plain: b.plain, HTML: b.html, Attachments: found.files}
-	s := split(b.text, thread{subject: m.Subject, replies: root.InReplyTo() != "" || root.References() != nil})
+	s := split(b.text, b.html, thread{subject: m.Subject, replies: root.InReplyTo() != "" || root.References() != nil})
 	m.Text, m.History, m.leansOnHistory = s.text, s.history, s.leansOnHistory
 	m.Forwarded = paragraphs(append([]string{s.forwarded}, found.messages...)...)
 	return m, nil

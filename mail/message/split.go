@@ -23,6 +23,15 @@ func (t thread) about(subject string) bool {
 	return strings.HasPrefix(bare(t.subject), bare(subject))
 }
 
+// passesOn reports whether a marker begins other mail than this thread's.
+func (t thread) passesOn(m marker) bool { return m.forward || t.isForward() || !t.about(m.subject) }
+
+// believes reports whether a marker with no ">" lines after it begins quoted mail.
+// In fresh mail, a form or a line of prose is likelier.
+func (t thread) believes(m marker) bool {
+	return m.sure && (m.full || t.isReply() || t.isForward())
+}
+
 // sections is a body sorted by whose words it holds. Each line is in exactly one.
 type sections struct {
 	text, history, forwarded string
@@ -38,15 +47,17 @@ type quote struct {
 func (q quote) announced() bool { return q.body > q.start }
 
 // split separates new words from quoted mail. In doubt, words count as new.
-func split(text string, t thread) sections {
+// markup is the body's HTML, if it has any.
+func split(text, markup string, t thread) sections {
 	lines := readLines(text)
 	quotes, tail, m := findQuotes(lines, t)
-	if m.forward || t.isForward() || !t.about(m.subject) {
+	if t.passesOn(m) {
 		assign(lines[tail:], forwarded)
 	} else {
 		assign(lines[tail:], history)
 	}
-	leans := sortQuotes(lines[:tail], quotes, t)
+	assign(lines[tail+enclosedLines(lines[tail:], markup):], fresh)
+	leans := sortQuotes(lines[:tail], quotes, t, tail < len(lines))
 	s := sections{text: collect(lines, fresh), history: collect(lines, history), forwarded: collect(lines, forwarded)}
 	s.leansOnHistory = leans || !t.isReply() || onlySignature(s.text) || pointsBelow().MatchString(s.text[:min(len(s.text), 2000)])
 	return s
@@ -55,6 +66,7 @@ func split(text string, t thread) sections {
 // findQuotes returns the ">" quotes, and the line and marker at which mail
 // quoted without ">" begins. Nothing shows where that ends, so it takes the rest.
 func findQuotes(lines []line, t thread) (quotes []quote, tail int, _ marker) {
+	answered := false // inside the first mail quoted without ">"
 	for i, searched := 0, 0; i < len(lines) && searched < maxSearched; {
 		if lines[i].code || lines[i].depth == 0 && lines[i].words == "" {
 			i++
@@ -71,13 +83,17 @@ func findQuotes(lines []line, t thread) (quotes []quote, tail int, _ marker) {
 			q.body, q.forward = nextContent(lines, m.end), m.forward
 		}
 		// Forwarded text may begin with a quote of its own. Only Apple Mail quotes all of it.
-		openForward := (m.forward || m.sure && t.isForward()) && !endsInColon(lines[max(m.end-1, 0)].words)
+		last := lines[max(m.end-1, 0)]
+		openForward := (m.forward || m.sure && t.isForward()) && !endsInColon(last.words) && last.depth == 0
 		switch {
 		case lines[i].depth > 0 || found && q.body < len(lines) && lines[q.body].depth > 0 && !openForward:
-			q.end = quoteEnd(lines, q.body)
+			q.end = quoteEnd(lines, q.body, found)
 			quotes, i = append(quotes, q), q.end
-		case found && m.sure && (m.forward || m.subject != "" || nextContent(lines, 0) < i):
-			return quotes, i, m
+		case found && t.believes(m) && (m.forward || m.subject != "" || nextContent(lines, 0) < i):
+			if answered || quotes != nil || t.passesOn(m) || !announcesAnswers(collect(lines[:i], fresh)) {
+				return quotes, i, m
+			}
+			answered, i = true, m.end
 		default:
 			i++
 		}
@@ -85,17 +101,33 @@ func findQuotes(lines []line, t thread) (quotes []quote, tail int, _ marker) {
 	return quotes, len(lines), marker{}
 }
 
-// quoteEnd is the line after the ">" lines that begin at i, empty lines among them included.
-func quoteEnd(lines []line, i int) int {
+// announcesAnswers reports whether the sender says that they wrote inside the quoted mail.
+func announcesAnswers(text string) bool {
+	for line := range strings.Lines(text[:min(len(text), 2000)]) {
+		if pointsBelow().MatchString(line) && answerWord().MatchString(line) {
+			return true
+		}
+	}
+	return false
+}
+
+// quoteEnd is the line after the ">" lines that begin at i, empty lines among
+// them included. An unannounced quote also ends where an announced one begins.
+func quoteEnd(lines []line, i int, announced bool) int {
 	for next := nextContent(lines, i); next < len(lines) && lines[next].depth > 0; next = nextContent(lines, i) {
+		if !announced && next > i && lines[next].depth == 1 && endsInColon(lines[next].words) {
+			if _, found := attributes(lines[next].words[:min(len(lines[next].words), maxMarker)]); found {
+				break
+			}
+		}
 		i = next + 1
 	}
 	return i
 }
 
 // sortQuotes gives each quote its role, and reports whether the new words lean
-// on one that it took from them.
-func sortQuotes(lines []line, quotes []quote, t thread) (leans bool) {
+// on one that it took from them. announcedBelow is whether other quoted mail follows the lines.
+func sortQuotes(lines []line, quotes []quote, t thread, announcedBelow bool) (leans bool) {
 	announced := slices.ContainsFunc(quotes, quote.announced)
 	answered := false // new words follow this quote, or one after it
 	end := len(lines)
@@ -106,36 +138,40 @@ func sortQuotes(lines []line, quotes []quote, t thread) (leans bool) {
 		case q.forward, q.announced() && !answered && t.isForward():
 			assign(own, forwarded)
 		case answered:
-			// One long quote above the answer is the whole earlier mail, and not a question picked from it.
-			if len(quotes) == 1 && before == "" && q.announced() && !isQuestion(lines[q.body:q.end]) {
+			if len(quotes) == 1 && q.announced() && isWholeMail(lines[q.body:q.end], before, collect(lines[q.end:], fresh)) {
 				assign(own, history)
 				leans = true
 			}
 		case q.announced():
 			assign(own, history)
-		case before == "" || endsInColon(before) || own[0].depth > 1:
+		case before == "" || announcedBelow || endsInColon(before) || own[0].depth > 1:
 			answered = true // the sender's own quotation, or a pasted prompt
 		case announced || t.isReply():
 			assign(own, history)
 			leans = leans || len(quotes) == 1 || !quotes[0].announced()
 		}
-		end = q.start
+		end, announcedBelow = q.start, announcedBelow || q.announced()
 	}
 	return leans
 }
 
-// isQuestion reports whether a quote is short, or asks something.
-func isQuestion(quoted []line) bool {
-	n := 0
+// isWholeMail tells the earlier mail from a question picked out of it, given the
+// words around it. Below an answer, a few paragraphs after the quote are mostly a footer.
+func isWholeMail(quoted []line, before, after string) bool {
+	n, asks := 0, false
 	for _, l := range quoted {
-		if l.depth == 1 && (strings.Contains(l.words+" ", "? ") || strings.Contains(l.words, "？")) {
-			return true
-		}
+		asks = asks || l.depth == 1 && (strings.Contains(l.words+" ", "? ") || strings.ContainsAny(l.words, "？؟"))
 		if l.words != "" {
 			n++
 		}
 	}
-	return n <= 2
+	switch {
+	case before == "":
+		return !asks && n > 2
+	case strings.HasSuffix(before, ","), strings.Count(after, "\n\n") >= 3:
+		return false // a greeting above or a long text below: the answer is below
+	}
+	return !asks || n > 4
 }
 
 // onlySignature reports whether text is empty, a signature, or a phone's advertisement.

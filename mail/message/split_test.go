@@ -53,6 +53,8 @@ var headings = []string{
 	"-------- Original message --------From: scout <agents@example.com> Date: 5/1/26 10:15 (GMT+01:00) To: Ana Subject: Budget",
 	"   On Friday, May 1, 2026 at 10:15:02 AM GMT+2, scout <agents@example.com> wrote:  ",
 	"On 5/1/26, 10:15 AM, \"scout\" <agents@example.com> wrote:",
+	`01.05.2026, 10:15, "scout" <agents@example.com>:`,
+	"  On Fri, May 1, 2026 at 10:15, scout<agents@example.com> wrote:   Hello,",
 	"---- On Fri, 01 May 2026 10:15:02 +0200 scout <agents@example.com> wrote ---",
 }
 
@@ -99,6 +101,7 @@ func TestNewWordsAreKeptWhole(t *testing.T) {
 		wrote + "> Which day?\n\nMonday.\n\n> Which room?\n\nThe big one.",
 		wrote + "> Shall I book it?\n\nYes.",
 		"Hi,\n\n" + wrote + "> a\n> b\n> c\n\nI disagree.",
+		"First.\n\n" + wrote + "> a\n\nOne.\n\nTwo.\n\nThree.\n\nFour.",
 		"Translate this:\n\n> Hola, mundo",
 		"Summarise what Bo <bo@example.org> wrote:\n> It is late.",
 		"On Monday the landlord wrote:\nPay up.\n\nDraft an answer.",
@@ -116,6 +119,48 @@ func TestNewWordsAreKeptWhole(t *testing.T) {
 	}
 }
 
+func TestFreshMailIsCutOnlyAtAClientsMarker(t *testing.T) {
+	for body, cut := range map[string]bool{
+		"Bob <bob@example.net> wrote:\nrefund\n\nplease answer him.":                            false,
+		"On Monday at 10:00 Bob wrote:\nrefund\n\nplease answer him.":                           false,
+		"Draft this:\nFrom: ana@example.com\nTo: bob@example.net\nDate: tomorrow\n\nDear Bob":   false,
+		"Book this:\nFrom: Madrid\nTo: Paris\nDate: 3 January 2027\nSubject: Fair\n\nBy train.": false,
+		"----------\nWho: bob@example.net\nWhen: 3 Jan 2027 10:00\nWhere: X":                    false,
+		headings[0] + "\n\nold":      true,
+		headings[2] + "\n\nold":      true,
+		announcements[0] + "\n\nold": true,
+	} {
+		want := "Hi,"
+		if !cut {
+			want += "\n\n" + body
+		}
+		if m := read(t, "Subject: Budget\n\nHi,\n\n"+body); m.Text != want {
+			t.Errorf("%q:\n text %q", body, m.Text)
+		}
+	}
+}
+
+func TestWordsBelowAForwardAreNewWhereItsEndShows(t *testing.T) {
+	const (
+		marker = "---------- Forwarded message ---------"
+		fields = "From: Bo\nDate: 1 May 2026\nSubject: Lease\n"
+		gmail  = `<div class="gmail_quote"><div class="gmail_attr">` + marker + `<br>From: Bo</div><div>Pay up.</div></div>`
+		both   = "Look.\n\nIs it fair?"
+	)
+	for body, want := range map[string]string{
+		"\nLook.\n\nBegin forwarded message:\n\n> From: Bo <bo@example.org>\n> Subject: Lease\n> Date: 1 May 2026\n>\n> Pay up.\n\nIs it fair?": both,
+		text("html", "Look."+gmail+"<div>Is it fair?</div>"):                                             both,
+		text("html", `Look.<div class="moz-forward-container">`+marker+"<p>Pay up.</div><p>Is it fair?"): both,
+		"Content-Type: multipart/alternative; boundary=b\n\n--b\n\nLook.\n\n" + marker + "\nFrom: Bo\n\nPay up.\n\nIs it\n*fair*?\n--b\n" +
+			text("html", "Look."+gmail+"Is it <b>fair</b>?") + "\n--b--": "Look.\n\nIs it\n*fair*?",
+		text("html", "Look.<hr><pre>"+fields+"</pre>"+gmail+"<div>Bo's own words.</div>"): "Look.",
+	} {
+		if m := read(t, "Subject: Fwd: Lease\n"+body); m.Text != want || !strings.Contains(m.Forwarded, "Pay up.") {
+			t.Errorf("%q:\n text %q\n forwarded %q", body, m.Text, m.Forwarded)
+		}
+	}
+}
+
 func TestWordsAroundAQuote(t *testing.T) {
 	for _, c := range []struct {
 		body, text string
@@ -123,10 +168,17 @@ func TestWordsAroundAQuote(t *testing.T) {
 	}{
 		{wrote + "> Which day?\nMonday.\n> Regards,\n> scout", wrote + "> Which day?\nMonday.", false},
 		{"Thanks.\n\n" + wrote + "> old\n\n-- \nAna", "Thanks.\n\n-- \nAna", false},
-		{"Thanks.\n\n" + wrote + "> old\n\nSent from my iPhone\n\nAlso book a room.", "Thanks.\n\n" + wrote + "> old\n\nSent from my iPhone\n\nAlso book a room.", false},
+		{"Thanks.\n\n" + wrote + "> old\n\nSent from my iPhone\n\nAlso book a room.", "Thanks.\n\nSent from my iPhone\n\nAlso book a room.", true},
+		{"Thanks.\n\n" + wrote + "> old\n\nAnn Lee\nAcme Ltd", "Thanks.\n\nAnn Lee\nAcme Ltd", true},
+		{"Thanks.\n\n" + wrote + "> Which day?\n\nMonday.", "Thanks.\n\n" + wrote + "> Which day?\n\nMonday.", false},
+		{"Run this\n> make deploy\n" + wrote + "> old", "Run this\n> make deploy", false},
+		{"Run this\n> make deploy\n\n> " + wrote + "> old", "Run this\n> make deploy", false},
+		{"Run this\n> make deploy\n\n" + headings[0] + "\n\nold", "Run this\n> make deploy", false},
+		{"Summarise the mail below.\n\n" + headings[0] + "\n\nold", "Summarise the mail below.", true},
+		{"See my comments in red.\n\n" + headings[1] + "\n\nWhich db? [Ann] Ours.\n\n" + headings[1] + "\n\nold", "See my comments in red.\n\n" + headings[1] + "\n\nWhich db? [Ann] Ours.", true},
 		{wrote + "> one\n> two\n> three\n\nAgreed.", "Agreed.", true},
 		{"Why is that?\n\n> it failed", "Why is that?", true},
-		{"My answers are inline.\n\n" + headings[0] + "\n\nWhich day? MONDAY", "My answers are inline.", true},
+		{"My answers are inline.\n\n" + headings[0] + "\n\nWhich day? MONDAY", "My answers are inline.\n\n" + headings[0] + "\n\nWhich day? MONDAY", false},
 		{headings[0] + "\n\nWhich day? MONDAY", "", true},
 	} {
 		m := read(t, reply+"\n"+c.body)
