@@ -5,11 +5,9 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/emersion/go-imap/v2"
-	"github.com/emersion/go-imap/v2/imapclient"
 
 	"correo/agents/store"
 	"correo/mail/message"
@@ -107,26 +105,18 @@ func (m *Message) Beginning(n int64) ([]byte, error) {
 	return m.download(&imap.FetchItemBodySection{Peek: true, Partial: &imap.SectionPartial{Size: n}})
 }
 
-var errNoBody = errors.New("the server answered without it")
-
 func (m *Message) download(section *imap.FetchItemBodySection) (raw []byte, err error) {
 	m.session.fetching.Wait()
-	err = m.session.run(fmt.Sprintf("fetch message %d of %s", m.UID, m.Folder), func() error {
-		undated := m.Received.IsZero()
-		options := &imap.FetchOptions{UID: true, InternalDate: undated, RFC822Size: undated, BodySection: []*imap.FetchItemBodySection{section}}
-		answers, err := m.session.client.Fetch(imap.UIDSetNum(imap.UID(m.UID)), options).Collect()
-		if err != nil {
-			return err
+	action, undated := fmt.Sprintf("fetch message %d of %s", m.UID, m.Folder), m.Received.IsZero()
+	options := &imap.FetchOptions{UID: true, InternalDate: undated, RFC822Size: undated, BodySection: []*imap.FetchItemBodySection{section}}
+	err = m.session.fetch(action, imap.UIDSetNum(imap.UID(m.UID)), options, func(a answer) {
+		if raw = a.raw; undated {
+			m.Received, m.Size = a.received, a.size
 		}
-		if len(answers) == 0 || len(answers[0].BodySection) == 0 || len(answers[0].BodySection[0].Bytes) == 0 {
-			return errNoBody
-		}
-		if raw = answers[0].BodySection[0].Bytes; undated {
-			m.Received, m.Size = answers[0].InternalDate, answers[0].RFC822Size
-		}
-		return nil
 	})
-	if err != nil && !declined(err) && !errors.Is(err, errNoBody) {
+	if err == nil && len(raw) == 0 {
+		return nil, fmt.Errorf("%s: %s answered without it", action, m.session.host)
+	} else if err != nil && !declined(err) {
 		m.broken = err
 	}
 	return raw, err
@@ -149,39 +139,21 @@ func fingerprintOf(m *Message) int64 {
 // headers fetches the given fields, or with nil whole headers, from the selected
 // folder. It returns what came even when the command failed part way.
 func (s *session) headers(set imap.NumSet, fields []string, dated bool) (map[imap.UID]*Message, error) {
-	fetched := map[imap.UID]*Message{}
-	var latest imap.UID
-	err := s.run("fetch headers from "+s.selected, func() error {
-		section := func(fields []string) *imap.FetchItemBodySection {
-			return &imap.FetchItemBodySection{Peek: true, Specifier: imap.PartSpecifierHeader, HeaderFields: fields}
-		}
-		sections := []*imap.FetchItemBodySection{section(fields)}
-		if fields == nil {
-			sections = append(sections, section(identityFields))
-		}
-		command := s.client.Fetch(set, &imap.FetchOptions{UID: true, InternalDate: dated, RFC822Size: dated, BodySection: sections})
-		for next := command.Next(); next != nil; next = command.Next() {
-			data, err := next.Collect()
-			if err != nil {
-				continue
-			}
-			i := slices.IndexFunc(data.BodySection, func(b imapclient.FetchBodySectionBuffer) bool {
-				return b.Bytes != nil && (fields != nil || len(b.Section.HeaderFields) == 0)
-			})
-			if i < 0 {
-				continue
-			}
-			m := &Message{
-				Place:    Place{s.selected, s.validity, uint32(data.UID)},
-				Received: data.InternalDate, Size: data.RFC822Size, whole: fields == nil, session: s,
-			}
-			m.Header, m.Unreadable = message.ReadHeader(data.BodySection[i].Bytes)
-			m.fingerprint, fetched[data.UID], latest = fingerprintOf(m), m, data.UID
-		}
-		return command.Close()
-	})
-	if err != nil && !declined(err) {
-		delete(fetched, latest) // the client gives half a header as if it were whole
+	section := func(fields []string) *imap.FetchItemBodySection {
+		return &imap.FetchItemBodySection{Peek: true, Specifier: imap.PartSpecifierHeader, HeaderFields: fields}
 	}
+	options := &imap.FetchOptions{UID: true, InternalDate: dated, RFC822Size: dated, BodySection: []*imap.FetchItemBodySection{section(fields)}}
+	if fields == nil {
+		options.BodySection = append(options.BodySection, section(identityFields))
+	}
+	fetched := map[imap.UID]*Message{}
+	err := s.fetch("fetch headers from "+s.selected, set, options, func(a answer) {
+		if a.raw == nil {
+			return
+		}
+		m := &Message{Place: Place{s.selected, s.validity, uint32(a.uid)}, Received: a.received, Size: a.size, whole: fields == nil, session: s}
+		m.Header, m.Unreadable = message.ReadHeader(a.raw)
+		m.fingerprint, fetched[a.uid] = fingerprintOf(m), m
+	})
 	return fetched, err
 }

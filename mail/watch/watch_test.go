@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -235,17 +236,18 @@ func TestOneBadMessageHoldsUpNoOther(t *testing.T) {
 	}
 }
 
-func TestAHeaderCutOffByTheConnectionIsNotJudged(t *testing.T) {
+func TestAMessageCutOffByTheConnectionIsNotJudged(t *testing.T) {
 	t.Parallel()
-	for _, last := range []string{"BODY[HEADER] {", "Delivered-To:"} {
-		r, done := newRig(t, mailtest.Loopback(t)).start(), false
-		r.proxy.SetRule(func(l *mailtest.Line) {
-			l.Cut = !done && strings.Contains(l.Text, last)
-			done = done || l.Cut
-		})
-		r.Send(letter{Subject: "whole"})
-		if got := r.judged.Await(t, "a verdict", func(string) bool { return true }); got != "whole" || !done {
+	for _, last := range []string{"BODY[HEADER] {", "Delivered-To:", "BODY[] {", "First line"} {
+		r := newRig(t, mailtest.Loopback(t)).start()
+		var cut atomic.Bool
+		r.proxy.SetRule(func(l *mailtest.Line) { l.Cut = strings.Contains(l.Text, last) && !cut.Swap(true) })
+		r.Send(letter{Subject: "whole", Body: "First line\nSecond line\n"})
+		if got := r.judged.Await(t, "a verdict", func(string) bool { return true }); got != "whole" || !cut.Load() {
 			t.Errorf("cut after %q, it was judged as %q", last, got)
+		}
+		if len(r.deferred.All()) == 0 {
+			t.Errorf("cut after %q, it was not fetched again", last)
 		}
 	}
 }

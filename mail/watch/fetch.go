@@ -1,0 +1,74 @@
+package watch
+
+import (
+	"io"
+	"time"
+
+	"github.com/emersion/go-imap/v2"
+	"github.com/emersion/go-imap/v2/imapclient"
+)
+
+// answer is what the server sent for one message.
+type answer struct {
+	uid      imap.UID
+	received time.Time
+	size     int64
+	raw      []byte // the first section that was asked for, or nil
+}
+
+// fetch gives each message's answer to use, once it is known to be whole. Those
+// that came before a failure are given too.
+func (s *session) fetch(action string, set imap.NumSet, options *imap.FetchOptions, use func(answer)) error {
+	var latest *answer
+	err := s.run(action, func() error {
+		command := s.client.Fetch(set, options)
+		for data := command.Next(); data != nil; data = command.Next() {
+			if latest != nil {
+				use(*latest)
+			}
+			a, err := collect(data, options.BodySection[0])
+			if latest = &a; err != nil {
+				// Closing the command reads the broken literal again, which would race with the client's decoder.
+				s.conn.Close()
+				<-s.client.Closed()
+				_ = command.Close() // it fails for the same cause
+				return err
+			}
+		}
+		return command.Close()
+	})
+	if latest != nil && (err == nil || declined(err)) {
+		use(*latest)
+	}
+	return err
+}
+
+// collect stands in for the client's own Collect, which gives half a literal as
+// if it were whole.
+func collect(data *imapclient.FetchMessageData, wanted *imap.FetchItemBodySection) (a answer, err error) {
+	for item := data.Next(); item != nil; item = data.Next() {
+		switch item := item.(type) {
+		case imapclient.FetchItemDataUID:
+			a.uid = item.UID
+		case imapclient.FetchItemDataInternalDate:
+			a.received = item.Time
+		case imapclient.FetchItemDataRFC822Size:
+			a.size = item.Size
+		case imapclient.FetchItemDataBodySection:
+			if item.Literal == nil {
+				continue
+			}
+			raw, err := io.ReadAll(item.Literal)
+			if err != nil {
+				return a, err
+			} else if int64(len(raw)) < item.Literal.Size() {
+				return a, io.ErrUnexpectedEOF
+			}
+			// Servers echo a section loosely, so only its having named fields is compared.
+			if a.raw == nil && (len(wanted.HeaderFields) > 0 || len(item.Section.HeaderFields) == 0) {
+				a.raw = raw
+			}
+		}
+	}
+	return a, nil
+}
