@@ -12,11 +12,14 @@ import (
 	"correo/mail/thread"
 )
 
+// heartbeat paces the chores. Waking for it is much of what an idle engine costs.
+const heartbeat = 2 * time.Second
+
 // keepHouse does the slow chores until ctx ends.
 func (e *Engine) keepHouse(ctx context.Context, started time.Time) {
-	tick := time.NewTicker(time.Second)
+	tick := time.NewTicker(heartbeat)
 	defer tick.Stop()
-	for last, ticks := started, 0; ; ticks++ {
+	for last, age := started, time.Duration(0); ; age += heartbeat {
 		select {
 		case <-ctx.Done():
 			return
@@ -24,17 +27,17 @@ func (e *Engine) keepHouse(ctx context.Context, started time.Time) {
 		}
 		now := time.Now()
 		e.current(ctx)
-		e.noticeJump(now.Round(0).Sub(last.Round(0)) - time.Second)
+		e.noticeJump(now.Round(0).Sub(last.Round(0)) - heartbeat)
 		last = now
-		if ticks%15 == 14 && e.doors.waiting() {
+		if age%(10*time.Second) == 0 && e.doors.waiting() {
 			e.configure.Lock()
 			e.openDoors(e.setup.Load())
 			e.configure.Unlock()
 		}
-		if ticks%60 == 59 {
+		if age%time.Minute == 0 {
 			e.feed.Touch() // presence and the traffic graph change with time alone
 		}
-		if ticks%3600 == 0 {
+		if age%time.Hour == 0 {
 			// Time that has really passed, so that a clock set years ahead prunes nothing.
 			steady := started.Round(0).Add(now.Sub(started))
 			if err := e.prune(ctx, steady); ctx.Err() == nil {

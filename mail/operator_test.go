@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -51,6 +52,18 @@ func TestAnEditByHandAppliesAndABrokenOneDoesNot(t *testing.T) {
 	if problems := must(r.Status(r.ctx))(t).Problems; len(problems) != 0 {
 		t.Errorf("problems = %v", problems)
 	}
+}
+
+func TestAFollowerSeesAnEditByHand(t *testing.T) {
+	r := quick(t)
+	update := must(r.Next(r.ctx, control.Cursor{}))(t)
+	path := r.options.Home.ConfigFile()
+	edited := strings.Replace(string(must(os.ReadFile(path))(t)), mailtest.Bo, "cy@example.org", 1)
+	mailtest.Must(t, os.WriteFile(path, []byte(edited), 0o600))
+	for !slices.ContainsFunc(update.Events, func(e control.Event) bool { return strings.Contains(e.Text, "config.yaml changed") }) {
+		update = must(r.Next(r.ctx, update.Cursor))(t)
+	}
+	holds(t, fmt.Sprint(update.Status.Allow), "cy@example.org")
 }
 
 func TestAStrangerIsAllowedAndJudgedAgainAfterARestart(t *testing.T) {
