@@ -201,8 +201,14 @@ func TestASleepOrAClockJumpIsSaid(t *testing.T) {
 func TestAFullDiskIsSaidAndLosesNothing(t *testing.T) {
 	r := quick(t)
 	limit := func(pages int) {
-		r.engine.db.SetMaxOpenConns(1) // the limit is a connection's own
-		must(r.engine.db.Exec(fmt.Sprint("PRAGMA max_page_count = ", pages)))(t)
+		// The limit is a connection's own, so hold all of them at once, and keep them.
+		all := r.engine.db.Stats().MaxOpenConnections
+		r.engine.db.SetMaxIdleConns(all)
+		for range all {
+			conn := must(r.engine.db.Conn(r.ctx))(t)
+			defer conn.Close()
+			must(conn.ExecContext(r.ctx, fmt.Sprint("PRAGMA max_page_count = ", pages)))(t)
+		}
 	}
 	r.settle(0)
 	limit(1)
