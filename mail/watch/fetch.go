@@ -19,7 +19,7 @@ type answer struct {
 // fetch gives each message's answer to use, once it is known to be whole. Those
 // that came before a failure are given too.
 func (s *session) fetch(action string, set imap.NumSet, options *imap.FetchOptions, use func(answer)) error {
-	var latest *answer
+	var latest *answer // held back, since the connection can also end between an answer's items
 	err := s.run(action, func() error {
 		command := s.client.Fetch(set, options)
 		for data := command.Next(); data != nil; data = command.Next() {
@@ -27,13 +27,14 @@ func (s *session) fetch(action string, set imap.NumSet, options *imap.FetchOptio
 				use(*latest)
 			}
 			a, err := collect(data, options.BodySection[0])
-			if latest = &a; err != nil {
+			if err != nil {
 				// Closing the command reads the broken literal again, which would race with the client's decoder.
 				s.conn.Close()
 				<-s.client.Closed()
 				_ = command.Close() // it fails for the same cause
 				return err
 			}
+			latest = &a
 		}
 		return command.Close()
 	})
@@ -44,7 +45,7 @@ func (s *session) fetch(action string, set imap.NumSet, options *imap.FetchOptio
 }
 
 // collect stands in for the client's own Collect, which gives half a literal as
-// if it were whole.
+// if it were whole, and reads on in one that has failed.
 func collect(data *imapclient.FetchMessageData, wanted *imap.FetchItemBodySection) (a answer, err error) {
 	for item := data.Next(); item != nil; item = data.Next() {
 		switch item := item.(type) {
