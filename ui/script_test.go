@@ -168,6 +168,9 @@ func (s *script) Connect(ctx ctx, c control.Connection) (control.Connected, erro
 
 func (s *script) BeginOAuth(_ ctx, o control.OAuthStart) (control.OAuthPrompt, error) {
 	_, err := s.did("BeginOAuth", o.Client.Provider, o.Client.ClientID, o.Device)
+	if o.Device {
+		return control.OAuthPrompt{URL: "https://login.example.com/device", Code: "WDJB-MJHT"}, err
+	}
 	return control.OAuthPrompt{URL: "https://login.example.com/authorize"}, err
 }
 

@@ -92,6 +92,22 @@ func TestWizardSignsInWithOAuthWhereNoPasswordWorks(t *testing.T) {
 	})
 }
 
+func TestWizardSignsInWithADeviceCode(t *testing.T) {
+	onConsole(t, emptyHome(), func(c *console) {
+		agreed := make(chan struct{})
+		c.engine.connect = func(context.Context) (control.Connected, error) {
+			<-agreed
+			return control.Connected{}, nil
+		}
+		c.keys("agents@outlook.com enter my-client tab tab right enter")
+		c.shows("https://login.example.com/device", "WDJB-MJHT")
+		close(agreed)
+		c.send(nil)
+		c.called("BeginOAuth microsoft my-client true; Connect agents@outlook.com imaps://outlook.office365.com:993 smtp://smtp-mail.outlook.com:587 my-client")
+		c.shows("Your first agent")
+	})
+}
+
 func TestWizardOffersTheDemo(t *testing.T) {
 	onConsole(t, emptyHome(), func(c *console) {
 		if c.keys("down enter"); !c.quitted || !c.wantsDemo {
