@@ -12,6 +12,7 @@ import (
 	"correo/agents/refusal"
 	"correo/agents/store"
 	"correo/agents/store/storetest"
+	"correo/agents/wake"
 )
 
 var desk, scout, clerk = directory.AgentID("desk"), directory.AgentID("scout"), directory.AgentID("clerk")
@@ -171,9 +172,9 @@ func TestAKeyOutlivesItsMessage(t *testing.T) {
 
 func TestWaitersAreBoundedAndWokenOnlyByACommit(t *testing.T) {
 	r := newRig(t)
-	var bell chan struct{}
+	var signal wake.Signal
 	for range maxWaitersEach {
-		bell = must(r.waiters.add(desk))
+		signal = must(r.waiters.add(desk))
 	}
 	_, err := r.Wait(t.Context(), desk, 0)
 	equal(t, refusal.KindOf(err), refusal.Busy)
@@ -183,9 +184,9 @@ func TestWaitersAreBoundedAndWokenOnlyByACommit(t *testing.T) {
 		return context.Canceled
 	})
 	r.admit(Mail{Agent: "scout"})
-	equal(t, len(bell), 0)
+	equal(t, len(signal), 0)
 	r.admit(Mail{Agent: "desk"})
-	equal(t, len(bell), 1)
+	equal(t, len(signal), 1)
 }
 
 // From the commit to the waiter holding the message.

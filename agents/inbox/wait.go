@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"correo/agents/refusal"
+	"correo/agents/wake"
 )
 
 const (
@@ -12,47 +13,44 @@ const (
 	maxWaiters     = 1024
 )
 
-// waiters are the calls that are blocked on an inbox, each with a one-slot bell.
+// waiters are the calls that are blocked on an inbox, each with its own signal.
 type waiters struct {
-	mu    sync.Mutex
-	bells map[chan struct{}]string // to the instance
+	mu      sync.Mutex
+	signals map[wake.Signal]string // to the instance
 }
 
-func (w *waiters) add(instance string) (chan struct{}, error) {
+func (w *waiters) add(instance string) (wake.Signal, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	own := 0
-	for _, id := range w.bells {
+	for _, id := range w.signals {
 		if id == instance {
 			own++
 		}
 	}
-	if own >= maxWaitersEach || len(w.bells) >= maxWaiters {
+	if own >= maxWaitersEach || len(w.signals) >= maxWaiters {
 		return nil, refusal.Busy.Errorf("too many calls are waiting already; let one of them return first")
 	}
-	if w.bells == nil {
-		w.bells = map[chan struct{}]string{}
+	if w.signals == nil {
+		w.signals = map[wake.Signal]string{}
 	}
-	bell := make(chan struct{}, 1)
-	w.bells[bell] = instance
-	return bell, nil
+	signal := wake.NewSignal()
+	w.signals[signal] = instance
+	return signal, nil
 }
 
-func (w *waiters) remove(bell chan struct{}) {
+func (w *waiters) remove(signal wake.Signal) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	delete(w.bells, bell)
+	delete(w.signals, signal)
 }
 
 func (w *waiters) wake(instance string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	for bell, id := range w.bells {
+	for signal, id := range w.signals {
 		if id == instance {
-			select {
-			case bell <- struct{}{}:
-			default:
-			}
+			signal.Raise()
 		}
 	}
 }
@@ -60,11 +58,11 @@ func (w *waiters) wake(instance string) {
 // Wait returns an instance's first unread message placed after the cursor,
 // blocking until there is one or ctx ends.
 func (in *Inbox) Wait(ctx context.Context, caller string, after int64) (Message, error) {
-	bell, err := in.waiters.add(caller)
+	signal, err := in.waiters.add(caller)
 	if err != nil {
 		return Message{}, err
 	}
-	defer in.waiters.remove(bell)
+	defer in.waiters.remove(signal)
 	for {
 		page, err := in.Received(context.WithoutCancel(ctx), caller, Filter{After: after, Unread: true, Limit: 1})
 		if err != nil {
@@ -74,7 +72,7 @@ func (in *Inbox) Wait(ctx context.Context, caller string, after int64) (Message,
 			return page.Messages[0], nil
 		}
 		select {
-		case <-bell:
+		case <-signal:
 		case <-ctx.Done():
 			return Message{}, ctx.Err()
 		}

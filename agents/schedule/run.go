@@ -38,7 +38,7 @@ func (s *Service) Run(ctx context.Context) {
 		s.mu.Unlock()
 		select {
 		case <-ctx.Done():
-		case <-s.bell:
+		case <-s.wakeUp:
 		case <-time.After(wait):
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"correo/agents/runner"
 	"correo/agents/store"
 	"correo/agents/turns"
+	"correo/agents/wake"
 )
 
 // Schema creates the package's tables, after those of the inbox.
@@ -114,7 +115,7 @@ type Options struct {
 // whether or not [Service.Run] is running.
 type Service struct {
 	Options
-	bell chan struct{}
+	wakeUp wake.Signal
 
 	mu       sync.Mutex
 	checking map[string]bool // by name
@@ -126,16 +127,11 @@ func New(o Options) *Service {
 	if o.Now == nil {
 		o.Now = time.Now
 	}
-	return &Service{Options: o, bell: make(chan struct{}, 1), checking: map[string]bool{}}
+	return &Service{Options: o, wakeUp: wake.NewSignal(), checking: map[string]bool{}}
 }
 
 // Wake makes the service look at the clock, and at the runs that may have ended.
-func (s *Service) Wake() {
-	select {
-	case s.bell <- struct{}{}:
-	default:
-	}
-}
+func (s *Service) Wake() { s.wakeUp.Raise() }
 
 func (s *Service) changed(tx *store.Tx, line string) {
 	tx.AfterCommit(func() {

@@ -75,7 +75,7 @@ func (s *Scheduler) release(at *attempt) {
 // take runs the turn and stores how it went. The agent's work is never repeated
 // because of the disk: only the storing is.
 func (d *dispatcher) take(at *attempt) {
-	defer d.ring()
+	defer d.wakeUp.Raise()
 	defer d.release(at)
 	token, expire := d.directory.MintTurn(directory.AgentID(at.agent.Name), directory.Turn{Request: at.request, Hops: at.hops})
 	if at.turn.API = d.api(); at.turn.API != "" {

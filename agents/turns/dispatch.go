@@ -47,7 +47,7 @@ func (s *Scheduler) Run(ctx context.Context) {
 		sweep = false
 		select {
 		case <-ctx.Done():
-		case <-s.bell:
+		case <-s.wakeUp:
 		case <-retry:
 		case <-clock.C:
 			sweep = true
@@ -179,7 +179,7 @@ func (s *Scheduler) claim(tx *store.Tx, name string) (Agent, *job, error) {
 		if limit != "" && j.State == Held && s.now().Sub(j.Since) < holdLife {
 			continue
 		}
-		tx.AfterCommit(s.ring) // more may lie beyond this batch
+		tx.AfterCommit(s.wakeUp.Raise) // more may lie beyond this batch
 		unlisted, err := s.unlistedSender(tx, j)
 		switch unchanged, fault := stands(tx, j); {
 		case !unchanged || err != nil:

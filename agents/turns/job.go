@@ -202,13 +202,13 @@ func save(tx *store.Tx, j job) error {
 func (s *Scheduler) move(tx *store.Tx, j job, to State) error {
 	if to == Queued {
 		j.Cause = ""
-		tx.AfterCommit(s.ring)
+		tx.AfterCommit(s.wakeUp.Raise)
 	}
 	if j.State == Asking { // unless it has just been answered, its question goes with it
 		if err := question.Close(tx, question.Permission, j.ID, question.Withdrawn); err != nil {
 			return err
 		}
-		tx.AfterCommit(s.ring)
+		tx.AfterCommit(s.wakeUp.Raise)
 	}
 	j.State, j.Since = to, s.now()
 	return save(tx, j)

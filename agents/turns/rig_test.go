@@ -134,7 +134,7 @@ func (r *rig) restart(meanwhile ...string) {
 func (r *rig) pass(d time.Duration) {
 	r.clock.Add(int64(d))
 	r.must(r.db.Write(r.t.Context(), r.sweep))
-	r.ring()
+	r.wakeUp.Raise()
 }
 
 func (r *rig) must(err error) {

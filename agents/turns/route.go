@@ -93,7 +93,7 @@ func (s *Scheduler) enqueue(tx *store.Tx, a Agent, m, request inbox.Message) (jo
 		from: request.From, entry: cmp.Or(request.Entry, request.From.ID), subject: label(request.Subject),
 		exempt: m.From.Kind == inbox.Operator, silentSince: s.now(),
 	}
-	tx.AfterCommit(s.ring)
+	tx.AfterCommit(s.wakeUp.Raise)
 	if m.ID == request.ID {
 		if err := s.recordSender(tx, j.from, j.Since, Spending{}); err != nil {
 			return j, err

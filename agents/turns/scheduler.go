@@ -25,6 +25,7 @@ import (
 	"correo/agents/question"
 	"correo/agents/runner"
 	"correo/agents/store"
+	"correo/agents/wake"
 )
 
 // Agent is an agent of config.yaml. A pull agent needs only the Name of its Spec.
@@ -87,7 +88,7 @@ type Scheduler struct {
 	retryAfter time.Duration // when the database refuses a write
 	grace      time.Duration // for running turns, once Run is told to stop
 
-	bell        chan struct{}
+	wakeUp      wake.Signal // makes Run look at the queues
 	configuring sync.Mutex
 
 	mu      sync.Mutex
@@ -131,7 +132,7 @@ func New(o Options) *Scheduler {
 	s := &Scheduler{
 		db: o.DB, inbox: o.Inbox, directory: o.Directory, runner: o.Runner, post: o.Post, listed: o.Listed, api: o.API, event: o.Event, now: o.Now,
 		sweepEvery: 30 * time.Second, retryAfter: time.Second, grace: 3 * time.Second,
-		bell: make(chan struct{}, 1), running: map[int64]*active{}, last: map[string]*active{}, served: map[served]uint64{},
+		wakeUp: wake.NewSignal(), running: map[int64]*active{}, last: map[string]*active{}, served: map[served]uint64{},
 	}
 	if s.listed == nil {
 		s.listed = func(string) bool { return true }
@@ -176,7 +177,7 @@ func (s *Scheduler) Configure(ctx context.Context, agents []Agent, limits Limits
 	s.mu.Lock()
 	s.roster = next
 	s.mu.Unlock()
-	defer s.ring()
+	defer s.wakeUp.Raise()
 	synced := s.directory.Sync(ctx, listed)
 	if err := cmp.Or(synced, s.db.Write(ctx, func(tx *store.Tx) error { return s.reassign(tx, next) })); err != nil {
 		return fmt.Errorf("apply the agents: %w", err)
@@ -205,12 +206,4 @@ func (s *Scheduler) current() *roster {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.roster
-}
-
-// ring makes Run look at the queues.
-func (s *Scheduler) ring() {
-	select {
-	case s.bell <- struct{}{}:
-	default:
-	}
 }

@@ -13,6 +13,7 @@ import (
 
 	"correo/agents/store"
 	"correo/agents/textutil"
+	"correo/agents/wake"
 	"correo/mail/health"
 	"correo/mail/reply"
 )
@@ -46,22 +47,17 @@ type Options struct {
 // Alerter compares the problems with what has been told.
 type Alerter struct {
 	Options
-	bell      chan struct{}
+	wakeUp    wake.Signal
 	goneSince map[string]time.Time
 }
 
 // New returns an alerter over a database that has [Schema].
 func New(o Options) *Alerter {
-	return &Alerter{Options: o, bell: make(chan struct{}, 1), goneSince: map[string]time.Time{}}
+	return &Alerter{Options: o, wakeUp: wake.NewSignal(), goneSince: map[string]time.Time{}}
 }
 
 // Wake makes it look now.
-func (a *Alerter) Wake() {
-	select {
-	case a.bell <- struct{}{}:
-	default:
-	}
-}
+func (a *Alerter) Wake() { a.wakeUp.Raise() }
 
 // Run looks until ctx ends.
 func (a *Alerter) Run(ctx context.Context) {
@@ -71,7 +67,7 @@ func (a *Alerter) Run(ctx context.Context) {
 		select {
 		case <-ctx.Done():
 			return
-		case <-a.bell:
+		case <-a.wakeUp:
 		case <-tick.C:
 		}
 		_ = a.look(ctx, time.Now()) // only the database can fail it, and then no mail could be queued

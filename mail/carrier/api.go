@@ -40,8 +40,6 @@ type api struct {
 
 func (a *api) Name() string { return a.service.Name }
 
-func (*api) Close() {}
-
 type request struct {
 	method, path string
 	header       http.Header

@@ -24,8 +24,6 @@ type Carrier interface {
 	Send(ctx context.Context, m reply.Mail) (Sent, error)
 	// Check tries the credential and the domain without sending anything.
 	Check(ctx context.Context) (Report, error)
-	// Close drops any connection kept from a Send. The carrier stays usable.
-	Close()
 }
 
 // Tracker is a Carrier that can tell what became of a mail.

@@ -114,7 +114,6 @@ func TestFaultsSayWhatToDo(t *testing.T) {
 			carriertest.Unpaid: carrier.Broken, carriertest.Unverified: carrier.Broken, carriertest.RateLimited: carrier.Unavailable,
 			carriertest.Crashing: carrier.Later, carriertest.Rejecting: carrier.Rejected,
 		} {
-			c.Close()
 			server.Set(carriertest.Behaviour{Fault: fault})
 			_, err := c.Send(t.Context(), answer())
 			wait := failure(t, err, kind, carriertest.Words).Wait

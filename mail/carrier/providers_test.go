@@ -42,7 +42,9 @@ func TestProvidersWords(t *testing.T) {
 			tries.Add(1)
 			return &smtp.SMTPError{Code: c.code, EnhancedCode: c.enhanced, Message: c.words}
 		}})
-		_, err := via.Send(t.Context(), answer())
+		m := answer()
+		m.Cc = nil // so that each RCPT is a try
+		_, err := via.Send(t.Context(), m)
 		_, wrongPassword := errors.AsType[*signin.AuthError](err)
 		if got := failure(t, err, c.kind, c.shown); got.Recipient != (c.step == "RCPT") || tries.Load() != 1 || wrongPassword {
 			t.Errorf("%s: %+v after %d tries", c.words, got, tries.Load())
@@ -59,12 +61,12 @@ func TestARefusedTagIsRememberedForEveryAgent(t *testing.T) {
 		}
 		return nil
 	}})
-	var senders carrier.Senders
+	var pool carrier.SMTPPool
+	defer pool.Close()
 	for _, agent := range []string{"scout", "scout", "clerk"} {
-		via, m := senders.SMTP(account), answer()
+		via, m := pool.Carrier(account), answer()
 		m.From = "agents+" + agent + "@example.com"
 		send(t, via, m)
-		via.Close()
 	}
 	if refused.Load() != 1 {
 		t.Errorf("refused %d times", refused.Load())

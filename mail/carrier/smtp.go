@@ -11,8 +11,6 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/emersion/go-smtp"
-
 	"correo/agents/remedy"
 	"correo/mail/address"
 	"correo/mail/reply"
@@ -22,16 +20,10 @@ import (
 // NameSMTP is the name of the mailbox's own server as a carrier.
 const NameSMTP = "smtp"
 
-// SMTP sends through the mailbox's own server, and keeps its connection from one
-// Send to the next until it is closed.
-func SMTP(account signin.Account) Carrier {
-	return &submitter{account: account, senders: new(Senders), alone: true}
-}
-
+// submitter sends through the mailbox's own server.
 type submitter struct {
 	account signin.Account
-	senders *Senders
-	alone   bool // nobody else shares senders, or will close it
+	pool    *SMTPPool
 }
 
 func (*submitter) Name() string { return NameSMTP }
@@ -45,21 +37,15 @@ func (s *submitter) Check(ctx context.Context) (Report, error) {
 	return Report{}, err
 }
 
-func (s *submitter) Close() {
-	if s.alone {
-		s.senders.Close()
-	}
-}
-
 // Send falls back on plainer senders, since many providers refuse a From that
 // is not exactly the account's. Reply-To still leads to the agent.
 func (s *submitter) Send(ctx context.Context, m reply.Mail) (sent Sent, err error) {
 	m.ReplyTo = cmp.Or(m.ReplyTo, m.From)
 	wanted := m.From
-	for i, from := range s.senders.candidates(s.account, wanted) {
+	for i, from := range s.pool.candidates(s.account, wanted) {
 		m.From = from
 		if sent, err = s.submit(ctx, m); err == nil && i > 0 {
-			s.senders.remember(s.account, wanted, from)
+			s.pool.remember(s.account, wanted, from)
 		}
 		if failure, ok := errors.AsType[*stepError](err); !ok || !failure.mayConcernSender() {
 			break
@@ -76,7 +62,7 @@ func (s *submitter) Send(ctx context.Context, m reply.Mail) (sent Sent, err erro
 }
 
 func (s *submitter) submit(ctx context.Context, m reply.Mail) (Sent, error) {
-	conn, done := s.senders.kept.take(s.account)
+	conn, done := s.pool.kept.take(s.account)
 	defer done()
 	if conn == nil {
 		var err error
@@ -88,7 +74,7 @@ func (s *submitter) submit(ctx context.Context, m reply.Mail) (Sent, error) {
 	failure, ok := errors.AsType[*stepError](err)
 	switch unstarted := ok && failure.step == atSender; {
 	case err == nil, unstarted && !conn.kept && failure.mayConcernSender(): // spares the next sender a sign-in
-		s.senders.kept.put(s.account, conn, keptAfterSend)
+		s.pool.kept.put(s.account, conn, keptAfterSend)
 	case unstarted && conn.kept: // it may have timed out, or reached its quota of messages
 		conn.quit()
 		return s.submit(ctx, m)
@@ -101,7 +87,7 @@ func (s *submitter) submit(ctx context.Context, m reply.Mail) (Sent, error) {
 // submit runs one mail transaction.
 func (c *session) submit(ctx context.Context, m reply.Mail) (Sent, error) {
 	var skipped []string
-	international, _ := c.Extension("SMTPUTF8")
+	international := c.offers("SMTPUTF8")
 	if !international {
 		m.Cc = slices.DeleteFunc(slices.Clone(m.Cc), func(cc string) bool {
 			if needsUTF8(cc) {
@@ -115,48 +101,38 @@ func (c *session) submit(ctx context.Context, m reply.Mail) (Sent, error) {
 		return Sent{}, &Error{Kind: Rejected, Err: err}
 	}
 	recipients := slices.Concat(m.To, m.Cc)
-	options := &smtp.MailOptions{Size: int64(len(raw)), UTF8: needsUTF8(m.From) || needsUTF8(m.ReplyTo) || slices.ContainsFunc(recipients, needsUTF8)}
-	if options.UTF8 && !international {
-		return Sent{}, &Error{Kind: Rejected, Err: remedy.New("an address is not in ASCII, and the server lacks SMTPUTF8", "use another carrier")}
+	t := transaction{from: m.From, recipients: recipients, data: raw, pipelined: c.offers("PIPELINING"), firstTimeout: commandTimeout}
+	if c.kept { // it may have died unnoticed, and until it answers another can take its place
+		t.firstTimeout = staleTimeout
+	}
+	if c.offers("8BITMIME") {
+		t.parameters += " BODY=8BITMIME"
+	}
+	if c.offers("SIZE") {
+		t.parameters += fmt.Sprint(" SIZE=", len(raw))
+	}
+	if needsUTF8(m.From) || needsUTF8(m.ReplyTo) || slices.ContainsFunc(recipients, needsUTF8) {
+		if !international {
+			return Sent{}, &Error{Kind: Rejected, Err: remedy.New("an address is not in ASCII, and the server lacks SMTPUTF8", "use another carrier")}
+		}
+		t.parameters += " SMTPUTF8"
 	}
 
 	defer c.bound(ctx, submissionTimeout+time.Duration(len(raw)/slowestUpload)*time.Second)()
-	if c.kept { // it may have died unnoticed, and until this is answered another can take its place
-		c.CommandTimeout = staleTimeout
-	}
-	err = c.Mail(envelope(m.From), options)
-	c.CommandTimeout = commandTimeout
+	refusals, failed, err := t.run(c.secure)
 	if err != nil {
-		return Sent{}, c.failedAt(atSender, err)
+		return Sent{}, c.failedAt(failed, err)
 	}
-	for i, to := range recipients {
-		if err := c.Rcpt(envelope(to), nil); err != nil {
-			failure := c.failedAt(atRecipient, err)
-			if i == 0 || failure.code == 0 {
-				return Sent{}, failure
-			}
-			skipped = append(skipped, fmt.Sprintf("%s (%v)", to, failure))
+	for i, refusal := range refusals {
+		if refusal != nil {
+			skipped = append(skipped, fmt.Sprintf("%s (%v)", recipients[i], c.failedAt(atRecipient, refusal)))
 		}
-	}
-	if err := c.data(raw); err != nil {
-		return Sent{}, c.failedAt(atData, err)
 	}
 	sent := Sent{From: m.From, To: m.To[0]}
 	if len(skipped) > 0 {
 		sent.Note = tidy("not sent to " + strings.Join(skipped, ", "))
 	}
 	return sent, nil
-}
-
-func (c *session) data(raw []byte) error {
-	w, err := c.Data()
-	if err != nil {
-		return err
-	}
-	if _, err := w.Write(raw); err != nil {
-		return err
-	}
-	return w.Close()
 }
 
 // envelope writes an address for a server: its domain in ASCII, and its local

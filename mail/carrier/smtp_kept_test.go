@@ -24,24 +24,22 @@ func TestOneSignInServesATurnAndABurstUntilItGoesStale(t *testing.T) {
 			return nil
 		},
 	})
-	var senders carrier.Senders
-	defer senders.Close()
+	var pool carrier.SMTPPool
+	defer pool.Close()
 	want := func(wantSignIns, wantMails int32) {
 		t.Helper()
 		if signIns.Load() != wantSignIns || mails.Load() != wantMails {
 			t.Errorf("%d sign-ins and %d mails; want %d and %d", signIns.Load(), mails.Load(), wantSignIns, wantMails)
 		}
 	}
-	senders.Warm(t.Context(), account)
+	pool.Warm(t.Context(), account)
 	want(1, 0)
 	for range 60 {
-		senders.Warm(t.Context(), account)
-		c := senders.SMTP(account)
-		send(t, c, answer())
-		c.Close()
+		pool.Warm(t.Context(), account)
+		send(t, pool.Carrier(account), answer())
 	}
 	want(1, 60)
 	stale.Store(true)
-	send(t, senders.SMTP(account), answer())
+	send(t, pool.Carrier(account), answer())
 	want(2, 61)
 }

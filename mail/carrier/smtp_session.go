@@ -2,10 +2,11 @@ package carrier
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
+	"io"
 	"net"
-	"slices"
 	"strings"
 	"time"
 
@@ -28,6 +29,7 @@ const (
 type session struct {
 	*smtp.Client
 	conn       net.Conn
+	secure     net.Conn // conn, or after STARTTLS what runs inside it
 	credential signin.Credential
 	kept       bool // from before this transaction
 }
@@ -43,7 +45,7 @@ func signIn(ctx context.Context, account signin.Account) (*session, error) {
 	if err != nil {
 		return nil, &Error{Kind: Unavailable, Err: err}
 	}
-	c := &session{conn: conn, credential: credential}
+	c := &session{conn: conn, secure: conn, credential: credential}
 	defer c.bound(ctx, commandTimeout)()
 	if err := c.greet(account); err != nil {
 		conn.Close()
@@ -56,14 +58,47 @@ func signIn(ctx context.Context, account signin.Account) (*session, error) {
 	return c, nil
 }
 
+// clientName is given in EHLO: the machine's own name is nobody's business.
+const clientName = "localhost"
+
 func (c *session) greet(account signin.Account) (err error) {
-	if !account.Server.StartTLS {
-		c.Client = smtp.NewClient(c.conn)
-	} else if c.Client, err = smtp.NewClientStartTLS(c.conn, account.TLS()); err != nil {
-		return err
+	if account.Server.StartTLS {
+		if c.secure, err = startTLS(c.conn, account.TLS()); err != nil {
+			return err
+		}
 	}
-	c.CommandTimeout, c.SubmissionTimeout = commandTimeout, submissionTimeout
-	return c.Hello("localhost") // the machine's own name is nobody's business
+	c.Client = smtp.NewClient(c.secure)
+	c.CommandTimeout = commandTimeout
+	return c.Hello(clientName)
+}
+
+// startTLS is not left to the SMTP client, because a [transaction] must write
+// inside TLS. Nothing that came in the clear is kept (RFC 3207 §4.2).
+func startTLS(conn net.Conn, config *tls.Config) (net.Conn, error) {
+	d := newDialogue(conn)
+	if err := d.reply(commandTimeout, 220); err != nil {
+		return nil, err
+	}
+	for _, c := range []command{{"EHLO " + clientName, 250}, {"STARTTLS", 220}} {
+		if err := d.ask(commandTimeout, c)[0]; err != nil {
+			return nil, fmt.Errorf("the server does not accept STARTTLS: %s", tidy(err.Error()))
+		}
+	}
+	secure := tls.Client(conn, config)
+	return greetedConn{secure, io.MultiReader(strings.NewReader("220 ready\r\n"), secure)}, secure.Handshake()
+}
+
+// greetedConn begins with the greeting that a new client waits for, and that a server sends only once.
+type greetedConn struct {
+	net.Conn
+	in io.Reader
+}
+
+func (c greetedConn) Read(p []byte) (int, error) { return c.in.Read(p) }
+
+func (c *session) offers(extension string) bool {
+	offered, _ := c.Extension(extension)
+	return offered
 }
 
 func (c *session) authenticate(account signin.Account) error {
@@ -129,79 +164,4 @@ func (c *session) quit() {
 	defer c.bound(context.Background(), quitTimeout)()
 	_ = c.Quit() // a courtesy: nothing hangs on it
 	c.Close()
-}
-
-type step int
-
-const (
-	atSignIn step = iota
-	atSender
-	atRecipient
-	atData
-)
-
-// stepError is a failure at one step of the dialogue. Without a code, the
-// connection failed.
-type stepError struct {
-	step     step
-	code     int
-	enhanced smtp.EnhancedCode
-	words    string
-}
-
-func (e *stepError) Error() string { return e.words }
-
-func (c *session) failedAt(step step, err error) *stepError {
-	e := &stepError{step: step, words: err.Error()}
-	if answer, ok := errors.AsType[*smtp.SMTPError](err); ok {
-		e.code, e.enhanced, e.words = answer.Code, answer.EnhancedCode, fmt.Sprint(answer.Code, " ", answer.Message)
-		if n := e.enhanced; n[0] > 0 {
-			e.words = fmt.Sprintf("%d %d.%d.%d %s", e.code, n[0], n[1], n[2], answer.Message)
-		}
-	} else if errors.Is(err, net.ErrClosed) {
-		e.words = "no answer in time"
-	}
-	e.words = tidy(c.credential.Scrub(e.words))
-	return e
-}
-
-// Enhanced status codes: RFC 3463, and Gmail's use of 5.4.5.
-var (
-	noSuchRecipient = smtp.EnhancedCode{5, 1, 1}
-	overDailyLimit  = smtp.EnhancedCode{5, 4, 5}
-)
-
-func (e *stepError) tooLarge() bool { return e.code == 552 || e.enhanced == smtp.EnhancedCode{5, 3, 4} }
-
-// quotaSpent reports whether the account may send no more for now.
-func (e *stepError) quotaSpent() bool {
-	return e.enhanced == overDailyLimit ||
-		mentions(e.words, "submissionquotaexceeded", "submission.exception:quotaexceeded", "outboundspamexception", "refusequota", "sending quota", "sending limit")
-}
-
-// mayConcernSender is generous: Postfix refuses a sender only at RCPT, Microsoft
-// and iCloud after DATA, and Yahoo without saying why.
-func (e *stepError) mayConcernSender() bool {
-	return e.code >= 500 && !e.tooLarge() && e.enhanced != noSuchRecipient && !e.quotaSpent()
-}
-
-func (e *stepError) kind() Kind {
-	switch {
-	case e.quotaSpent():
-		return Broken
-	case e.code == 421:
-		return Unavailable
-	case e.code < 500:
-		return Later
-	case e.tooLarge():
-		return Rejected
-	case e.step == atSender || e.code == 530 || mentions(e.words, "sender address rejected", "sendasdenied", "not one of your addresses"):
-		return Broken
-	}
-	return Rejected
-}
-
-func mentions(words string, phrases ...string) bool {
-	words = strings.ToLower(words)
-	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(words, phrase) })
 }

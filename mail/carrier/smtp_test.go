@@ -23,9 +23,7 @@ func submission(t *testing.T, opts carriertest.SMTPOptions) (carrier.Carrier, <-
 	account.Credential = func(context.Context) (signin.Credential, error) {
 		return signin.Credential{Secret: carriertest.Key, Bearer: opts.Mechanism == "XOAUTH2"}, nil
 	}
-	c := carrier.SMTP(account)
-	t.Cleanup(c.Close)
-	return c, mails
+	return carriertest.Submitter(t, account), mails
 }
 
 func TestEveryWayToSignIn(t *testing.T) {
@@ -49,18 +47,18 @@ func TestPasswordNeverTravelsUnprotected(t *testing.T) {
 	}}
 	untrusted := carriertest.SMTP(t, opts)
 	untrusted.Roots = nil
-	_, err := carrier.SMTP(untrusted).Check(t.Context())
+	_, err := carriertest.Submitter(t, untrusted).Check(t.Context())
 	_ = failure(t, err, carrier.Unavailable, "mailbox.ca_file")
 
 	opts.NoTLS = true
-	_, err = carrier.SMTP(carriertest.SMTP(t, opts)).Check(t.Context())
+	_, err = carriertest.Submitter(t, carriertest.SMTP(t, opts)).Check(t.Context())
 	_ = failure(t, err, carrier.Unavailable, "STARTTLS")
 }
 
 func TestRefusedPasswordIsGivenInTheServersWords(t *testing.T) {
 	account := carriertest.SMTP(t, carriertest.SMTPOptions{Mechanism: "LOGIN"})
 	account.Credential = signin.Password("mistyped")
-	_, err := carrier.SMTP(account).Check(t.Context())
+	_, err := carriertest.Submitter(t, account).Check(t.Context())
 	if refused, ok := errors.AsType[*signin.AuthError](err); !ok || refused.Words != "535 5.0.0 not accepted: [secret]" {
 		t.Errorf("err = %v", err)
 	}
@@ -169,6 +167,6 @@ func TestSilentServerIsLeftWhenTheContextEnds(t *testing.T) {
 		}
 	}()
 	server := signin.Server{Host: "127.0.0.1", Port: listener.Addr().(*net.TCPAddr).Port, StartTLS: true}
-	_, err = carrier.SMTP(signin.Account{Server: server, Credential: signin.Password("x")}).Send(ctx, answer())
+	_, err = carriertest.Submitter(t, signin.Account{Server: server, Credential: signin.Password("x")}).Send(ctx, answer())
 	_ = failure(t, err, carrier.Unavailable, "connect to")
 }

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"correo/agents/textutil"
+	"correo/agents/wake"
 )
 
 // maxText bounds a line's text, and every other text that a sender chooses.
@@ -22,7 +23,7 @@ const maxText = 600
 // Feed is safe for concurrent use.
 type Feed struct {
 	engine string
-	dirty  chan struct{} // signalled when there is something to save
+	dirty  wake.Signal // signalled when there is something to save
 
 	mu      sync.Mutex
 	version uint64
@@ -50,7 +51,7 @@ type line struct {
 
 func newFeed() *Feed {
 	return &Feed{
-		engine: rand.Text(), dirty: make(chan struct{}, 1), topics: map[string]*line{}, version: 1, saved: 1,
+		engine: rand.Text(), dirty: wake.NewSignal(), topics: map[string]*line{}, version: 1, saved: 1,
 		samples: newSamples(), days: map[string]*day{},
 	}
 }
@@ -98,10 +99,7 @@ func (f *Feed) put(topic string, e Event) {
 	e.ID, e.At, e.Text = l.ID, time.Now(), textutil.Clip(e.Text, maxText)
 	f.touch()
 	l.Event, l.version = e, f.version
-	select {
-	case f.dirty <- struct{}{}:
-	default:
-	}
+	f.dirty.Raise()
 }
 
 func (f *Feed) nextID() int64 {

@@ -133,9 +133,7 @@ func (o *Mailbox) trySending(ctx context.Context, m config.Mailbox, worked accou
 		return err
 	}
 	login.Credential = worked.Source
-	server := carrier.SMTP(login)
-	defer server.Close()
-	_, err = server.Check(ctx)
+	_, err = new(carrier.SMTPPool).Carrier(login).Check(ctx)
 	return err
 }
 

@@ -35,7 +35,7 @@ func (o *Outbox) retryWithoutFiles(tx *store.Tx, e *Entry) error {
 	}
 	e.sent.FilesRefused = e.Detail
 	e.State, e.RetryAt, e.trackAt, e.copyAt = Queued, time.Now(), time.Time{}, time.Time{}
-	tx.AfterCommit(o.toSend.raise)
+	tx.AfterCommit(o.toSend.Raise)
 	return o.rename(tx, e, reply.Mail{MessageID: e.MessageID}.WithoutFiles().MessageID)
 }
 

@@ -47,7 +47,7 @@ func (o *Outbox) release(mended bool) {
 		o.hold = hold{retryNow: true}
 		o.generation++
 	}
-	o.toSend.raise()
+	o.toSend.Raise()
 }
 
 // observe updates the hold with the outcome of sending reply id, which began when

@@ -3,27 +3,17 @@ package outbox
 import (
 	"context"
 	"time"
+
+	"correo/agents/wake"
 )
-
-// signal wakes a loop without ever blocking.
-type signal chan struct{}
-
-func newSignal() signal { return make(signal, 1) }
-
-func (s signal) raise() {
-	select {
-	case s <- struct{}{}:
-	default:
-	}
-}
 
 // databasePause is the wait after the database itself has failed, which the
 // engine reports from its own writes.
 const databasePause = 5 * time.Second
 
-// repeat calls work at the time that it last returned and whenever wake is
+// repeat calls work at the time that it last returned and whenever signal is
 // raised. The zero time means that nothing is due, and no timer runs.
-func repeat(ctx context.Context, wake signal, work func() (next time.Time, err error)) {
+func repeat(ctx context.Context, signal wake.Signal, work func() (next time.Time, err error)) {
 	for ctx.Err() == nil {
 		var due <-chan time.Time
 		if next, err := work(); err != nil {
@@ -33,7 +23,7 @@ func repeat(ctx context.Context, wake signal, work func() (next time.Time, err e
 		}
 		select {
 		case <-ctx.Done():
-		case <-wake:
+		case <-signal:
 		case <-due:
 		}
 	}

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"correo/agents/store"
+	"correo/agents/wake"
 	"correo/mail/carrier"
 	"correo/mail/reply"
 	"correo/mail/timing"
@@ -45,7 +46,7 @@ type Outbox struct {
 	db    *store.DB
 	every timing.Intervals
 
-	toSend, toTrack, toCopy signal
+	toSend, toTrack, toCopy wake.Signal
 	sends                   sync.WaitGroup
 
 	mu         sync.Mutex
@@ -58,7 +59,7 @@ type Outbox struct {
 func New(opts Options) *Outbox {
 	return &Outbox{
 		opts: opts, db: opts.DB, every: opts.Intervals.OrDefaults(),
-		toSend: newSignal(), toTrack: newSignal(), toCopy: newSignal(),
+		toSend: wake.NewSignal(), toTrack: wake.NewSignal(), toCopy: wake.NewSignal(),
 		inFlight: map[int64]bool{},
 	}
 }
@@ -86,7 +87,7 @@ func (o *Outbox) Enqueue(tx *store.Tx, item Item) error {
 		return fmt.Errorf("queue a reply: %w", err)
 	}
 	o.announce(tx, e)
-	tx.AfterCommit(o.toSend.raise)
+	tx.AfterCommit(o.toSend.Raise)
 	return nil
 }
 

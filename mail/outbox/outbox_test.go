@@ -148,19 +148,16 @@ func (plain) Name() string { return carrier.NameSMTP }
 
 func (plain) Check(context.Context) (carrier.Report, error) { return carrier.Report{}, nil }
 
-func (p plain) Close() { p.note("close", "") }
-
 func (p plain) Send(ctx context.Context, m reply.Mail) (carrier.Sent, error) {
 	p.note("send", m.MessageID)
 	return carrier.Sent{ID: "id-" + m.MessageID, From: "agents@example.com"}, get(p.rig, &p.answer)(ctx, m)
 }
 
-func TestBacklogGoesInOrderOverOneConnection(t *testing.T) {
+func TestBacklogGoesInOrder(t *testing.T) {
 	scenario(t, func(r *rig) {
 		r.queue("a", "b", "c")
 		r.after(time.Hour)
 		r.expect("send", "a@0s b@0s c@0s")
-		r.expect("close", "@0s")
 		r.expect("copy", "a:true@2s b:true@2s c:true@2s")
 		r.expect("state", "queued@0s queued@0s queued@0s accepted@0s accepted@0s accepted@0s")
 		if counts, err := r.Counts(r.t.Context()); err != nil || len(counts) != 1 || counts[Accepted] != 3 {

@@ -19,18 +19,13 @@ const (
 	maxAttempts = 300
 )
 
-// sendDue sends what is due, in order and over one carrier, so that a backlog
-// shares a connection. Sends run under sendCtx, which outlives ctx a little.
+// sendDue sends what is due, in order and over one carrier.
+// Sends run under sendCtx, which outlives ctx a little.
 func (o *Outbox) sendDue(ctx, sendCtx context.Context) (time.Time, error) {
 	var (
 		via        carrier.Carrier
 		generation int
 	)
-	defer func() {
-		if via != nil {
-			via.Close()
-		}
-	}()
 	for ctx.Err() == nil {
 		id, latest, next, err := o.nextToSend(ctx)
 		if id == 0 {
@@ -101,8 +96,7 @@ func (o *Outbox) launch(ctx context.Context, via carrier.Carrier, id int64, gene
 	case <-time.After(o.every.SlowSend):
 		o.sends.Go(func() {
 			<-finished
-			via.Close()
-			o.toSend.raise()
+			o.toSend.Raise()
 		})
 	}
 }
@@ -147,8 +141,8 @@ func (o *Outbox) send(ctx context.Context, via carrier.Carrier, id int64, genera
 			break
 		}
 	}
-	o.toTrack.raise()
-	o.toCopy.raise()
+	o.toTrack.Raise()
+	o.toCopy.Raise()
 }
 
 func (o *Outbox) accept(e *Entry, via carrier.Carrier, sent carrier.Sent) {

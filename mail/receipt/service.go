@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"correo/agents/store"
+	"correo/agents/wake"
 )
 
 // Options joins the service to the engine. Event, Decided and Now may be nil.
@@ -43,7 +44,7 @@ type Event struct {
 // Service keeps the runs. Its methods are safe for concurrent use.
 type Service struct {
 	opt  Options
-	wake chan struct{} // tells Run that its schedule has changed
+	wake wake.Signal // tells Run that its schedule has changed
 
 	mu      sync.Mutex
 	waiting map[string]chan struct{} // by run id; closed at the decision
@@ -61,17 +62,12 @@ func New(opt Options) *Service {
 	if opt.Now == nil {
 		opt.Now = time.Now
 	}
-	return &Service{opt: opt, wake: make(chan struct{}, 1), waiting: map[string]chan struct{}{}}
+	return &Service{opt: opt, wake: wake.NewSignal(), waiting: map[string]chan struct{}{}}
 }
 
 func (s *Service) now() time.Time { return s.opt.Now().UTC().Truncate(time.Millisecond) }
 
-func (s *Service) reschedule() {
-	select {
-	case s.wake <- struct{}{}:
-	default:
-	}
-}
+func (s *Service) reschedule() { s.wake.Raise() }
 
 // announce reports an event once the transaction is durable.
 func (s *Service) announce(tx *store.Tx, e Event) {

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"correo/agents/wake"
 	"correo/mail/account"
 	"correo/mail/carrier"
 	"correo/mail/config"
@@ -22,9 +23,9 @@ type Monitor struct {
 	credentials *account.Credentials
 	outbox      *outbox.Outbox
 	changed     func() // after each check
-	recheck     chan struct{}
-	warm        chan struct{}
-	senders     carrier.Senders
+	recheck     wake.Signal
+	warm        wake.Signal
+	smtp        carrier.SMTPPool
 
 	mu     sync.Mutex
 	report carrier.Report
@@ -35,7 +36,7 @@ type Monitor struct {
 func New(live *settings.Live, credentials *account.Credentials, queue *outbox.Outbox, changed func()) *Monitor {
 	return &Monitor{
 		settings: live, credentials: credentials, outbox: queue, changed: changed,
-		recheck: make(chan struct{}, 1), warm: make(chan struct{}, 1),
+		recheck: wake.NewSignal(), warm: wake.NewSignal(),
 	}
 }
 
@@ -49,7 +50,7 @@ func (m *Monitor) Carrier() (carrier.Carrier, error) {
 	if err != nil {
 		return nil, err
 	}
-	return m.senders.SMTP(server), nil
+	return m.smtp.Carrier(server), nil
 }
 
 // HTTPCarrier checks a carrier's settings and builds it.
@@ -62,7 +63,6 @@ func (m *Monitor) Check(ctx context.Context) (report carrier.Report, err error) 
 	s := m.settings.Get()
 	c, err := m.Carrier()
 	if err == nil {
-		defer c.Close()
 		report, err = c.Check(ctx)
 	}
 	if ctx.Err() == nil && s.CarrierConfig() == m.settings.Get().CarrierConfig() {
@@ -75,21 +75,13 @@ func (m *Monitor) Check(ctx context.Context) (report carrier.Report, err error) 
 // Reset has the carrier checked again, and whatever waited for it sent.
 func (m *Monitor) Reset() {
 	m.record(carrier.Report{}, nil)
-	m.senders.Close()
+	m.smtp.Close()
 	m.outbox.Mended()
-	select {
-	case m.recheck <- struct{}{}:
-	default:
-	}
+	m.recheck.Raise()
 }
 
 // Expect says that a mail is being written, so that the way out can be opened meanwhile.
-func (m *Monitor) Expect() {
-	select {
-	case m.warm <- struct{}{}:
-	default:
-	}
-}
+func (m *Monitor) Expect() { m.warm.Raise() }
 
 func (m *Monitor) warmOnRequest(ctx context.Context) {
 	for {
@@ -104,14 +96,14 @@ func (m *Monitor) warmOnRequest(ctx context.Context) {
 		}
 		if s := m.settings.Get(); s.SendsBySMTP() {
 			if server, err := m.credentials.Account(s.Mailbox, signin.SMTP); err == nil {
-				m.senders.Warm(ctx, server)
+				m.smtp.Warm(ctx, server)
 			}
 		}
 	}
 }
 
 // Close drops the connection that waits for the next mail.
-func (m *Monitor) Close() { m.senders.Close() }
+func (m *Monitor) Close() { m.smtp.Close() }
 
 // Run checks at the start, after each Reset, and again while the carrier is down.
 func (m *Monitor) Run(ctx context.Context) {

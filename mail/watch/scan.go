@@ -61,15 +61,39 @@ func (w *Watcher) watchedFolders(s *session) ([]folder, error) {
 
 // catchUp reads what is new in the inbox, and what is due another try.
 func (w *Watcher) catchUp(ctx context.Context, s *session) (err error) {
-	if s.selected == inbox {
-		err = w.scan(ctx, s, 0)
-	} else {
+	if s.selected != inbox {
 		err = w.visit(ctx, s, inbox)
+	} else if err = w.judgeNext(ctx, s); err == nil {
+		err = w.scan(ctx, s, 0)
 	}
 	if err != nil {
 		return err
 	}
 	return w.retry(ctx, s)
+}
+
+// judgeNext judges the message that has the UID after the cursor. Mail that has just been
+// announced nearly always does, so it need not wait a round trip for the search.
+func (w *Watcher) judgeNext(ctx context.Context, s *session) error {
+	if !s.announced.Swap(false) {
+		return nil
+	}
+	at, err := w.ledger.cursor(ctx, s.selected)
+	if err != nil || at.validity != s.validity {
+		return err
+	}
+	next := at.last + 1
+	fetched, err := s.headers(imap.UIDSetNum(next), nil, true)
+	if declined(err) {
+		return nil // the scan finds out why
+	} else if err != nil || fetched[next] == nil {
+		return err
+	}
+	b := &batch{Watcher: w, session: s, at: at}
+	if err := b.judgeFetched(ctx, []imap.UID{next}, fetched, nil); err != nil {
+		return err
+	}
+	return s.prime(next)
 }
 
 func (w *Watcher) visit(ctx context.Context, s *session, folder string) error {

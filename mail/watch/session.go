@@ -27,6 +27,8 @@ type session struct {
 	// fetching is the one command that may run beside the session's goroutine,
 	// which must wait for it before it sends another.
 	fetching sync.WaitGroup
+	// announced is set when the server tells of new mail.
+	announced atomic.Bool
 
 	swept      bool // every folder has been read once
 	primed     bool // the identity fields have been asked for by name
@@ -62,6 +64,7 @@ func open(ctx context.Context, account signin.Account, timeout time.Duration, ar
 		TLSConfig: account.TLS(),
 		UnilateralDataHandler: &imapclient.UnilateralDataHandler{Mailbox: func(data *imapclient.UnilateralDataMailbox) {
 			if data.NumMessages != nil {
+				s.announced.Store(true)
 				arrived()
 			}
 		}},

@@ -16,6 +16,7 @@ import (
 
 	"correo/agents/backoff"
 	"correo/agents/store"
+	"correo/agents/wake"
 	"correo/mail/signin"
 	"correo/mail/timing"
 )
@@ -62,8 +63,8 @@ type Health struct {
 type Watcher struct {
 	Options
 	ledger ledger
-	wake   chan struct{}
-	resume chan struct{}
+	wake   wake.Signal
+	resume wake.Signal
 	jobs   chan job
 	copies chan job
 	done   chan struct{}
@@ -83,7 +84,7 @@ func New(o Options) *Watcher {
 	o.Intervals = o.Intervals.OrDefaults()
 	return &Watcher{
 		Options: o, ledger: ledger{o.DB, o.Mailbox},
-		wake: make(chan struct{}, 1), resume: make(chan struct{}, 1),
+		wake: wake.NewSignal(), resume: wake.NewSignal(),
 		jobs: make(chan job), copies: make(chan job), done: make(chan struct{}),
 	}
 }
@@ -104,19 +105,11 @@ func (w *Watcher) report(change func(*Health)) {
 }
 
 // Wake makes the watcher look for new and deferred mail now.
-func (w *Watcher) Wake() {
-	select {
-	case w.wake <- struct{}{}:
-	default:
-	}
-}
+func (w *Watcher) Wake() { w.wake.Raise() }
 
 // Resume is Wake after a sleep: it also ends the wait before a reconnection.
 func (w *Watcher) Resume() {
-	select {
-	case w.resume <- struct{}{}:
-	default:
-	}
+	w.resume.Raise()
 	w.Wake()
 }
 

@@ -141,6 +141,21 @@ func TestIdleReadsNewMailOnOneConnectionAndChangesNothing(t *testing.T) {
 	})
 }
 
+func TestAnnouncedMailIsFetchedWithoutWaitingForASearch(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, mailtest.Loopback(t)).launch()
+	r.proxy.Commands.Await(t, "IDLE", func(line string) bool { return strings.Contains(line, " IDLE") })
+	r.proxy.SetRule(func(l *mailtest.Line) {
+		if l.FromClient && strings.Contains(l.Text, " SEARCH ") {
+			l.Text = "" // so it is never answered
+		}
+	})
+	r.Send(letter{Subject: "one"})
+	if r.await("one"); r.sent("AUTHENTICATE") != 1 {
+		t.Errorf("commands: %q", r.proxy.Commands.All())
+	}
+}
+
 func TestOldMailIsNeverNewAgain(t *testing.T) {
 	mailtest.Each(t, func(t *testing.T, s *mailtest.Server) {
 		s.Put("INBOX", time.Now(), make([]letter, 60)...)
@@ -288,8 +303,8 @@ func TestAMessageCutOffByTheConnectionIsNotJudged(t *testing.T) {
 		if got := r.judged.Await(t, "an outcome", func(string) bool { return true }); got != "whole" || !cut.Load() {
 			t.Errorf("cut after %q, it was judged as %q", last, got)
 		}
-		if len(r.deferred.All()) == 0 {
-			t.Errorf("cut after %q, it was not fetched again", last)
+		if r.sent("AUTHENTICATE") != 2 {
+			t.Errorf("cut after %q, it was not fetched over a new connection", last)
 		}
 	}
 }

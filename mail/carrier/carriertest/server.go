@@ -93,9 +93,7 @@ func Start(t testing.TB, name string) *Server {
 func (s *Server) Carrier(t testing.TB, key func() (string, error)) carrier.Carrier {
 	t.Helper()
 	if s.Name == carrier.NameSMTP {
-		c := carrier.SMTP(withKey(s.account, key))
-		t.Cleanup(c.Close)
-		return c
+		return Submitter(t, withKey(s.account, key))
 	}
 	c, err := carrier.New(carrier.Config{Name: s.Name, Domain: Domain, URL: s.URL, Key: key})
 	if err != nil {

@@ -13,6 +13,7 @@ import (
 	"github.com/emersion/go-sasl"
 	"github.com/emersion/go-smtp"
 
+	"correo/mail/carrier"
 	"correo/mail/signin"
 )
 
@@ -62,6 +63,13 @@ func SMTP(t testing.TB, opts SMTPOptions) signin.Account {
 		Server: signin.Server{Protocol: signin.SMTP, Host: "127.0.0.1", Port: listener.Addr().(*net.TCPAddr).Port, StartTLS: opts.StartTLS},
 		Login:  Login, Roots: roots, Credential: signin.Password(Key),
 	}
+}
+
+// Submitter is the real SMTP carrier, with a connection of its own until the test ends.
+func Submitter(t testing.TB, account signin.Account) carrier.Carrier {
+	var pool carrier.SMTPPool
+	t.Cleanup(pool.Close)
+	return pool.Carrier(account)
 }
 
 func withKey(account signin.Account, key func() (string, error)) signin.Account {

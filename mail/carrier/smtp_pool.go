@@ -13,10 +13,10 @@ import (
 // retryFromAfter is when a refused From is tried again, since an alias may have been added.
 const retryFromAfter = 24 * time.Hour
 
-// Senders remembers which From an SMTP server takes in place of one that it
-// refuses, and keeps a connection open between mails. It outlives the carriers
-// that share it. The zero value is ready to use.
-type Senders struct {
+// SMTPPool is what outlasts one mail through the mailbox's own server: an open
+// connection, and which From the server takes in place of one that it refuses.
+// The zero value is ready to use.
+type SMTPPool struct {
 	kept keptSession
 
 	mu       sync.Mutex
@@ -42,19 +42,19 @@ func keyOf(account signin.Account, from string) senderKey {
 }
 
 // Warm signs in ahead of a mail that is being written. A failure is left for that mail to find.
-func (s *Senders) Warm(ctx context.Context, account signin.Account) { s.kept.warm(ctx, account) }
+func (p *SMTPPool) Warm(ctx context.Context, account signin.Account) { p.kept.warm(ctx, account) }
 
 // Close drops the kept connection.
-func (s *Senders) Close() { s.kept.drop() }
+func (p *SMTPPool) Close() { p.kept.drop() }
 
-// SMTP is [SMTP], with this memory and this connection.
-func (s *Senders) SMTP(account signin.Account) Carrier {
-	return &submitter{account: account, senders: s}
+// Carrier sends through the account's server.
+func (p *SMTPPool) Carrier(account signin.Account) Carrier {
+	return &submitter{account: account, pool: p}
 }
 
 // candidates lists the addresses to try in From: the wanted one, the same without
 // its tag, and the account's own. Those known to be refused are left out.
-func (s *Senders) candidates(account signin.Account, from string) []string {
+func (p *SMTPPool) candidates(account signin.Account, from string) []string {
 	all := []string{from}
 	tagged, err := address.FromSpec(from)
 	if err != nil {
@@ -67,19 +67,19 @@ func (s *Senders) candidates(account signin.Account, from string) []string {
 	if own, err := address.FromSpec(account.Login); err == nil && own != plain && own != tagged {
 		all = append(all, own.String())
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if known := s.accepted[keyOf(account, from)]; time.Since(known.at) < retryFromAfter {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if known := p.accepted[keyOf(account, from)]; time.Since(known.at) < retryFromAfter {
 		return all[max(slices.Index(all, known.from), 0):]
 	}
 	return all
 }
 
-func (s *Senders) remember(account signin.Account, wanted, accepted string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.accepted == nil {
-		s.accepted = map[senderKey]acceptedSender{}
+func (p *SMTPPool) remember(account signin.Account, wanted, accepted string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.accepted == nil {
+		p.accepted = map[senderKey]acceptedSender{}
 	}
-	s.accepted[keyOf(account, wanted)] = acceptedSender{accepted, time.Now()}
+	p.accepted[keyOf(account, wanted)] = acceptedSender{accepted, time.Now()}
 }

@@ -1,0 +1,94 @@
+package carrier
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"net/textproto"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/emersion/go-smtp"
+)
+
+type step int
+
+const (
+	atSignIn step = iota
+	atSender
+	atRecipient
+	atData
+)
+
+// stepError is a failure at one step of the dialogue. Without a code, the
+// connection failed.
+type stepError struct {
+	step     step
+	code     int
+	enhanced smtp.EnhancedCode
+	words    string
+}
+
+func (e *stepError) Error() string { return e.words }
+
+func (c *session) failedAt(step step, err error) *stepError {
+	e := &stepError{step: step, words: err.Error()}
+	if answer, ok := errors.AsType[*smtp.SMTPError](err); ok {
+		e.code, e.enhanced, e.words = answer.Code, answer.EnhancedCode, fmt.Sprint(answer.Code, " ", answer.Message)
+		if n := e.enhanced; n[0] > 0 {
+			e.words = fmt.Sprintf("%d %d.%d.%d %s", e.code, n[0], n[1], n[2], answer.Message)
+		}
+	} else if answer, ok := errors.AsType[*textproto.Error](err); ok {
+		e.code, e.words = answer.Code, fmt.Sprint(answer.Code, " ", answer.Msg)
+		if _, err := fmt.Sscanf(answer.Msg, "%d.%d.%d ", &e.enhanced[0], &e.enhanced[1], &e.enhanced[2]); err == nil {
+			status, _, _ := strings.Cut(answer.Msg, " ")
+			e.words = strings.ReplaceAll(e.words, "\n"+status, "") // each line repeats it (RFC 2034 §4)
+		}
+	} else if errors.Is(err, net.ErrClosed) || errors.Is(err, os.ErrDeadlineExceeded) {
+		e.words = "no answer in time"
+	}
+	e.words = tidy(c.credential.Scrub(e.words))
+	return e
+}
+
+// Enhanced status codes: RFC 3463, and Gmail's use of 5.4.5.
+var (
+	noSuchRecipient = smtp.EnhancedCode{5, 1, 1}
+	overDailyLimit  = smtp.EnhancedCode{5, 4, 5}
+)
+
+func (e *stepError) tooLarge() bool { return e.code == 552 || e.enhanced == smtp.EnhancedCode{5, 3, 4} }
+
+// quotaSpent reports whether the account may send no more for now.
+func (e *stepError) quotaSpent() bool {
+	return e.enhanced == overDailyLimit ||
+		mentions(e.words, "submissionquotaexceeded", "submission.exception:quotaexceeded", "outboundspamexception", "refusequota", "sending quota", "sending limit")
+}
+
+// mayConcernSender is generous: Postfix refuses a sender only at RCPT, Microsoft
+// and iCloud after DATA, and Yahoo without saying why.
+func (e *stepError) mayConcernSender() bool {
+	return e.code >= 500 && !e.tooLarge() && e.enhanced != noSuchRecipient && !e.quotaSpent()
+}
+
+func (e *stepError) kind() Kind {
+	switch {
+	case e.quotaSpent():
+		return Broken
+	case e.code == 421:
+		return Unavailable
+	case e.code < 500:
+		return Later
+	case e.tooLarge():
+		return Rejected
+	case e.step == atSender || e.code == 530 || mentions(e.words, "sender address rejected", "sendasdenied", "not one of your addresses"):
+		return Broken
+	}
+	return Rejected
+}
+
+func mentions(words string, phrases ...string) bool {
+	words = strings.ToLower(words)
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(words, phrase) })
+}

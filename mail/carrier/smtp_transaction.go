@@ -1,0 +1,121 @@
+package carrier
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/textproto"
+	"time"
+)
+
+// maxReplies bounds what a server may say in one exchange.
+const maxReplies = 1 << 20
+
+// command is one line to a server, and the code that accepts it. A code of two
+// digits stands for any that begins so.
+type command struct {
+	line     string
+	accepted int
+}
+
+// dialogue is SMTP without go-smtp's client, which cannot pipeline.
+type dialogue struct {
+	conn net.Conn
+	in   *textproto.Reader
+	out  *textproto.Writer
+}
+
+func newDialogue(conn net.Conn) dialogue {
+	return dialogue{conn, textproto.NewReader(bufio.NewReader(io.LimitReader(conn, maxReplies))), textproto.NewWriter(bufio.NewWriter(conn))}
+}
+
+// ask sends commands in one write, and returns the outcome of each. The first answer may take as long as timeout.
+func (d dialogue) ask(timeout time.Duration, commands ...command) []error {
+	for _, c := range commands {
+		fmt.Fprint(d.out.W, c.line, "\r\n")
+	}
+	broken := d.out.W.Flush()
+	outcomes := make([]error, len(commands))
+	for i, c := range commands {
+		if outcomes[i] = broken; broken == nil {
+			outcomes[i], timeout = d.reply(timeout, c.accepted), commandTimeout
+		}
+		if !refused(outcomes[i]) {
+			broken = outcomes[i]
+		}
+	}
+	return outcomes
+}
+
+// refused reports whether the server said no, on a connection that still works.
+func refused(err error) bool {
+	_, ok := errors.AsType[*textproto.Error](err)
+	return ok
+}
+
+func (d dialogue) reply(timeout time.Duration, accepted int) error {
+	if err := d.conn.SetReadDeadline(time.Now().Add(timeout)); err != nil {
+		return err
+	}
+	_, _, err := d.in.ReadResponse(accepted)
+	return err
+}
+
+// transaction is one mail, as a server takes it. No address in it holds a line break.
+type transaction struct {
+	from       string
+	parameters string // of MAIL, each after a space
+	recipients []string
+	data       []byte
+	// pipelined sends MAIL, every RCPT and DATA at once, which saves two round trips (RFC 2920).
+	pipelined bool
+	// firstTimeout is how long the first answer may take.
+	firstTimeout time.Duration
+}
+
+// run returns why each recipient was refused, if any was. The first must be
+// accepted. An error names the step that failed.
+func (t transaction) run(conn net.Conn) (refusals []error, failed step, err error) {
+	commands := []command{{"MAIL FROM:<" + envelope(t.from) + ">" + t.parameters, 250}}
+	for _, to := range t.recipients {
+		commands = append(commands, command{"RCPT TO:<" + envelope(to) + ">", 25})
+	}
+	commands = append(commands, command{"DATA", 354})
+	last := len(commands) - 1
+
+	d := newDialogue(conn)
+	var outcomes []error
+	if t.pipelined {
+		outcomes = d.ask(t.firstTimeout, commands...)
+	} else {
+		outcomes = d.ask(t.firstTimeout, commands[0])
+	}
+	for i, c := range commands {
+		if i == len(outcomes) {
+			outcomes = append(outcomes, d.ask(commandTimeout, c)...)
+		}
+		if laterRecipient := 1 < i && i < last; outcomes[i] == nil || laterRecipient && refused(outcomes[i]) {
+			continue
+		}
+		if t.pipelined && outcomes[last] == nil {
+			conn.Close() // the server awaits the mail, and only this takes it back
+		}
+		switch i {
+		case 0:
+			return nil, atSender, outcomes[i]
+		case last:
+			return nil, atData, outcomes[i]
+		}
+		return nil, atRecipient, outcomes[i]
+	}
+
+	body := d.out.DotWriter()
+	_, err = body.Write(t.data)
+	if err = cmp.Or(err, body.Close()); err == nil {
+		err = d.reply(submissionTimeout, 250)
+	}
+	return outcomes[1:last], atData, err
+}
