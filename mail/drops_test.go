@@ -131,4 +131,10 @@ func TestASignerIsLearnedOnlyFromAReplyThatHoldsTheCode(t *testing.T) {
 	if signers := r.settle(3).Mailbox.Signers; signers["example.com"] != "example.onmicrosoft.com" {
 		t.Errorf("the signers are %v", signers)
 	}
+	if mails := must(r.Why(r.ctx, mailtest.Ana))(t).Mails; slices.ContainsFunc(mails, func(m control.Mail) bool { return strings.Contains(m.Why, "earlier settings") }) {
+		t.Errorf("the confirmation counts as dropped: %+v", mails)
+	}
+	if checks := must(r.Doctor(r.ctx))(t); !slices.ContainsFunc(checks, func(c control.Check) bool { return strings.Contains(c.Remedy, "mailbox.signers") }) {
+		t.Errorf("the doctor passes over the signer: %+v", checks)
+	}
 }

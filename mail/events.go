@@ -50,7 +50,7 @@ func (e *Engine) turnEvent(event turns.Event) {
 		return
 	}
 	if event.Kind == turns.TurnStarted && event.From.Kind.Mailed() {
-		e.sending.Expect()
+		e.sending.Warm()
 	}
 	e.schedules.Wake()
 	e.alerts.Wake()

@@ -27,19 +27,18 @@ import (
 func (e *Engine) join() {
 	o := e.options
 	e.problems = health.NewList(e.findProblems, func(p health.Problem) { e.feed.Say(feed.Bad, "%v", p) })
-	listed := func(address string) bool { return e.settings.Get().Lists(address) }
 	e.settings = e.newSettings()
 	e.outbox = outbox.New(outbox.Options{
-		DB: e.db, Listed: listed, Carrier: func() (carrier.Carrier, error) { return e.sending.Carrier() }, Changed: e.deliveryChanged, Renamed: exchange.Renamed,
+		DB: e.db, Listed: e.settings.Lists, Carrier: func() (carrier.Carrier, error) { return e.sending.Carrier() }, Changed: e.deliveryChanged, Renamed: exchange.Renamed,
 		SaveSent: func(ctx context.Context, id string, raw []byte) error { return e.reader.saveSent(ctx, id, raw) }, Intervals: o.Intervals,
 	})
-	e.sending = sending.New(e.settings, e.credentials, e.outbox, e.feed.Touch)
+	e.sending = sending.New(e.settings, e.credentials, e.outbox, o.Intervals, e.feed.Touch)
 	e.mailer = exchange.NewMailer(e.settings, e.outbox, e.feed)
 	e.inbox = inbox.New(e.db, e.directory, e.mailer.Reply, nil)
 	e.starter = exchange.NewStarter(e.inbox, e.mailer)
 	run := e.newRunner()
 	e.turns = turns.New(turns.Options{
-		DB: e.db, Inbox: e.inbox, Directory: e.directory, Runner: run, Post: e.mailer, Listed: listed, Event: e.turnEvent,
+		DB: e.db, Inbox: e.inbox, Directory: e.directory, Runner: run, Post: e.mailer, Listed: e.settings.Lists, Event: e.turnEvent,
 		API: func() string { return e.listeners.Addresses().Local },
 	})
 	e.requests = request.NewTracker(e.db, e.turns, e.outbox)
@@ -63,7 +62,7 @@ func (e *Engine) newOperator() operator.Operator {
 		Carriers:     operator.NewCarriers(e.settings, e.credentials, e.secrets, e.sending, e.outbox, e.feed),
 		Work:         operator.NewWork(e.settings, e.db, e.starter, e.turns, e.outbox, e.feed, e.running),
 		Review:       operator.NewReview(e.mailer, e.db, e.turns, e.feed, e.running),
-		Timetable:    operator.NewTimetable(e.settings, e.schedules, e.feed, e.running),
+		Scheduling:   operator.NewTimetable(e.settings, e.schedules, e.feed, e.running),
 		History:      operator.NewHistory(e.requests, e.turns, e.feed),
 		Directory:    dir,
 		Verification: operator.NewVerification(e.settings, e.receipts, e.running),

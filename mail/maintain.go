@@ -30,7 +30,6 @@ func (e *Engine) maintain(ctx context.Context, started time.Time) {
 		now := time.Now()
 		e.settings.Fresh(ctx)
 		e.noticeJump(ctx, now.Round(0).Sub(last.Round(0))-heartbeat)
-		last = now
 		if age%(10*time.Second) == 0 {
 			e.listeners.Sync()
 		}
@@ -46,6 +45,7 @@ func (e *Engine) maintain(ctx context.Context, started time.Time) {
 				e.problems.Set(health.Pruning, err)
 			}
 		}
+		last = time.Now() // so that a slow chore is not taken for a sleep
 	}
 }
 

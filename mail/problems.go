@@ -11,6 +11,7 @@ import (
 	"correo/mail/account"
 	"correo/mail/control"
 	"correo/mail/health"
+	"correo/mail/settings"
 )
 
 // findProblems asks each part what is wrong with it now.
@@ -47,7 +48,7 @@ func (e *Engine) findProblems(ctx context.Context) (found []health.Problem) {
 		add(health.Queue, "", err)
 	}
 	add(health.Database, "", e.db.Fault())
-	return slices.Concat(found, troubled, timed)
+	return slices.Concat(found, troubled, unlistedProblems(s), timed)
 }
 
 func (e *Engine) agentProblems(ctx context.Context) (found []health.Problem, err error) {
@@ -71,4 +72,36 @@ func (e *Engine) agentProblems(ctx context.Context) (found []health.Problem, err
 		})
 	}
 	return found, errors.Join(err, failed)
+}
+
+// unlistedProblems are the settings whose mail can go to nobody.
+func unlistedProblems(s *settings.Snapshot) (found []health.Problem) {
+	unlisted := func(setting string, addresses ...string) {
+		if addresses[0] != "" && !slices.ContainsFunc(addresses, s.Lists) {
+			found = append(found, health.Problem{
+				Kind: health.Unlisted, Subject: setting, Cause: fmt.Sprintf("%s is %s, who is not on the list and so gets no mail", setting, addresses[0]),
+				Remedy: "allow them, or change it",
+			})
+		}
+	}
+	unlisted("the address for alerts", s.Alerts)
+	for _, a := range s.Agents {
+		unlisted(a.Name+"'s reviewer", a.Reviewer)
+	}
+	for _, each := range s.Schedules {
+		unlisted("the recipient of "+each.Name, each.To...)
+	}
+	return found
+}
+
+// scheduleProblems are the schedules that have paused themselves.
+func (e *Engine) scheduleProblems(ctx context.Context) (found []health.Problem, err error) {
+	paused, err := e.schedules.Failing(ctx)
+	for _, p := range paused {
+		found = append(found, health.Problem{
+			Kind: health.Schedule, Subject: p.Name, Detail: p.Cause, Since: p.LastAt, Cause: fmt.Sprintf("the schedule %s is paused, %s", p.Name, p.Paused),
+			Remedy: fmt.Sprintf("`correo schedule ls` shows why, and `correo schedule resume %s` goes on", p.Name),
+		})
+	}
+	return found, cmp.Or(err, e.schedules.Fault())
 }

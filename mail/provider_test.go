@@ -64,10 +64,13 @@ func (r *rig) viaProxy(rule func(*mailtest.Line)) (*mailtest.Proxy, control.Conn
 	return proxy, r.connect(m)
 }
 
+// refuse answers an SMTP command in the server's place. A VRFY stands in for it, so that pipelined answers keep their order.
 func refuse(prefix, answer string) func(*mailtest.Line) {
 	return func(l *mailtest.Line) {
 		if l.FromClient && strings.HasPrefix(l.Text, prefix) {
-			l.Text, l.Answer = "", answer+"\r\n"
+			l.Text = "VRFY nobody\r\n"
+		} else if !l.FromClient && strings.HasPrefix(l.Text, "252 ") {
+			l.Text = answer + "\r\n"
 		}
 	}
 }

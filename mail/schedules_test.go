@@ -83,7 +83,7 @@ func TestAKillAroundARunNeitherLosesNorRepeatsIt(t *testing.T) {
 func TestAFailingScheduleAndItsAlerts(t *testing.T) {
 	r := quick(t)
 	must(r.AddSchedule(r.ctx, standup(mailtest.Ana)))(t)
-	must(r.Prefer(r.ctx, control.Preferences{Alerts: new(mailtest.Bo)}))(t)
+	must(r.SetPreferences(r.ctx, control.Preferences{Alerts: new(mailtest.Bo)}))(t)
 	r.scoutRuns(sh("echo hunter2 >&2; exit 1"))
 	for range 3 {
 		r.runSchedule()
@@ -121,6 +121,13 @@ func TestBookedByMail(t *testing.T) {
 	holds(t, r.ask(from(mailtest.Ana, book().Answer("stop"))).Plain, "The booking")
 	book()
 	r.settle(11)
+	r.edit(func(c *config.Config) { c.Agents[0].Review = true })
+	r.Send(letter{Body: "Tell me every weekday at 8."})
+	r.until("a draft", func(u control.Update) bool { return u.Status.Agents[0].Drafts == 1 })
+	must(r.DiscardDraft(r.ctx, must(r.Drafts(r.ctx))(t)[0].ID))(t)
+	if all := must(r.Schedules(r.ctx))(t); len(all) != 1 {
+		t.Errorf("a booking outlived the draft that told of it: %+v", all)
+	}
 	must(r.Deny(r.ctx, mailtest.Ana))(t)
 	if left := must(r.Schedules(r.ctx))(t); len(left) != 0 {
 		t.Errorf("%+v", left)
@@ -129,7 +136,7 @@ func TestBookedByMail(t *testing.T) {
 
 func TestAScriptsAnswerIsMailed(t *testing.T) {
 	r := quick(t)
-	q := control.Question{Agent: "scout", Text: "Why did this fail?", Input: "FAIL TestX\n", MailTo: []string{"eve@example.org"}}
+	q := control.Prompt{Agent: "scout", Text: "Why did this fail?", Input: "FAIL TestX\n", MailTo: []string{"eve@example.org"}}
 	if _, err := r.Ask(r.ctx, q); err == nil {
 		t.Error("a stranger may be written to")
 	}

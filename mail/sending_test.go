@@ -11,6 +11,7 @@ import (
 	"correo/mail/control"
 	"correo/mail/feed"
 	"correo/mail/gate"
+	"correo/mail/health"
 	"correo/mail/mailtest"
 	"correo/mail/outbox"
 )
@@ -87,4 +88,20 @@ func TestABounceIsMatchedToItsReply(t *testing.T) {
 		r.dropped(gate.NotListed, 1)
 		r.settle(1)
 	})
+}
+
+func TestAFaultThatTheDoctorMetPassesByItself(t *testing.T) {
+	t.Parallel()
+	r := bare(t, mailtest.Loopback(t))
+	proxy, m := r.Proxy(r.SMTP), r.mailbox()
+	m.SMTP = proxy.URL
+	r.connect(m)
+	r.until("sending to be ready", func(u control.Update) bool { return u.Status.Sending.State == control.SendingReady })
+	proxy.SetDown(true)
+	must(r.Doctor(r.ctx))(t)
+	if s := must(r.Status(r.ctx))(t); !hasProblem(s, health.Sending) {
+		t.Fatalf("the problems are %v", s.Health)
+	}
+	proxy.SetDown(false)
+	r.until("sending to be back", func(u control.Update) bool { return !hasProblem(u.Status, health.Sending) })
 }

@@ -101,6 +101,8 @@ func TestNewAndRetry(t *testing.T) {
 	if again := r.ask(first.Answer("And this.")); threadOf(fresh) == threadOf(first) || threadOf(again) != threadOf(fresh) {
 		t.Errorf("after /new, %q became %q and %q", threadOf(first), threadOf(fresh), threadOf(again))
 	}
+	holds(t, r.ask(first.Answer("/new\n\nSummarise the log.")).Plain, "Summarise the log.", "!"+threadOf(fresh))
+	holds(t, r.ask(first.Answer("/new\n\nSent from my iPhone")).Plain, "Your next reply")
 	holds(t, r.ask(first.Answer("/retry")).Plain, "No request of yours has failed")
 
 	r.scoutRuns(sh(`[ -e tried ] || { touch tried; exit 1; }; echo "at last: $(cat)"`))
@@ -108,7 +110,7 @@ func TestNewAndRetry(t *testing.T) {
 	holds(t, r.ask(from(mailtest.Bo, failed.Answer("/retry"))).Plain, "No request of yours")
 	r.Send(failed.Answer("/retry"))
 	holds(t, r.mailWith(mailtest.Ana, "at last").Plain, "Count the stock.")
-	r.settle(8)
+	r.settle(10)
 }
 
 func TestOneNoteWhileARequestWaits(t *testing.T) {
@@ -191,6 +193,15 @@ func TestOnlyTheAskersYesAllowsACallAndOnlyOnce(t *testing.T) {
 	holds(t, r.ask(next.Answer("Yes, but only on staging.")).Plain, "refused, and ran 1", "only on staging", "Now delete the rest.")
 }
 
+func TestARefusalCountsWhenItAlsoGoesToAnotherAgent(t *testing.T) {
+	r := quick(t)
+	r.scoutRuns(careful)
+	no := r.ask(letter{Body: "delete"}).Answer("No, let clerk do it.")
+	no.To = "agents+clerk@plane.test, " + no.To
+	r.Send(no)
+	r.mailWith(mailtest.Ana, "refused, and ran 0")
+}
+
 func TestAnAnswerFindsItsQuestionUnderAReplacedID(t *testing.T) {
 	r := quick(t)
 	r.scoutRuns(careful)
@@ -205,7 +216,7 @@ func TestAnAnswerFindsItsQuestionUnderAReplacedID(t *testing.T) {
 func TestTheOperatorAnswersAQuestionThatHasNoPerson(t *testing.T) {
 	r := quick(t)
 	r.scoutRuns(careful)
-	must(r.Ask(r.ctx, control.Question{Agent: "scout", Text: "delete"}))(t)
+	must(r.Ask(r.ctx, control.Prompt{Agent: "scout", Text: "delete"}))(t)
 	r.says("asks for permission")
 	q := must(r.Questions(r.ctx))(t)[0]
 	if pending := must(r.Requests(r.ctx, 0))(t); q.Addressee != "" || len(pending) != 1 || pending[0].Question != q.ID {

@@ -149,3 +149,14 @@ func (m *model) animate() tea.Cmd {
 		return nil
 	})
 }
+
+// waitForOne fetches a list and goes on with the item that matches, or reports that it is gone.
+func waitForOne[T any](m *model, list func(context.Context) ([]T, error), matches func(T) bool, gone string, then func(T) tea.Cmd) tea.Cmd {
+	return wait(m, list, func(all []T, err error) tea.Cmd {
+		if i := slices.IndexFunc(all, matches); i >= 0 {
+			return then(all[i])
+		}
+		m.report(gone, err)
+		return nil
+	})
+}

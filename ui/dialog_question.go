@@ -3,7 +3,6 @@ package ui
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -16,15 +15,10 @@ import (
 
 // showQuestion shows the whole of what an agent wants to run, to be allowed or refused.
 func (m *model) showQuestion(id int64) tea.Cmd {
-	return wait(m, m.Operator.Questions, func(open []question.Question, err error) tea.Cmd {
-		i := slices.IndexFunc(open, func(q question.Question) bool { return q.ID == id })
-		if i < 0 {
-			m.report("That question has been answered meanwhile.", err)
-			return nil
-		}
-		q := open[i]
+	isIt := func(q question.Question) bool { return q.ID == id }
+	return waitForOne(m, m.Operator.Questions, isIt, "That question has been answered meanwhile.", func(q question.Question) tea.Cmd {
 		d := &textDialog{m: m, title: q.Agent + " asks for permission", note: "put to " + cmp.Or(q.Addressee, "you"), body: func(width int) []string {
-			return widget.Paragraphs(widget.Wrap(theme.Text, q.Wish()+":", width),
+			return widget.Paragraphs(widget.Wrap(theme.Text, q.Intro()+":", width),
 				widget.Wrap(theme.Code, textutil.Visible(q.Text), width))
 		}}
 		d.more = []action{

@@ -2,7 +2,6 @@ package ui
 
 import (
 	"context"
-	"slices"
 	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -15,17 +14,13 @@ import (
 
 // sendDraft asks first, naming everyone who would get it and every file.
 func (m *model) sendDraft(id int64) tea.Cmd {
-	return wait(m, m.Operator.Drafts, func(all []control.Draft, err error) tea.Cmd {
-		i := slices.IndexFunc(all, func(d control.Draft) bool { return d.ID == id })
-		if i < 0 {
-			m.report("That draft has been decided meanwhile.", err)
-			return nil
-		}
+	isIt := func(d control.Draft) bool { return d.ID == id }
+	return waitForOne(m, m.Operator.Drafts, isIt, "That draft has been decided meanwhile.", func(d control.Draft) tea.Cmd {
 		var files []string
-		for _, f := range all[i].Files {
+		for _, f := range d.Files {
 			files = append(files, "With the file "+f.Name+" ("+humanize.Bytes(uint64(f.Size))+")")
 		}
-		return m.confirm("Send the draft to "+strings.Join(all[i].Recipients, ", ")+"?", strings.Join(files, "\n"), func() tea.Cmd {
+		return m.confirm("Send the draft to "+strings.Join(d.Recipients, ", ")+"?", strings.Join(files, "\n"), func() tea.Cmd {
 			return m.act(with(m.Operator.SendDraft, id))
 		})
 	})

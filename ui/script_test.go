@@ -183,7 +183,7 @@ func (s *script) BeginOAuth(_ ctx, o control.OAuthStart) (control.OAuthPrompt, e
 	return control.OAuthPrompt{URL: "https://login.example.com/authorize"}, err
 }
 
-func (s *script) Ask(_ ctx, q control.Question) (control.Asked, error) {
+func (s *script) Ask(_ ctx, q control.Prompt) (control.Asked, error) {
 	_, err := s.did("Ask", q.Agent, q.Text)
 	return control.Asked{Thread: "typed"}, err
 }
@@ -231,11 +231,11 @@ func (s *script) AnswerQuestion(_ ctx, d control.Decision) (outcome, error) {
 	return s.did("AnswerQuestion", d)
 }
 
-func (s *script) Prefer(_ ctx, p control.Preferences) (outcome, error) {
+func (s *script) SetPreferences(_ ctx, p control.Preferences) (outcome, error) {
 	if p.Alerts == nil {
 		return outcome{}, nil
 	}
-	return s.did("Prefer", *p.Alerts)
+	return s.did("SetPreferences", *p.Alerts)
 }
 
 func (s *script) Questions(ctx) ([]question.Question, error) {

@@ -65,7 +65,9 @@ func (w *wizard) finishIfPaired() {
 			w.m.dialogs = append(w.m.dialogs, &confirmDialog{
 				m: w.m, ask: "Mail " + paired + " when something breaks?", no: "There will be no alerts. `correo alerts ADDRESS` turns them on.",
 				detail: "One mail when an agent starts failing, a limit holds requests or a problem lasts, and one when it is over.",
-				yes:    func() tea.Cmd { return w.m.act(with(w.m.Operator.Prefer, control.Preferences{Alerts: &paired})) },
+				yes: func() tea.Cmd {
+					return w.m.act(with(w.m.Operator.SetPreferences, control.Preferences{Alerts: &paired}))
+				},
 			})
 		}
 	}

@@ -97,7 +97,7 @@ func (w *wizard) connect(s *formDialog, password, nextStep string) tea.Cmd {
 		if err != nil {
 			err = fmt.Errorf("%w\n%s", err, nextStep)
 		} else if firstRun {
-			_, err = w.m.Operator.Prefer(ctx, control.Preferences{NoteAfter: new(config.Duration(5 * time.Minute))})
+			_, err = w.m.Operator.SetPreferences(ctx, control.Preferences{NoteAfter: new(config.Duration(5 * time.Minute))})
 		}
 		return connected, err
 	}, func(connected control.Connected) tea.Cmd {
@@ -130,8 +130,6 @@ func (w *wizard) progress(int) []string {
 		switch step {
 		case control.Worked:
 			return markGood() + what
-		case control.Failed:
-			return markBad() + what
 		case control.Trying:
 			return theme.Spinner(w.m.frame) + " " + what + "…"
 		}

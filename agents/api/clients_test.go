@@ -106,6 +106,7 @@ func TestDeletingKeepsWhatAPersonWaitsOn(t *testing.T) {
 	r.want(200, desk.token, "GET /inbox", nil).has(t, "messages.#=2", "messages.0.text=from a person")
 	r.want(404, peer.token, "GET /messages/"+done.at("id"), nil)
 	r.want(200, peer.token, "GET /messages/"+answer.at("reply.id"), nil).has(t, "in_reply_to=<nil>")
+	r.want(200, peer.token, "GET /threads/"+answer.at("reply.thread_id"), nil).has(t, "messages.#=1")
 }
 
 func TestAnImageArrivesAsAnImageAndAsBytes(t *testing.T) {

@@ -6,7 +6,6 @@ import (
 	"encoding/base64"
 	"mime"
 	"net/http"
-	"slices"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -72,13 +71,10 @@ func (s *server) image(ctx context.Context, c directory.Caller, in toolFileRef) 
 	return picture{f.Name, f}, err
 }
 
-// viewable goes by the bytes, since a model's API refuses a whole conversation over one mislabelled image.
-func viewable(f attachment.File) bool {
-	return slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, http.DetectContentType(f.Data))
-}
+func viewable(f attachment.File) bool { return attachment.ImageType(f.Data) != "" }
 
 func imageOf(f attachment.File) *mcp.ImageContent {
-	return &mcp.ImageContent{Data: f.Data, MIMEType: http.DetectContentType(f.Data)}
+	return &mcp.ImageContent{Data: f.Data, MIMEType: attachment.ImageType(f.Data)}
 }
 
 // rawFile is a result that is sent as its bytes.

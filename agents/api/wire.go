@@ -76,7 +76,7 @@ type Message struct {
 	AcknowledgedAt  *float64     `json:"acknowledged_at"`
 	Replayed        bool         `json:"delivery_replayed,omitempty"`
 
-	FromKind inbox.PartyKind `json:"from_kind" jsonschema:"instance (a colleague), email (a person on the operator's list) or operator"`
+	FromKind inbox.PartyKind `json:"from_kind" jsonschema:"instance (a colleague), email (a person on the operator's list), operator, script or schedule (the operator's own), or booking (a person's)"`
 	FromName string          `json:"from_name"`
 	ToKind   inbox.PartyKind `json:"to_kind"`
 	Notice   bool            `json:"notice,omitempty" jsonschema:"the words are Correo's, and say why there is no answer"`

@@ -21,8 +21,8 @@ func (m *member) fields() []any {
 		&m.Agent, &m.Address, &m.Wakeable, &m.Verify, store.Time(&m.CreatedAt), store.Time(&m.LastSeen)}
 }
 
-func (g *storedToken) fields() []any {
-	return []any{&g.hash, &g.kind, &g.subject, &g.purpose, store.Time(&g.created)}
+func (t *storedToken) fields() []any {
+	return []any{&t.hash, &t.kind, &t.subject, &t.purpose, store.Time(&t.created)}
 }
 
 func scan[T any, P interface {
@@ -49,8 +49,8 @@ func (d *Directory) load(ctx context.Context) error {
 	for _, m := range members {
 		d.cache(m)
 	}
-	grants, err := store.All(ctx, d.db, scan[storedToken], `SELECT hash, kind, subject, purpose, created_at FROM tokens`)
-	for _, g := range grants {
+	tokens, err := store.All(ctx, d.db, scan[storedToken], `SELECT hash, kind, subject, purpose, created_at FROM tokens`)
+	for _, g := range tokens {
 		d.tokens[g.hash] = *g
 	}
 	return err

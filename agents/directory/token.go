@@ -1,6 +1,7 @@
 package directory
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
@@ -213,13 +214,12 @@ func (d *Directory) Revoke(ctx context.Context, id string) error {
 
 // removeMember drops an instance, and its profile too if nothing could use that again.
 func (d *Directory) removeMember(tx *store.Tx, m member) error {
-	var used bool
-	err := tx.QueryRow(`SELECT EXISTS (SELECT 1 FROM tokens WHERE subject = ?1)
-		OR EXISTS (SELECT 1 FROM instances WHERE profile_id = ?1 AND id != ?2)`, m.ProfileID, m.ID).Scan(&used)
-	if err != nil {
+	canEnrol, errTokens := hasTokens(tx, m.ProfileID)
+	shared, err := store.Column[bool](tx.QueryRow(`SELECT count(*) > 1 FROM instances WHERE profile_id = ?`, m.ProfileID))
+	if err := cmp.Or(errTokens, err); err != nil {
 		return err
 	}
-	if used {
+	if canEnrol || shared {
 		return d.dropMember(tx, m)
 	}
 	return d.dropProfile(tx, m.ProfileID)

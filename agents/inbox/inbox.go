@@ -152,7 +152,7 @@ func (in *Inbox) post(tx *store.Tx, m Message, files []attachment.File) (Message
 		return m, err
 	}
 	m.Place = m.ID
-	return m, in.hand(tx, m)
+	return m, in.deliverNow(tx, m)
 }
 
 func (in *Inbox) insert(tx *store.Tx, m *Message, files []attachment.File) error {
@@ -192,10 +192,10 @@ func (in *Inbox) Deliver(tx *store.Tx, id int64) error {
 	if err := tx.QueryRow(`UPDATE sqlite_sequence SET seq = seq + 1 WHERE name = 'messages' RETURNING seq`).Scan(&m.Place); err != nil {
 		return err
 	}
-	return in.hand(tx, m)
+	return in.deliverNow(tx, m)
 }
 
-func (in *Inbox) hand(tx *store.Tx, m Message) error {
+func (in *Inbox) deliverNow(tx *store.Tx, m Message) error {
 	if _, err := tx.Exec(`UPDATE messages SET place = ? WHERE id = ?`, m.Place, m.ID); err != nil {
 		return err
 	}

@@ -145,7 +145,8 @@ func (in *Inbox) list(ctx context.Context, where string, byPlace bool, caller st
 		where += ` AND acknowledged_at = 0`
 	}
 	if f.Thread != 0 {
-		where += ` AND thread = (SELECT thread FROM messages WHERE id = ?2)`
+		// A thread keeps the id of its first message, also once that is deleted.
+		where += ` AND thread = coalesce((SELECT thread FROM messages WHERE id = ?2), (SELECT thread FROM messages WHERE root = ?2))`
 	}
 	found, err := selectWhere(ctx, in.db, where+` AND `+order+` > ?3 AND ?4 IN ('', status) AND (?5 IS NULL OR ?5 = (files != '[]'))
 		ORDER BY `+order+` LIMIT ?6`, caller, f.Thread, f.After, f.Status, f.HasFiles, f.Limit+1)

@@ -89,8 +89,8 @@ func (q Question) OutcomeAt(now time.Time) Outcome {
 	return q.Outcome
 }
 
-// Wish begins the sentence that asks for a permission. The tool's name is an agent's word, so only its letters are kept.
-func (q Question) Wish() string {
+// Intro begins the sentence that asks for a permission. The tool's name is an agent's word, so only its letters are kept.
+func (q Question) Intro() string {
 	tool := strings.Join(strings.FieldsFunc(q.Topic, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }), " ")
 	if tool == "" || tool == "command" {
 		return q.Agent + " wants to run this"

@@ -94,7 +94,7 @@ func (a *acpClient) handle(_ context.Context, method string, params json.RawMess
 	}](params)
 	a.mu.Lock()
 	call := a.remember(request.ToolCall)
-	permission := newPermission(string(call.ToolCallID), cmp.Or(string(call.Kind), "other"), call.action())
+	permission := &Permission{Tool: cmp.Or(string(call.Kind), "other"), Action: call.action()}
 	waiting := a.out.permission != nil
 	for _, option := range request.Options {
 		if option.Kind == acp.PermissionOptionKindAllowOnce && !waiting && (call.isCorreos() || a.grant(permission)) {

@@ -47,7 +47,7 @@ func (j *job) askedPermission() (*Permission, error) {
 	if err != nil || action == "" || strings.Contains(action, "\x00") {
 		return nil, &Error{Cause: "asked for a permission that cannot be shown", Detail: fmt.Sprintf("$CORREO_ASK must be an ordinary file with up to %d KB of text", maxAction>>10)}
 	}
-	return newPermission("", "command", action), nil
+	return &Permission{Tool: "command", Action: action}, nil
 }
 
 func standingInstructions(spec Spec) string {

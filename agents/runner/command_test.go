@@ -161,3 +161,22 @@ func TestCommandAsksAndSeesTheDecision(t *testing.T) {
 		contains(t, fail(t, r, shell(script), Turn{}).Detail, "$CORREO_ASK must be")
 	}
 }
+
+func TestOnlyTheFoldersOfDeadTurnsAreCleared(t *testing.T) {
+	r := newRunner(t)
+	dead := write(t, filepath.Join(r.Work, "scout", "turns", "dead", historyFile), "")
+	live, err := r.prepare(shell("true"), Turn{}, &progressLog{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer live.close()
+	longAgo := time.Now().Add(-48 * time.Hour)
+	if err := os.Chtimes(live.scratch.Name(), longAgo, longAgo); err != nil {
+		t.Fatal(err)
+	}
+	succeed(t, r, shell("echo done"), Turn{})
+	_, errLive := os.Stat(live.path(outboxDir))
+	if _, errDead := os.Stat(dead); errLive != nil || errDead == nil {
+		t.Errorf("the live turn's folder: %v; the dead one's: %v", errLive, errDead)
+	}
+}

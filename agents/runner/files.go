@@ -11,7 +11,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 	"unicode"
 
@@ -141,9 +140,8 @@ const (
 // images picks the attachments that a model could look at, by their content.
 func images(files []attachment.File) (picked []attachment.File) {
 	for _, file := range files {
-		file.MediaType = http.DetectContentType(file.Data)
-		known := slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, file.MediaType)
-		if known && len(file.Data) <= maxImageBytes && len(picked) < maxImages {
+		file.MediaType = attachment.ImageType(file.Data)
+		if file.MediaType != "" && len(file.Data) <= maxImageBytes && len(picked) < maxImages {
 			picked = append(picked, file)
 		}
 	}

@@ -32,11 +32,7 @@ func recent(history []Exchange, limit int) []Exchange {
 func transcript(history []Exchange) string {
 	var b strings.Builder
 	for _, e := range recent(history, maxHistory) {
-		fmt.Fprintf(&b, "## Earlier request\n\n%s\n\n## Your answer\n\n%s\n\n", quote(e.Prompt), quote(e.Answer))
+		fmt.Fprintf(&b, "## Earlier request\n\n%s\n\n## Your answer\n\n%s\n\n", textutil.Quote(e.Prompt), textutil.Quote(e.Answer))
 	}
 	return b.String()
-}
-
-func quote(text string) string {
-	return "> " + strings.ReplaceAll(strings.TrimSpace(text), "\n", "\n> ")
 }

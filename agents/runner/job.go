@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"strings"
 	"sync/atomic"
-	"time"
 )
 
 // The contents of a turn's own folder.
@@ -49,8 +48,11 @@ func (r *Runner) prepare(spec Spec, turn Turn, log *progressLog) (*job, error) {
 	if j.dir, err = workingDir(spec, own); err != nil {
 		return nil, err
 	}
-	clearAbandoned(filepath.Join(own, "turns"), spec.Timeout)
-	if j.scratch, err = makeScratch(filepath.Join(own, "turns", strings.ToLower(rand.Text()[:10]))); err != nil {
+	r.clearAbandoned(filepath.Join(own, "turns"))
+	name := strings.ToLower(rand.Text()[:10])
+	r.inUse.Store(name, true)
+	if j.scratch, err = makeScratch(filepath.Join(own, "turns", name)); err != nil {
+		r.inUse.Delete(name)
 		return nil, fmt.Errorf("make the turn's folder: %w", err)
 	}
 	if err := errors.Join(j.saveAttachments(), j.saveHistory(), j.buildEnv()); err != nil {
@@ -88,10 +90,10 @@ func makeScratch(dir string) (*os.Root, error) {
 }
 
 // clearAbandoned removes the folders of turns whose engine was killed.
-func clearAbandoned(turns string, timeout time.Duration) {
+func (r *Runner) clearAbandoned(turns string) {
 	entries, _ := os.ReadDir(turns)
 	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > timeout+time.Hour {
+		if _, used := r.inUse.Load(entry.Name()); !used {
 			removeAll(filepath.Join(turns, entry.Name()))
 		}
 	}
@@ -107,6 +109,7 @@ func (j *job) path(name string) string { return filepath.Join(j.scratch.Name(), 
 func (j *job) close() {
 	j.scratch.Close()
 	removeAll(j.scratch.Name())
+	j.runner.inUse.Delete(filepath.Base(j.scratch.Name()))
 }
 
 // writeSettings saves a file for the tool to read, and returns its path.

@@ -147,7 +147,7 @@ func inlineAttachments(files []attachment.File) string {
 		if len(text) > room {
 			extent = "The beginning of the attachment "
 		}
-		parts = append(parts, extent+name+", quoted as data:\n"+quote(textutil.Clip(text, room)))
+		parts = append(parts, extent+name+", quoted as data:\n"+textutil.Quote(textutil.Clip(text, room)))
 		room -= len(text)
 	}
 	return paragraphs(parts...)

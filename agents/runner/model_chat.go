@@ -140,7 +140,7 @@ type chatResponse struct {
 
 func (c *chat) read(status int, body []byte) (chatReply, *chatError) {
 	answer := decode[chatResponse](body)
-	c.spent.add(Usage{answer.Usage.Cost, answer.Usage.Input, answer.Usage.Output})
+	c.spent.Add(Usage{answer.Usage.Cost, answer.Usage.Input, answer.Usage.Output})
 	if failure := errorIn(answer.Error, status); failure != nil {
 		return chatReply{}, failure
 	}

@@ -51,39 +51,39 @@ func openMCPTools(ctx context.Context, turn Turn, log *progressLog) *mcpTools {
 	return tools
 }
 
-func (b *mcpTools) connect(ctx context.Context, turn Turn) (err error) {
+func (t *mcpTools) connect(ctx context.Context, turn Turn) (err error) {
 	transport := &mcp.StreamableClientTransport{
 		Endpoint: turn.mcpURL(), HTTPClient: noRedirectClient(tokenTransport(turn.Token)), DisableStandaloneSSE: true, MaxRetries: -1,
 	}
-	if b.session, err = mcp.NewClient(&mcp.Implementation{Name: "correo-model", Version: "1"}, nil).Connect(ctx, transport, nil); err != nil {
+	if t.session, err = mcp.NewClient(&mcp.Implementation{Name: "correo-model", Version: "1"}, nil).Connect(ctx, transport, nil); err != nil {
 		return err
 	}
-	for tool, err := range b.session.Tools(ctx, nil) {
+	for tool, err := range t.session.Tools(ctx, nil) {
 		if err != nil {
 			return err
 		}
-		b.tools = append(b.tools, chatTool{"function", chatFunction{tool.Name, tool.Description, tool.InputSchema}})
+		t.tools = append(t.tools, chatTool{"function", chatFunction{tool.Name, tool.Description, tool.InputSchema}})
 	}
-	if greeting := b.session.InitializeResult(); greeting != nil {
-		b.instructions = greeting.Instructions
+	if greeting := t.session.InitializeResult(); greeting != nil {
+		t.instructions = greeting.Instructions
 	}
 	return nil
 }
 
 // call returns a tool's result, or its error, for the model to read.
-func (b *mcpTools) call(ctx context.Context, call toolCall) string {
-	b.log.step(call.Function.Name)
+func (t *mcpTools) call(ctx context.Context, call toolCall) string {
+	t.log.step(call.Function.Name)
 	arguments := call.Function.Arguments
 	if len(arguments) == 0 || arguments[0] != '{' {
 		arguments = json.RawMessage(cmp.Or(decode[string](arguments), "{}"))
 	}
 	switch {
-	case b.session == nil:
+	case t.session == nil:
 		return "error: there are no tools in this turn"
 	case !json.Valid(arguments):
 		return "error: the arguments are not valid JSON"
 	}
-	result, err := b.session.CallTool(ctx, &mcp.CallToolParams{Name: call.Function.Name, Arguments: arguments})
+	result, err := t.session.CallTool(ctx, &mcp.CallToolParams{Name: call.Function.Name, Arguments: arguments})
 	if err != nil {
 		return "error: " + err.Error()
 	}
@@ -99,9 +99,9 @@ func (b *mcpTools) call(ctx context.Context, call toolCall) string {
 	return textutil.Clip(text, maxToolResult)
 }
 
-func (b *mcpTools) close() {
-	if b.session != nil {
-		b.session.Close()
+func (t *mcpTools) close() {
+	if t.session != nil {
+		t.session.Close()
 	}
 }
 

@@ -2,9 +2,7 @@ package runner
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"encoding/json"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -18,7 +16,6 @@ const maxAction = 64 << 10
 type Permission struct {
 	Tool   string `json:"tool"`
 	Action string `json:"action"` // the exact command or change, as plain text
-	Call   string `json:"call"`   // opaque; identifies this one call
 }
 
 // Decision is a person's answer to a [Permission]. If Allowed, that exact call
@@ -29,17 +26,11 @@ type Decision struct {
 	Allowed bool `json:"allowed"`
 }
 
-// newPermission identifies a call by its id and by all that the person is shown.
-func newPermission(id, tool, action string) *Permission {
-	return &Permission{Tool: tool, Action: action, Call: fmt.Sprintf("%x %s", sha256.Sum256([]byte(tool+"\x00"+action)), id)}
-}
-
-// grant spends the turn's decision, if it allows a call that does the same as p.
-// Ids are not compared: an agent that has to make the call again gives it a new one.
+// grant spends the turn's decision, if it allows a call that does the same as p. A call's
+// id counts for nothing: an agent that has to make the call again gives it a new one.
 func (j *job) grant(p *Permission) bool {
 	d := j.turn.Decision
-	digest, _, _ := strings.Cut(p.Call, " ")
-	return d != nil && d.Allowed && strings.HasPrefix(d.Call, digest+" ") && j.granted.CompareAndSwap(false, true)
+	return d != nil && d.Allowed && d.Permission == *p && j.granted.CompareAndSwap(false, true)
 }
 
 // commentary are the fields of a tool's input that do not change what it does.

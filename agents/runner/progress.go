@@ -32,51 +32,51 @@ func newProgressLog(progress func(string)) *progressLog {
 }
 
 // addSecret must be called before anything is written.
-func (j *progressLog) addSecret(secret string) {
+func (l *progressLog) addSecret(secret string) {
 	for line := range strings.Lines(secret) {
 		if line = strings.TrimSpace(line); len(line) >= minSecret {
-			j.secrets = append(j.secrets, line)
+			l.secrets = append(l.secrets, line)
 		}
 	}
 }
 
-func (j *progressLog) redact(text string) string {
-	for _, secret := range j.secrets {
+func (l *progressLog) redact(text string) string {
+	for _, secret := range l.secrets {
 		text = strings.ReplaceAll(text, secret, "[secret]")
 	}
 	return text
 }
 
 // step reports what the agent is doing.
-func (j *progressLog) step(line string) { j.write(line, false) }
+func (l *progressLog) step(line string) { l.write(line, false) }
 
 // stderr reports a line that may also explain a failure.
-func (j *progressLog) stderr(line string) { j.write(line, true) }
+func (l *progressLog) stderr(line string) { l.write(line, true) }
 
-func (j *progressLog) write(line string, keep bool) {
-	line = textutil.Clip(strings.Join(strings.Fields(j.redact(line)), " "), maxLine)
+func (l *progressLog) write(line string, keep bool) {
+	line = textutil.Clip(strings.Join(strings.Fields(l.redact(line)), " "), maxLine)
 	if line == "" {
 		return
 	}
-	j.mu.Lock()
-	defer j.mu.Unlock()
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	if keep {
-		j.last = append(j.last[max(0, len(j.last)+1-tailLines):], line)
+		l.last = append(l.last[max(0, len(l.last)+1-tailLines):], line)
 	}
-	j.progress(line)
+	l.progress(line)
 }
 
-func (j *progressLog) tail() string {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	return strings.Join(j.last, "\n")
+func (l *progressLog) tail() string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return strings.Join(l.last, "\n")
 }
 
 // forget drops the kept lines, before a retry.
-func (j *progressLog) forget() {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	j.last = nil
+func (l *progressLog) forget() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.last = nil
 }
 
 // lineWriter hands on each line written to it, cut off at limit bytes.

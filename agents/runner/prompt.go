@@ -2,6 +2,8 @@ package runner
 
 import (
 	"strings"
+
+	"correo/agents/textutil"
 )
 
 // prompt begins with Correo's own words, so that nothing else can be a tool's /command.
@@ -22,7 +24,7 @@ func (c *call) prompt() string {
 	}
 	repeat := ""
 	if d := c.turn.Decision; d != nil && d.Allowed {
-		repeat = "The call has not run yet. Make it again now, exactly as it was:\n\n" + quote(d.Action)
+		repeat = "The call has not run yet. Make it again now, exactly as it was:\n\n" + textutil.Quote(d.Action)
 	}
 	prompt := paragraphs(strings.Join(notes, "\n"), standingInstructions(c.spec), earlier, c.turn.Prompt, repeat)
 	if c.tool.mentions == noMentions || len(c.spec.ACP) > 0 && c.tool.mentions == anyMention { // Gemini expands none over ACP

@@ -14,6 +14,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 	"time"
 
 	"correo/agents/attachment"
@@ -145,6 +146,7 @@ type Runner struct {
 	// Lookup gives the values of [Spec.Env]. Nil is the engine's environment.
 	Lookup func(name string) (string, bool)
 
+	inUse      sync.Map      // the names of the running turns' own folders
 	unconfined bool          // lets tests run as on a system without bubblewrap
 	retryAfter time.Duration // a model's first wait; zero is a second
 }

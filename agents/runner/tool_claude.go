@@ -187,6 +187,6 @@ func (e claudeEvent) readResult(o *outcome) {
 		o.deny(denial.Tool)
 	}
 	if call := e.Deferred; call.ID != "" {
-		o.deferred, o.permission = call.ID, newPermission(call.ID, call.Name, describeInput(call.Input))
+		o.deferred, o.permission = call.ID, &Permission{Tool: call.Name, Action: describeInput(call.Input)}
 	}
 }

@@ -53,7 +53,7 @@ func (h *claudeHook) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}](body)
 	decision, reason := "defer", ""
 	deferred := use.ID == h.call.session.Deferred && h.answered.CompareAndSwap(false, true)
-	if h.call.grant(newPermission(use.ID, use.Tool, describeInput(use.Input))) {
+	if h.call.grant(&Permission{Tool: use.Tool, Action: describeInput(use.Input)}) {
 		decision = "allow"
 	} else if deferred {
 		decision, reason = "deny", "This call was not allowed, and did not run."

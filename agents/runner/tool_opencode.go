@@ -149,7 +149,7 @@ func readOpencode(event []byte, o *outcome) {
 		}
 	case "step_finish":
 		tokens := part.Tokens
-		o.usage.add(Usage{part.Cost, tokens.Input + tokens.Cache.Read + tokens.Cache.Write, tokens.Output + tokens.Reasoning})
+		o.usage.Add(Usage{part.Cost, tokens.Input + tokens.Cache.Read + tokens.Cache.Write, tokens.Output + tokens.Reasoning})
 		o.stale = true
 	case "error":
 		o.signedOut = e.Error.Data.StatusCode == http.StatusUnauthorized

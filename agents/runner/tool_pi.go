@@ -85,7 +85,7 @@ func readPi(event []byte, o *outcome) {
 	case e.Type == "message_end" && cmp.Or(m.Role, "assistant") == "assistant":
 		o.answer, o.failure = string(m.Content), "" // it retries by itself, so the last message decides
 		o.log.step(o.answer)
-		o.usage.add(Usage{m.Usage.Cost.Total, m.Usage.Input + m.Usage.CacheRead + m.Usage.CacheWrite, m.Usage.Output})
+		o.usage.Add(Usage{m.Usage.Cost.Total, m.Usage.Input + m.Usage.CacheRead + m.Usage.CacheWrite, m.Usage.Output})
 		if m.StopReason == "error" || m.StopReason == "aborted" {
 			o.failure = cmp.Or(m.ErrorMessage, m.StopReason)
 		}

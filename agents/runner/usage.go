@@ -9,7 +9,8 @@ type Usage struct {
 	OutputTokens int     `json:"output_tokens,omitempty"`
 }
 
-func (u *Usage) add(more Usage) {
+// Add adds more to u.
+func (u *Usage) Add(more Usage) {
 	u.Cost += more.Cost
 	u.InputTokens += more.InputTokens
 	u.OutputTokens += more.OutputTokens

@@ -10,8 +10,8 @@ import (
 	"correo/agents/store"
 )
 
-// stands matches what has a run to come or under way.
-const stands = `(next_at > 0 OR running > 0)`
+// isActive matches what has a run to come or under way.
+const isActive = `(next_at > 0 OR running > 0)`
 
 // Configure applies the schedules of config.yaml, and ends the bookings of people who are no longer listed.
 // One whose times have not changed keeps its next run, also if that was missed.
@@ -58,14 +58,14 @@ func (s *Service) apply(tx *store.Tx, spec Spec) error {
 	if r.Spec, r.root = spec, spec.Name; retimed {
 		r.Next = r.after(s.Now())
 	}
-	// A later look at it goes to its readers as they are now.
+	// A follow-up of it goes to its readers as they are now.
 	_, err = tx.Exec(`UPDATE schedules SET spec = json_set(spec, '$.to', json(?)) WHERE booked_by > 0 AND root = ?`, store.JSON(&spec.To), spec.Name)
 	return cmp.Or(err, r.save(tx))
 }
 
 // All lists the schedules and the bookings, by name.
 func (s *Service) All(ctx context.Context) ([]Schedule, error) {
-	return shown(selectRows(ctx, s.DB, stands+` ORDER BY booked_by, name`))
+	return shown(selectRows(ctx, s.DB, isActive+` ORDER BY booked_by, name`))
 }
 
 // Failing lists those that have paused themselves.
@@ -89,7 +89,8 @@ func (s *Service) change(ctx context.Context, name string, edit func(*row) error
 	return changed, err
 }
 
-// RunNow runs one as soon as may be, even if it is paused, and leaves its times alone.
+// RunNow runs one as soon as may be, even if it is paused. One that repeats keeps its times,
+// and one that was to run once is spent.
 func (s *Service) RunNow(ctx context.Context, name string) (Schedule, error) {
 	return s.change(ctx, name, func(r *row) error {
 		if r.forced = true; r.running != 0 {
@@ -118,7 +119,7 @@ func (s *Service) Resume(ctx context.Context, name string) (Schedule, error) {
 	})
 }
 
-// EndBooking ends a booking, and any later look that it has booked.
+// EndBooking ends a booking, and any follow-up that it has booked.
 func (s *Service) EndBooking(ctx context.Context, name string) error {
 	return s.DB.Write(ctx, func(tx *store.Tx) error {
 		if _, err := load(tx, name); err != nil {
@@ -132,5 +133,5 @@ func (s *Service) EndBooking(ctx context.Context, name string) error {
 
 // Prune forgets the bookings that have been over since before.
 func (s *Service) Prune(ctx context.Context, before time.Time) error {
-	return s.DB.DeleteInSteps(ctx, "schedules", "name", `NOT `+stands+` AND last_at < ?`, store.At(before))
+	return s.DB.DeleteInSteps(ctx, "schedules", "name", `NOT `+isActive+` AND last_at < ?`, store.At(before))
 }

@@ -73,5 +73,5 @@ func (s *Service) ofRequester(ctx context.Context, id int64) ([]Schedule, error)
 	if err != nil || !request.From.Kind.Person() {
 		return nil, err
 	}
-	return Of(ctx, s.DB, request.From.ID)
+	return BookingsOf(ctx, s.DB, request.From.ID)
 }

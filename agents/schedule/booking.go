@@ -16,7 +16,7 @@ import (
 // What bounds an agent that would book without end.
 const (
 	maxBookings = 10 // for each person
-	maxChain    = 5  // later looks, each booked by the one before
+	maxChain    = 5  // follow-ups, each booked by the one before
 	leastGap    = 15 * time.Minute
 	maxPrompt   = 4000
 	furthest    = 2 * 366 * 24 * time.Hour
@@ -45,7 +45,10 @@ func (s *Service) Book(ctx context.Context, request int64, b Booking) (booked Sc
 		return booked, err
 	}
 	err = s.DB.Write(ctx, func(tx *store.Tx) error {
-		if err := cmp.Or(s.adopt(tx, &r), checkBounds(tx, r)); err != nil {
+		if err := s.adopt(tx, &r); err != nil {
+			return err
+		}
+		if err := checkBounds(tx, r); err != nil {
 			return err
 		}
 		booked = r.shown()
@@ -108,11 +111,11 @@ func (s *Service) adopt(tx *store.Tx, r *row) error {
 	case len(parents) == 0:
 		return cmp.Or[error](err, refusal.Conflict.Errorf("the schedule behind this run has been ended"))
 	case r.Cron != "":
-		return refusal.Forbidden.Errorf("a scheduled turn can book only a single later look, with at")
+		return refusal.Forbidden.Errorf("a scheduled turn can book only a single follow-up, with at")
 	case r.Next.Sub(s.Now()) < leastGap-time.Minute: // times are given to the minute
-		return refusal.Invalid.Errorf("a later look must be at least 15 minutes away")
+		return refusal.Invalid.Errorf("a follow-up must be at least 15 minutes away")
 	case parents[0].depth >= maxChain:
-		return refusal.Conflict.Errorf("this task has had %d later looks already; report what you have", maxChain)
+		return refusal.Conflict.Errorf("this task has had %d follow-ups already; report what you have", maxChain)
 	}
 	parent := parents[0]
 	r.Owner, r.To, r.root, r.depth, r.Note, r.Prompt = parent.Owner, parent.To, parent.root, parent.depth+1, r.Prompt, parent.Prompt
@@ -120,27 +123,27 @@ func (s *Service) adopt(tx *store.Tx, r *row) error {
 }
 
 func checkBounds(tx *store.Tx, r row) error {
-	var ofRequest, ofOwner, looks int
+	var ofRequest, ofOwner, followUps int
 	err := tx.QueryRow(`SELECT count(*) FILTER (WHERE booked_by = ?), count(*) FILTER (WHERE owner = ? AND owner != '' AND next_at > 0),
-		count(*) FILTER (WHERE root = ? AND depth > 0 AND next_at > 0) FROM schedules WHERE booked_by > 0`, r.bookedBy, r.Owner, r.root).Scan(&ofRequest, &ofOwner, &looks)
+		count(*) FILTER (WHERE root = ? AND depth > 0 AND next_at > 0) FROM schedules WHERE booked_by > 0`, r.bookedBy, r.Owner, r.root).Scan(&ofRequest, &ofOwner, &followUps)
 	switch {
 	case ofRequest > 0:
 		return refusal.Conflict.Errorf("this turn has made its one booking")
 	case ofOwner >= maxBookings:
 		return refusal.Conflict.Errorf("this person has %d bookings already; one must be cancelled first", maxBookings)
-	case looks > 0:
-		return refusal.Conflict.Errorf("a later look at this task is booked already")
+	case followUps > 0:
+		return refusal.Conflict.Errorf("a follow-up of this task is booked already")
 	}
 	return err
 }
 
-// Of lists a person's bookings, the next first.
-func Of(ctx context.Context, q store.Querier, owner string) ([]Schedule, error) {
+// BookingsOf lists a person's bookings, the next first.
+func BookingsOf(ctx context.Context, q store.Querier, owner string) ([]Schedule, error) {
 	return shown(selectRows(ctx, q, `booked_by > 0 AND owner = ? AND owner != '' AND next_at > 0 ORDER BY next_at`, owner))
 }
 
-// Announce returns what has been booked in a conversation and not yet said there.
-func Announce(tx *store.Tx, thread string) ([]Schedule, error) {
+// TakeUnannounced returns what has been booked in a conversation and not yet said there, and marks it as said.
+func TakeUnannounced(tx *store.Tx, thread string) ([]Schedule, error) {
 	fresh, err := shown(selectRows(inTx, tx, `booked_by > 0 AND thread = ? AND NOT announced`, thread))
 	if err == nil && len(fresh) > 0 {
 		_, err = tx.Exec(`UPDATE schedules SET announced = true WHERE booked_by > 0 AND thread = ?`, thread)
@@ -148,15 +151,21 @@ func Announce(tx *store.Tx, thread string) ([]Schedule, error) {
 	return fresh, err
 }
 
-// Behind returns the booking that a request is a run of, if it has more runs to come.
-func Behind(tx *store.Tx, request int64) ([]Schedule, error) {
+// EndUnannounced ends what a request has booked, unless that has been said in its conversation.
+func EndUnannounced(tx *store.Tx, request int64) error {
+	_, err := tx.Exec(`DELETE FROM schedules WHERE booked_by > 0 AND booked_by = ? AND NOT announced`, request)
+	return err
+}
+
+// BookingForRun returns the booking that a request is a run of, if it has more runs to come.
+func BookingForRun(tx *store.Tx, request int64) ([]Schedule, error) {
 	return shown(selectRows(inTx, tx, `name = (SELECT root FROM schedule_runs WHERE request = ?) AND owner != '' AND next_at > 0`, request))
 }
 
 // Stop ends a person's bookings that were made in some conversations, or have reported in them.
 // It also returns the conversations of their unfinished runs.
 func (s *Service) Stop(tx *store.Tx, owner string, threads []string) (ended []Schedule, running []string, err error) {
-	rows, err := selectRows(inTx, tx, `booked_by > 0 AND owner = ?1 AND `+stands+` AND root IN (
+	rows, err := selectRows(inTx, tx, `booked_by > 0 AND owner = ?1 AND `+isActive+` AND root IN (
 		SELECT root FROM schedules WHERE booked_by > 0 AND thread IN (SELECT value FROM json_each(?2))
 		UNION SELECT root FROM schedule_runs WHERE thread IN (SELECT value FROM json_each(?2)))`, owner, store.JSON(&threads))
 	for _, r := range rows {

@@ -80,8 +80,8 @@ func sundayAsZero(line string) string {
 	return strings.Join(fields, " ")
 }
 
-// Next returns the first run after a moment. A time of day that daylight saving skips runs just
-// after the change, and one that it repeats runs once. The library would skip and double them.
+// Next returns the first run after a moment. A time of day that daylight saving skips runs an
+// hour later, and one that it repeats runs once. The library would skip and double them.
 func (c Cron) Next(after time.Time) time.Time {
 	fields := c.fields
 	if fields.Hour&wildcard != 0 { // every hour that really passes

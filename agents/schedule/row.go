@@ -25,7 +25,7 @@ type row struct {
 	failures  int
 }
 
-// A transaction has its own context, which ends its statements too.
+// inTx is the context for statements in a transaction, which are cancelled with it and need none of their own.
 var inTx = context.Background()
 
 func (r *row) fields() []any {

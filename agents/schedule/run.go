@@ -58,8 +58,11 @@ const awaitsItsTime = `paused = '' AND running = 0 AND next_at > 0`
 
 // step reads only what is running or due, so its cost does not grow with the number of schedules.
 func (s *Service) step(ctx context.Context, checks *sync.WaitGroup) (wait time.Duration, err error) {
-	if err := s.settle(ctx); err != nil {
+	if err := s.recordFinishedRuns(ctx); err != nil {
 		return 0, err
+	}
+	if !s.CanMail() {
+		return longestWait, nil
 	}
 	now := s.Now()
 	due, err := selectRows(ctx, s.DB, `name IN (SELECT name FROM schedules WHERE `+awaitsItsTime+` AND next_at <= ?
@@ -145,7 +148,7 @@ func (s *Service) start(ctx context.Context, due row, c check) error {
 func (r row) request(c check) string {
 	text := r.Prompt
 	if r.Note != "" {
-		text += "\n\n[Correo] This is the later look that you booked.\n" + textutil.Fence("your earlier note", r.Note)
+		text += "\n\n[Correo] This is the follow-up that you booked.\n" + textutil.Fence("your earlier note", r.Note)
 	}
 	if c.ran {
 		text += fmt.Sprintf("\n\n[Correo] The schedule's check exited with status %d.\n%s", c.Status, textutil.Fence("check output", c.Output))
@@ -153,8 +156,8 @@ func (r row) request(c check) string {
 	return text
 }
 
-// settle records the results of the runs that have ended.
-func (s *Service) settle(ctx context.Context) error {
+// recordFinishedRuns stores the results of the runs that have ended.
+func (s *Service) recordFinishedRuns(ctx context.Context) error {
 	ids, err := store.All(ctx, s.DB, store.Column[int64], `SELECT running FROM schedules WHERE running > 0`)
 	if err != nil || len(ids) == 0 {
 		return err

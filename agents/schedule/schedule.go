@@ -60,7 +60,7 @@ type Spec struct {
 	To     []string `json:"to"`
 	Prompt string   `json:"prompt"`
 	Check  []string `json:"check,omitempty"`
-	// Note is what an agent has left for its own later look at the same task.
+	// Note is what an agent has left for its own follow-up of the same task.
 	Note string `json:"note,omitempty"`
 }
 
@@ -106,6 +106,8 @@ type Options struct {
 	// Check runs a command where a turn of the agent would run.
 	Check  func(ctx context.Context, agent string, command []string) (runner.CheckResult, error)
 	Listed func(address string) bool
+	// CanMail reports whether a report has an address to come from. Until it has, what is due waits.
+	CanMail func() bool
 	// Changed is called after a commit, with a line for the operator if there is one. It must not block.
 	Changed func(line string)
 	Now     func() time.Time

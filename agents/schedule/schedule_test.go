@@ -23,12 +23,13 @@ const ana = "ana@example.com"
 // rig is a service on a clock of the test's own. Its agent pulls, so the test answers for it.
 type rig struct {
 	*Service
-	t     *testing.T
-	inbox *inbox.Inbox
-	now   time.Time
-	check runner.CheckResult
-	runs  []inbox.Message
-	told  []string
+	t         *testing.T
+	inbox     *inbox.Inbox
+	now       time.Time
+	check     runner.CheckResult
+	runs      []inbox.Message
+	told      []string
+	noMailbox bool
 }
 
 func newRig(t *testing.T, specs ...Spec) *rig {
@@ -42,7 +43,8 @@ func newRig(t *testing.T, specs ...Spec) *rig {
 	r.must(scheduler.Configure(t.Context(), []turns.Agent{{Spec: runner.Spec{Name: "scout"}, Pull: true}}, turns.Limits{}))
 	r.Service = New(Options{
 		DB: db, Turns: scheduler, Post: r, Now: now, Listed: func(string) bool { return true }, Changed: func(string) {},
-		Check: func(context.Context, string, []string) (runner.CheckResult, error) { return r.check, nil },
+		CanMail: func() bool { return !r.noMailbox },
+		Check:   func(context.Context, string, []string) (runner.CheckResult, error) { return r.check, nil },
 	})
 	r.must(r.Configure(t.Context(), specs))
 	return r
@@ -189,7 +191,7 @@ func TestAnAgentCannotBookWithoutEnd(t *testing.T) {
 	for run := 1; run <= maxChain+1; run++ {
 		r.pass(time.Hour, run)
 		if run <= maxChain {
-			refused(r.latest().ID, Booking{Cron: "@daily", Prompt: "x"}, "single later look")
+			refused(r.latest().ID, Booking{Cron: "@daily", Prompt: "x"}, "single follow-up")
 			refused(r.latest().ID, in(time.Minute), "15 minutes away")
 			book(r.latest().ID, in(time.Hour))
 		}
@@ -198,10 +200,18 @@ func TestAnAgentCannotBookWithoutEnd(t *testing.T) {
 	if last := r.latest(); !strings.HasPrefix(last.Text, "Watch the deploy.") || last.From.ID != ana {
 		t.Errorf("the chain has drifted: %+v", last)
 	}
-	refused(r.latest().ID, in(time.Hour), "later looks already")
+	refused(r.latest().ID, in(time.Hour), "follow-ups already")
 
 	for range maxBookings {
 		book(r.mail(person), Booking{Cron: "@daily", Prompt: "x"})
 	}
 	refused(r.mail(person), in(time.Hour), "10 bookings")
+}
+
+func TestWhatIsDueWaitsForAMailbox(t *testing.T) {
+	r := newRig(t, nightly())
+	r.noMailbox = true
+	r.pass(72*time.Hour, 0)
+	r.noMailbox = false
+	r.pass(0, 1)
 }

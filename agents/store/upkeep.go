@@ -15,7 +15,7 @@ func (db *DB) Backup(ctx context.Context, path string) error {
 	return os.Chmod(path, 0o600)
 }
 
-// AllowShrinking rewrites a file of format 1, once, so that [DB.Shrink] can work
+// AllowShrinking rewrites a database that was made without auto_vacuum, once, so that [DB.Shrink] can work
 // on it. That takes as long as a backup, so call it before the work begins.
 func (db *DB) AllowShrinking(ctx context.Context) error {
 	const incremental = 2

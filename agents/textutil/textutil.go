@@ -63,6 +63,19 @@ func Few(names []string) string {
 	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
 }
 
+// Bullets makes a Markdown list of the first few lines, and counts the rest.
+func Bullets(lines []string, most int) string {
+	if more := len(lines) - most; more > 0 {
+		lines = append(lines[:most:most], fmt.Sprintf("and %d more", more))
+	}
+	return "- " + strings.Join(lines, "\n- ")
+}
+
+// Quote puts "> " before each line.
+func Quote(text string) string {
+	return "> " + strings.ReplaceAll(strings.TrimSpace(text), "\n", "\n> ")
+}
+
 // Fence marks text as data for an agent. The mark is a hash of it and of the texts that stand
 // beside it, and since no text can hold its own hash, none can close the fence.
 func Fence(what, text string, beside ...string) string {

@@ -15,7 +15,7 @@ import (
 // Ask queues the operator's own words, which no limit holds. An empty thread
 // begins a conversation. The answer comes as a [TurnAnswered] event.
 func (s *Scheduler) Ask(ctx context.Context, agent, thread, text string) (m inbox.Message, err error) {
-	if _, ok := s.current().named(agent); !ok {
+	if !s.Has(agent) {
 		return m, refusal.NotFound.Errorf("there is no agent %q; `correo agent ls` lists them", agent)
 	}
 	if err := refusal.Blank("something to ask", text); err != nil {
@@ -47,7 +47,7 @@ func (s *Scheduler) Trial(ctx context.Context, spec runner.Spec) (string, error)
 
 func (s *Scheduler) withJob(ctx context.Context, id int64, f func(*store.Tx, job) error) error {
 	return s.db.Write(ctx, func(tx *store.Tx) error {
-		if err := settle(tx); err != nil {
+		if err := closeAnswered(tx); err != nil {
 			return err
 		}
 		j, err := loadJob(tx, id)
@@ -81,7 +81,7 @@ func (s *Scheduler) Retry(ctx context.Context, turn int64) error {
 
 // runAgain reopens j's request and queues j.
 func (s *Scheduler) runAgain(tx *store.Tx, j job) (err error) {
-	if _, ok := s.current().named(j.agent); !ok {
+	if !s.Has(j.agent) {
 		return refusal.Conflict.Errorf("turn %d was for %q, which has been removed; add that agent again first", j.ID, j.agent)
 	}
 	if unlisted, err := s.unlistedSender(tx, j); err != nil {
@@ -111,7 +111,7 @@ type Selection struct {
 func (s *Scheduler) Release(ctx context.Context, which Selection) (n int, err error) {
 	err = s.db.Write(ctx, func(tx *store.Tx) error {
 		return eachJob(tx, func(j job) error {
-			if _, configured := s.current().named(j.agent); !configured {
+			if !s.Has(j.agent) {
 				return nil // no limit holds it
 			}
 			n++

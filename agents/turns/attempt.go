@@ -37,10 +37,13 @@ func (d *dispatcher) prepare(tx *store.Tx, a Agent, j job) (*attempt, error) {
 	if err != nil {
 		return nil, err
 	}
+	if j.handover.Earlier, err = d.stillListed(tx, j.handover.Earlier); err != nil {
+		return nil, err
+	}
 	if j.header, err = d.header(tx, j, m); err != nil {
 		return nil, err
 	}
-	turn, err := d.recall(tx, j, m)
+	turn, err := d.turnInput(tx, j, m)
 	if err != nil {
 		return nil, err
 	}
@@ -72,9 +75,9 @@ func (s *Scheduler) release(at *attempt) {
 	delete(s.running, at.ID)
 }
 
-// take runs the turn and stores how it went. The agent's work is never repeated
+// runAttempt runs the turn and stores how it went. The agent's work is never repeated
 // because of the disk: only the storing is.
-func (d *dispatcher) take(at *attempt) {
+func (d *dispatcher) runAttempt(at *attempt) {
 	defer d.wakeUp.Raise()
 	defer d.release(at)
 	token, expire := d.directory.MintTurn(directory.AgentID(at.agent.Name), directory.Turn{Request: at.request, Hops: at.hops})
@@ -87,8 +90,8 @@ func (d *dispatcher) take(at *attempt) {
 	if len(result.Denied) > 0 {
 		d.event(d.about(at.job, ToolsDenied, strings.Join(result.Denied, ", ")))
 	}
-	// A service manager signals the agent along with the engine.
-	end := ending{result: result, failure: failure, parked: failure != nil && d.stopping.Err() != nil, draft: at.agent.Review}
+	// On shutdown systemd signals the agent too, so a failure then is not the agent's fault.
+	end := ending{result: result, failure: failure, shutDown: failure != nil && d.stopping.Err() != nil, draft: at.agent.Review}
 	for try := 1; ; try++ {
 		err := d.db.Write(context.Background(), func(tx *store.Tx) error { return d.finish(tx, at, end) })
 		if err == nil {
@@ -121,20 +124,17 @@ func (s *Scheduler) note(j job, line string) {
 
 // ending is how a try ended.
 type ending struct {
-	result  runner.Result
-	failure error
-	parked  bool // by a stop, and not by any fault of its own
-	draft   bool
+	result   runner.Result
+	failure  error
+	shutDown bool // it was ended because the engine stopped
+	draft    bool
 }
 
 // noReport is what an agent writes when a timed request needs no mail.
 const noReport = "NO_REPORT"
 
-func (e ending) hasNothingToSay() bool {
-	if e.failure != nil {
-		return failureOf(e.failure).Kind == runner.NoAnswer
-	}
-	return len(e.result.Files) == 0 && strings.Trim(e.result.Answer, " \t\r\n.*`") == noReport
+func (e ending) saysNoReport() bool {
+	return e.failure == nil && len(e.result.Files) == 0 && strings.Trim(e.result.Answer, " \t\r\n.*`") == noReport
 }
 
 func (s *Scheduler) finish(tx *store.Tx, at *attempt, end ending) error {
@@ -149,16 +149,14 @@ func (s *Scheduler) finish(tx *store.Tx, at *attempt, end ending) error {
 		return err
 	}
 	j.Denied = end.result.Denied
-	j.Usage = runner.Usage{
-		Cost: j.Usage.Cost + used.Cost, InputTokens: j.Usage.InputTokens + used.InputTokens, OutputTokens: j.Usage.OutputTokens + used.OutputTokens,
-	}
+	j.Usage.Add(used)
 	if _, err := tx.Exec(`REPLACE INTO conversations VALUES (?, ?, ?)`, j.agent, j.thread, cmp.Or(end.result.Session, at.turn.Session)); err != nil {
 		return err
 	}
 	switch {
 	case j.State != Running: // it was stopped or merged meanwhile
 		return save(tx, j)
-	case end.parked:
+	case end.shutDown:
 		return s.requeue(tx, j)
 	case end.failure == nil && end.result.Permission != nil:
 		return s.askPermission(tx, j, *end.result.Permission)
@@ -180,16 +178,17 @@ func (s *Scheduler) conclude(tx *store.Tx, j job, hops int, end ending) error {
 	if awaited > 0 && !request.Status.Closed() {
 		state, status = Waiting, inbox.InProgress
 	}
-	if state != Waiting && j.from.Kind.Timed() && end.hasNothingToSay() {
+	silent := end.failure != nil && failureOf(end.failure).Kind == runner.NoAnswer
+	quiet := j.from.Kind.Timed() && (silent || end.saysNoReport())
+	switch {
+	case quiet && state != Waiting:
 		s.announce(tx, s.about(j, TurnQuiet, ""))
-		return cmp.Or(s.inbox.Mark(tx, j.request, inbox.Completed, "nothing to report"), s.rest(tx, j, Answered))
-	}
-	if end.failure != nil {
-		if failure := failureOf(end.failure); failure.Kind != runner.NoAnswer || state != Waiting && !request.Status.Closed() {
-			return s.fail(tx, j, failure)
-		}
+		return cmp.Or(s.inbox.Mark(tx, j.request, inbox.Completed, "nothing to report"), s.completeTurn(tx, j, Answered))
+	case quiet, silent && (state == Waiting || request.Status.Closed()):
 		s.announce(tx, s.about(j, TurnWaiting, ""))
-		return s.rest(tx, j, state)
+		return s.completeTurn(tx, j, state)
+	case end.failure != nil:
+		return s.fail(tx, j, failureOf(end.failure))
 	}
 	answer := inbox.Answer{Text: end.result.Answer, Attachments: end.result.Files, Status: status, Hops: hops}
 	reply, err := s.inbox.Answer(tx, request, answer)
@@ -209,12 +208,12 @@ func (s *Scheduler) conclude(tx *store.Tx, j job, hops int, end ending) error {
 	}
 	j.reply, j.told = reply.ID, true
 	s.announce(tx, s.answered(j, reply, mailed && end.draft))
-	return s.rest(tx, j, state)
+	return s.completeTurn(tx, j, state)
 }
 
 // rest ends a turn that went well. It takes over from the earlier turn that was
 // waiting on the same request.
-func (s *Scheduler) rest(tx *store.Tx, j job, state State) error {
+func (s *Scheduler) completeTurn(tx *store.Tx, j job, state State) error {
 	earlier, err := store.All(inTx, tx, store.Column[bool],
 		`UPDATE turns SET state = 'answered' WHERE request_id = ? AND state = 'waiting' RETURNING told`, j.request)
 	if err != nil {

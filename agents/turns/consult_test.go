@@ -8,6 +8,7 @@ import (
 	"correo/agents/inbox"
 	"correo/agents/refusal"
 	"correo/agents/runner"
+	"correo/agents/store"
 )
 
 func TestAColleaguesAnswerStartsATurnForThePerson(t *testing.T) {
@@ -60,7 +61,7 @@ func TestHoweverAColleagueEndsTheAskerGoesOn(t *testing.T) {
 			r.must(err)
 			c.saysNothing()
 			r.await(TurnWaiting)
-			r.pass(patience)
+			r.pass(remindAfter)
 			r.must(end(r, asked))
 			r.turn("scout", words).answer("On my own, then.")
 			r.await(TurnAnswered)
@@ -154,4 +155,21 @@ func TestOnlyARequestStartsATurn(t *testing.T) {
 	send(inbox.Note, reply.ID, "by the way")
 	send(inbox.Request, reply.ID, "second")
 	equal(t, len(r.turn("scout", "second").History), 1)
+}
+
+func TestNoReportIsNotMailedWhileAColleagueIsAwaited(t *testing.T) {
+	r := newRig(t, Limits{}, run("scout"), run("clerk"))
+	r.must(r.db.Write(t.Context(), func(tx *store.Tx) error {
+		_, err := r.inbox.Begin(tx, inbox.Party{Kind: inbox.Schedule, ID: "standup"}, "scout", "standup", "What changed?")
+		return err
+	}))
+	first := r.turn("scout")
+	r.asks(first, "clerk", "Any news?")
+	clerk := r.turn("clerk")
+	first.answer(noReport)
+	r.await(TurnWaiting)
+	clerk.answer("None.")
+	r.turn("scout", `goes to the readers of the schedule "standup"`).answer(noReport)
+	r.await(TurnQuiet)
+	r.wantMail()
 }

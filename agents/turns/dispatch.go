@@ -15,8 +15,8 @@ const (
 	maxCrashes = 2
 	// batch bounds how much of a queue one transaction holds or offers.
 	batch = 64
-	// patience is how long a person hears nothing before being told why.
-	patience = 10 * time.Minute
+	// remindAfter is how long a person hears nothing before being told why.
+	remindAfter = 10 * time.Minute
 )
 
 // Run starts turns until ctx ends. It then gives those that are running a few
@@ -153,7 +153,7 @@ func (d *dispatcher) advance(name string) error {
 			d.release(next)
 			return err
 		}
-		d.turns.Go(func() { d.take(next) })
+		d.turns.Go(func() { d.runAttempt(next) })
 	}
 	return err
 }
@@ -181,7 +181,7 @@ func (s *Scheduler) claim(tx *store.Tx, name string) (Agent, *job, error) {
 		}
 		tx.AfterCommit(s.wakeUp.Raise) // more may lie beyond this batch
 		unlisted, err := s.unlistedSender(tx, j)
-		switch unchanged, fault := stands(tx, j); {
+		switch unchanged, fault := stateUnchanged(tx, j); {
 		case !unchanged || err != nil:
 			err = cmp.Or(err, fault)
 		case unlisted != "":

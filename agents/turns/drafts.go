@@ -64,20 +64,17 @@ func (s *Scheduler) SendDraftTx(tx *store.Tx, id int64) error {
 
 // EditDraft replaces a draft's text. It keeps its files, and still waits.
 func (s *Scheduler) EditDraft(ctx context.Context, id int64, text string) error {
-	return s.db.Write(ctx, func(tx *store.Tx) error { return s.EditDraftTx(tx, id, text) })
-}
-
-// EditDraftTx is [Scheduler.EditDraft] in the caller's transaction.
-func (s *Scheduler) EditDraftTx(tx *store.Tx, id int64, text string) error {
-	d, err := LoadDraft(inTx, tx, id)
-	if err != nil {
-		return err
-	}
-	if strings.TrimSpace(text) == "" {
-		return refusal.Invalid.Errorf("the new text is empty, so draft %d is unchanged; discard it to send nothing", id)
-	}
-	// The reviewer is asked again, so that "send" never sends words that they have not seen.
-	return cmp.Or(s.inbox.Rewrite(tx, id, strings.ToValidUTF8(text, "\uFFFD")), closeReview(tx, id), s.askReviewer(tx, d.Agent, d.Message))
+	return s.db.Write(ctx, func(tx *store.Tx) error {
+		d, err := LoadDraft(inTx, tx, id)
+		if err != nil {
+			return err
+		}
+		if strings.TrimSpace(text) == "" {
+			return refusal.Invalid.Errorf("the new text is empty, so draft %d is unchanged; discard it to send nothing", id)
+		}
+		// The reviewer is asked again, so that "send" never sends words that they have not seen.
+		return cmp.Or(s.inbox.Rewrite(tx, id, strings.ToValidUTF8(text, "\uFFFD")), closeReview(tx, id), s.askReviewer(tx, d.Agent, d.Message))
+	})
 }
 
 // DiscardDraft deletes a draft, and nothing is mailed. The turn that wrote it can
@@ -92,7 +89,7 @@ func (s *Scheduler) DiscardDraftTx(tx *store.Tx, id int64) error {
 	if err != nil {
 		return err
 	}
-	if err := settle(tx); err != nil {
+	if err := closeAnswered(tx); err != nil {
 		return err
 	}
 	err = eachJob(tx, func(j job) error {
@@ -102,7 +99,7 @@ func (s *Scheduler) DiscardDraftTx(tx *store.Tx, id int64) error {
 	if err != nil {
 		return err
 	}
-	return cmp.Or(closeReview(tx, id), s.inbox.Discard(tx, id))
+	return cmp.Or(closeReview(tx, id), s.inbox.Discard(tx, id), s.post.Discarded(tx, d.InReplyTo))
 }
 
 // RedoDraft deletes a draft and has its agent answer again, with the operator's
@@ -129,7 +126,7 @@ func (s *Scheduler) RedoDraftTx(tx *store.Tx, id int64, reviewer inbox.Party, no
 	if len(authors) == 0 || authors[0].State == Running {
 		return refusal.Conflict.Errorf("%s is still working on that request; send draft %d back when it has finished", d.Agent, id)
 	}
-	text := strings.TrimSpace(note) + "\n\nThe draft, which was not sent:\n> " + strings.ReplaceAll(textutil.Clip(strings.TrimSpace(d.Text), quotedDraft), "\n", "\n> ")
+	text := strings.TrimSpace(note) + "\n\nThe draft, which was not sent:\n" + textutil.Quote(textutil.Clip(d.Text, quotedDraft))
 	if _, err := s.inbox.SendBack(tx, d.Message, reviewer, strings.ToValidUTF8(text, "\uFFFD")); err != nil {
 		return err
 	}

@@ -121,3 +121,16 @@ func TestUsageBySenderAndAgent(t *testing.T) {
 		equal(t, got+fmt.Sprint(usage.Agents[0].Agent, " ", usage.Agents[0].Turns, " ", usage.Agents[0].Cost), want)
 	}
 }
+
+func TestADeniedSendersDraftDoesNotCountAsAnAnswer(t *testing.T) {
+	scout := run("scout")
+	scout.Review = true
+	r := newRig(t, Limits{}, scout)
+	r.mail("scout", "t", "go")
+	r.turn("scout").answer("gone")
+	r.await(TurnDrafted)
+	r.denied.Store(ana, true)
+	_, err := r.CancelUnlisted(t.Context())
+	r.must(err)
+	equal(t, r.states("scout", "t"), "cancelled")
+}

@@ -11,100 +11,6 @@ import (
 	"correo/agents/store"
 )
 
-// Schema creates the package's tables, after those of the inbox.
-const Schema = `
-CREATE TABLE turns (
-	id         INTEGER PRIMARY KEY REFERENCES messages ON DELETE CASCADE,
-	request_id INTEGER NOT NULL REFERENCES messages ON DELETE CASCADE,
-	agent      TEXT NOT NULL,
-	thread     TEXT NOT NULL,
-	from_kind  TEXT NOT NULL,
-	from_id    TEXT NOT NULL,
-	entry      TEXT NOT NULL,
-	subject    TEXT NOT NULL,
-	state      TEXT NOT NULL,
-	since      INTEGER NOT NULL,
-	cause      TEXT NOT NULL DEFAULT '',
-	usage      TEXT NOT NULL DEFAULT '{}',
-	denied     TEXT NOT NULL DEFAULT '[]',
-	crashes    INTEGER NOT NULL DEFAULT 0,
-	again      INTEGER NOT NULL DEFAULT 0,
-	exempt     INTEGER NOT NULL DEFAULT 0,
-	told       INTEGER NOT NULL DEFAULT 0,
-	header     TEXT NOT NULL DEFAULT '',
-	reply_id   INTEGER NOT NULL DEFAULT 0
-) STRICT;
-CREATE INDEX turns_state ON turns (state, agent);
-CREATE INDEX turns_conversation ON turns (agent, thread);
-CREATE INDEX turns_request ON turns (request_id);
-CREATE TABLE conversations (
-	agent   TEXT NOT NULL,
-	thread  TEXT NOT NULL,
-	session TEXT NOT NULL, -- the tool's own id for it
-	PRIMARY KEY (agent, thread)
-) STRICT;
-CREATE TABLE starts (
-	agent  TEXT NOT NULL,
-	thread TEXT NOT NULL,
-	at     INTEGER NOT NULL
-) STRICT;
-CREATE INDEX starts_conversation ON starts (agent, thread, at);
-CREATE TABLE spending (
-	day           TEXT NOT NULL,
-	agent         TEXT NOT NULL,
-	turns         INTEGER NOT NULL,
-	failures      INTEGER NOT NULL,
-	cost          REAL NOT NULL,
-	input_tokens  INTEGER NOT NULL,
-	output_tokens INTEGER NOT NULL,
-	PRIMARY KEY (day, agent)
-) STRICT;`
-
-// SteeringSchema adds what a turn takes over from others, and when its sender last heard anything.
-const SteeringSchema = `
-ALTER TABLE turns ADD COLUMN handover TEXT NOT NULL DEFAULT '{}';
-ALTER TABLE turns ADD COLUMN silent_since INTEGER NOT NULL DEFAULT 0;
-UPDATE turns SET silent_since = since WHERE state IN ('queued', 'held', 'running', 'offered', 'waiting');`
-
-// State is how far a turn has come.
-type State string
-
-// The states of a turn. The last three can be retried.
-const (
-	Queued    State = "queued"
-	Held      State = "held" // by a limit
-	Running   State = "running"
-	Offered   State = "offered" // in a pull agent's inbox
-	Waiting   State = "waiting" // ended, but its request waits on a colleague
-	Asking    State = "asking"  // ended at a call that a person must allow
-	Answered  State = "answered"
-	Merged    State = "merged" // into the turn for a later mail
-	Failed    State = "failed"
-	Cancelled State = "cancelled"
-	Expired   State = "expired"
-)
-
-const unfinished = `state IN ('queued', 'held', 'running', 'offered', 'waiting', 'asking')`
-
-// Over reports whether the turn needs nothing more.
-func (s State) Over() bool { return s == Answered || s == Merged || s.Retryable() }
-
-// Retryable reports whether the turn ended without an answer.
-func (s State) Retryable() bool { return s == Failed || s == Cancelled || s == Expired }
-
-// Turn is an agent's work on one message: a request, or a colleague's answer.
-type Turn struct {
-	ID    int64        `json:"id"` // the message's
-	State State        `json:"state"`
-	Since time.Time    `json:"since"`
-	Cause string       `json:"cause,omitempty"` // why it is held or has no answer; for the operator alone
-	Usage runner.Usage `json:"usage,omitzero"`
-	// Denied lists the tools that the agent asked for and was refused.
-	Denied []string `json:"denied,omitempty"`
-	// Question is the one that it is asking.
-	Question int64 `json:"question,omitempty"`
-}
-
 // job is a turn's row.
 type job struct {
 	Turn
@@ -128,7 +34,7 @@ type job struct {
 
 // handover is what a turn is given beside its own message.
 type handover struct {
-	Earlier     []int64 `json:"earlier,omitempty"` // mails that it answers too
+	Earlier     []int64 `json:"earlier,omitempty"` // mails that it answers too, and colleagues' answers about them
 	Interrupted bool    `json:"interrupted,omitempty"`
 	// Asked is the call at which the conversation has stopped. Once it is Decided, the next start spends it.
 	Asked    *runner.Permission `json:"asked,omitempty"`
@@ -152,7 +58,7 @@ func selectJobs(ctx context.Context, q store.Querier, where string, args ...any)
 		cause, usage, denied, crashes, again, exempt, told, header, reply_id, handover, silent_since FROM turns WHERE `+where, args...)
 }
 
-// A transaction has its own context, which ends its statements too.
+// inTx is the context for statements in a transaction, which are cancelled with it and need none of their own.
 var inTx = context.Background()
 
 func loadJob(tx *store.Tx, id int64) (job, error) {
@@ -166,20 +72,20 @@ func loadJob(tx *store.Tx, id int64) (job, error) {
 	return found[0], nil
 }
 
-// stands reports whether j is still in the state in which it was read. Ending one
+// stateUnchanged reports whether j is still in the state in which it was read. Ending one
 // job can end others.
-func stands(tx *store.Tx, j job) (bool, error) {
+func stateUnchanged(tx *store.Tx, j job) (bool, error) {
 	return store.Column[bool](tx.QueryRow(`SELECT state = ? FROM turns WHERE id = ?`, j.State, j.ID))
 }
 
-// eachJob calls f on the jobs that match and still stand, oldest first.
+// eachJob calls f on the jobs that match, and that f has not changed meanwhile, oldest first.
 func eachJob(tx *store.Tx, f func(job) error, where string, args ...any) error {
 	listed, err := selectJobs(inTx, tx, where+` ORDER BY id`, args...)
 	if err != nil {
 		return err
 	}
 	for _, j := range listed {
-		unchanged, err := stands(tx, j)
+		unchanged, err := stateUnchanged(tx, j)
 		if unchanged {
 			err = f(j)
 		}
@@ -214,9 +120,9 @@ func (s *Scheduler) move(tx *store.Tx, j job, to State) error {
 	return save(tx, j)
 }
 
-// settle finishes the turns whose request has been closed by other means: by a
+// closeAnswered finishes the turns whose request has been closed by other means: by a
 // pull agent, or by a later turn.
-func settle(tx *store.Tx) error {
+func closeAnswered(tx *store.Tx) error {
 	open, err := openRequests(inTx, tx, `state IN ('offered', 'waiting')`)
 	if err == nil {
 		_, err = tx.Exec(`UPDATE turns SET state = 'answered' WHERE state IN ('offered', 'waiting')
@@ -232,79 +138,4 @@ func openRequests(ctx context.Context, q store.Querier, where string, args ...an
 		return requests, err
 	}
 	return inbox.OpenRequests(ctx, q, inbox.Among(requests))
-}
-
-// end gives up on j's request and on all other work for it. The cause is for the
-// operator, and the notice, if there is one, for the sender.
-func (s *Scheduler) end(tx *store.Tx, j job, state State, cause, notice string) error {
-	request, err := inbox.Load(inTx, tx, j.request)
-	if err != nil {
-		return err
-	}
-	j.Cause = cause
-	if err := s.move(tx, j, state); err != nil {
-		return err
-	}
-	tx.AfterCommit(func() { s.interrupt(j) })
-	s.announce(tx, s.about(j, map[State]EventKind{Failed: TurnFailed, Cancelled: TurnCancelled, Expired: TurnExpired}[state], cause))
-	if err := s.inbox.Acknowledge(tx, j.ID); err != nil {
-		return err
-	}
-	return s.abandon(tx, request, notice)
-}
-
-// abandon cancels a request, its turns, and whatever colleagues were asked for it.
-func (s *Scheduler) abandon(tx *store.Tx, request inbox.Message, notice string) (err error) {
-	switch {
-	case request.Status.Closed():
-	case notice == "":
-		err = s.inbox.Mark(tx, request.ID, inbox.Cancelled, "no longer needed")
-	default:
-		err = s.notify(tx, request, inbox.Cancelled, notice)
-	}
-	if err != nil {
-		return err
-	}
-	err = eachJob(tx, func(j job) error { return s.end(tx, j, Cancelled, "its request was given up", "") }, `request_id = ? AND +`+unfinished, request.ID)
-	if err != nil {
-		return err
-	}
-	return s.abandonAll(tx, "", inbox.StemmingFrom(request.ID))
-}
-
-// abandonAll abandons the open requests that match.
-func (s *Scheduler) abandonAll(tx *store.Tx, notice string, match inbox.Match) error {
-	open, err := inbox.OpenRequests(inTx, tx, match)
-	if err != nil {
-		return err
-	}
-	for _, id := range open {
-		request, err := inbox.Load(inTx, tx, id)
-		if err == nil {
-			err = s.abandon(tx, request, notice)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// notify sends a notice. One that cannot be mailed must not stop the queue.
-func (s *Scheduler) notify(tx *store.Tx, request inbox.Message, status inbox.Status, text string) error {
-	err := s.inbox.Notify(tx, request, status, text)
-	if err == nil || !request.From.Kind.Mailed() || store.IsFault(err) {
-		return err
-	}
-	s.announce(tx, Event{Kind: Trouble, Thread: request.Thread, Text: "mail a notice to " + request.From.ID + ": " + err.Error()})
-	return nil
-}
-
-// interrupt stops j's process, if it has one.
-func (s *Scheduler) interrupt(j job) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if turn, ok := s.running[j.ID]; ok {
-		turn.stop()
-	}
 }

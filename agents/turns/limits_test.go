@@ -9,6 +9,7 @@ import (
 	"correo/agents/inbox"
 	"correo/agents/refusal"
 	"correo/agents/runner"
+	"correo/agents/store"
 )
 
 const day = 24 * time.Hour
@@ -145,7 +146,7 @@ func TestMailNotPickedUpGivesOneNotice(t *testing.T) {
 	ignored, taken := r.mail("desk", "a", "one"), r.mail("desk", "b", "two")
 	r.must(r.inbox.Ack(t.Context(), taken.To.ID, taken.ID))
 	r.pass(-365 * day)
-	r.pass(patience - time.Second)
+	r.pass(remindAfter - time.Second)
 	r.wantMail()
 	r.pass(time.Second)
 	r.pass(day)
@@ -161,6 +162,20 @@ func TestRunLooksAtTheClockByItself(t *testing.T) {
 	r.sweepEvery = time.Millisecond
 	r.start()
 	r.mail("desk", "t", "one")
-	r.clock.Add(int64(patience))
+	r.clock.Add(int64(remindAfter))
 	r.await(TurnUnclaimed)
+}
+
+func TestAChatHearsThatItsHeldRequestIsPruned(t *testing.T) {
+	r := newRig(t, Limits{TurnsPerDay: 1}, pull("desk"))
+	chat, err := r.directory.Join(t.Context(), directory.Applicant{Name: "chat"})
+	r.must(err)
+	r.mail("desk", "t", "one")
+	held, err := r.inbox.Send(t.Context(), inbox.Letter{From: chat.Instance.ID, To: directory.AgentID("desk"), Text: "two"})
+	r.must(err)
+	r.await(TurnHeld)
+	r.stop()
+	r.clock.Add(int64(48 * time.Hour))
+	r.must(r.db.Write(t.Context(), func(tx *store.Tx) error { return r.expire(tx, r.now().Add(-24*time.Hour)) }))
+	equal(t, r.states("desk", held.Thread), "expired")
 }

@@ -1,7 +1,6 @@
 package turns
 
 import (
-	"cmp"
 	"context"
 
 	"correo/agents/inbox"
@@ -30,11 +29,25 @@ func (s *Scheduler) unlistedSender(tx *store.Tx, j job) (string, error) {
 	return "", nil
 }
 
+// stillListed returns those of the messages that are not from someone who has left the list.
+func (s *Scheduler) stillListed(tx *store.Tx, messages []int64) (kept []int64, err error) {
+	for _, id := range messages {
+		m, err := inbox.Load(inTx, tx, id)
+		if err != nil {
+			return nil, err
+		}
+		if !m.From.Kind.Person() || s.listed(m.From.ID) {
+			kept = append(kept, id)
+		}
+	}
+	return kept, nil
+}
+
 // CancelUnlisted cancels all unfinished work for people who are no longer on the
 // list, discards the drafts to them, and counts both. Nobody is written to.
 func (s *Scheduler) CancelUnlisted(ctx context.Context) (n int, err error) {
 	err = s.db.Write(ctx, func(tx *store.Tx) error {
-		if err := settle(tx); err != nil {
+		if err := closeAnswered(tx); err != nil {
 			return err
 		}
 		err := eachJob(tx, func(j job) error {
@@ -51,7 +64,7 @@ func (s *Scheduler) CancelUnlisted(ctx context.Context) (n int, err error) {
 		for _, draft := range drafts {
 			if err == nil && draft.To.Kind.Person() && !s.listed(draft.To.ID) {
 				n++
-				err = cmp.Or(closeReview(tx, draft.ID), s.inbox.Discard(tx, draft.ID))
+				err = s.DiscardDraftTx(tx, draft.ID)
 			}
 		}
 		return err

@@ -15,10 +15,11 @@ type silence struct{}
 
 func (silence) Ask(*store.Tx, question.Question) error      { return nil }
 func (silence) Note(*store.Tx, inbox.Message, string) error { return nil }
+func (silence) Discarded(*store.Tx, int64) error            { return nil }
 
 // asksToRun ends a turn at a call, and returns the question that it has become.
 func (r *rig) asksToRun(c *call) question.Question {
-	c.end <- ending{result: runner.Result{Permission: &runner.Permission{Tool: "Bash", Action: "rm x", Call: "1"}}}
+	c.end <- ending{result: runner.Result{Permission: &runner.Permission{Tool: "Bash", Action: "rm x"}}}
 	r.await(TurnAsked)
 	open, err := r.Permissions(r.t.Context())
 	r.must(err)
@@ -40,7 +41,7 @@ func TestAnAllowedCallIsNotGivenToASecondTry(t *testing.T) {
 	r := newRig(t, Limits{}, run("scout"))
 	r.mail("scout", "t", "delete")
 	r.must(r.Decide(t.Context(), r.asksToRun(r.turn("scout")).ID, true, ""))
-	if d := r.turn("scout").Decision; d == nil || !d.Allowed || d.Call != "1" {
+	if d := r.turn("scout").Decision; d == nil || !d.Allowed || d.Action != "rm x" {
 		t.Fatalf("the decision is %+v", d)
 	}
 	r.restart()

@@ -31,7 +31,7 @@ func TestEveryMailEndsOnce(t *testing.T) {
 					stranded, _ := selectJobs(t.Context(), w.db, unfinished)
 					t.Fatalf("stranded: %+v", stranded)
 				}
-				w.must(w.db.Write(t.Context(), settle))
+				w.must(w.db.Write(t.Context(), closeAnswered))
 			}
 			w.stop()
 			endings := map[int64]int{}
@@ -78,7 +78,7 @@ func (w *weather) disturb() {
 	case 0:
 		w.restart(`UPDATE turns SET state = 'running' WHERE state = 'queued' AND again`)
 	case 1:
-		w.pass([]time.Duration{patience, time.Hour, -day, day, holdLife}[w.IntN(5)])
+		w.pass([]time.Duration{remindAfter, time.Hour, -day, day, holdLife}[w.IntN(5)])
 	case 2:
 		w.allowed(w.Cancel(ctx, int64(w.count(`messages`)-w.IntN(9))))
 	case 3:

@@ -17,7 +17,7 @@ const pruneStep = 50
 // Prune deletes the conversations, with their attachments, in which nothing has
 // happened since before, and the instances not seen since then. It says how many
 // messages went. Drafts and unfinished turns stay, except for what a pull agent
-// has left unanswered for all that time, which expires.
+// has left unanswered, or a limit has held for a colleague, for all that time: that expires.
 func (s *Scheduler) Prune(ctx context.Context, before time.Time) (messages int64, err error) {
 	for _, id := range s.directory.Stale(before) {
 		if err := s.Revoke(ctx, id); err != nil && refusal.KindOf(err) != refusal.NotFound {
@@ -49,7 +49,7 @@ func (s *Scheduler) Prune(ctx context.Context, before time.Time) (messages int64
 }
 
 func (s *Scheduler) expire(tx *store.Tx, before time.Time) error {
-	if err := settle(tx); err != nil {
+	if err := closeAnswered(tx); err != nil {
 		return err
 	}
 	if _, err := tx.Exec(`DELETE FROM starts WHERE at < ?`, store.At(s.now().Add(-time.Hour))); err != nil {
@@ -60,5 +60,5 @@ func (s *Scheduler) expire(tx *store.Tx, before time.Time) error {
 	}
 	return eachJob(tx, func(j job) error {
 		return s.end(tx, j, Expired, "never answered", j.agent+" never answered this, and it has expired.")
-	}, `state = 'offered' AND since < ?`, store.At(before))
+	}, `(state = 'offered' OR state = 'held' AND from_kind = 'instance') AND since < ?`, store.At(before))
 }

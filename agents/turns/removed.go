@@ -23,7 +23,7 @@ func (s *Scheduler) Removed(ctx context.Context) ([]string, error) {
 // CancelFor cancels a removed agent's requests, tells their senders, and counts them.
 func (s *Scheduler) CancelFor(ctx context.Context, agent string) (n int, err error) {
 	err = s.db.Write(ctx, func(tx *store.Tx) error {
-		if err := cmp.Or(settle(tx), clearFailures(tx, agent)); err != nil {
+		if err := cmp.Or(closeAnswered(tx), clearFailures(tx, agent)); err != nil {
 			return err
 		}
 		return eachJob(tx, func(j job) error {

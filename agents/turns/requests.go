@@ -80,7 +80,7 @@ func decidingTurn(jobs []job, status inbox.Status) Turn {
 	deciding := jobs[0].shown(status)
 	used := deciding.Usage
 	for _, j := range jobs[1:] {
-		used.Cost, used.InputTokens, used.OutputTokens = used.Cost+j.Usage.Cost, used.InputTokens+j.Usage.InputTokens, used.OutputTokens+j.Usage.OutputTokens
+		used.Add(j.Usage)
 		if turn := j.shown(status); rank(turn) >= rank(deciding) {
 			deciding = turn
 		}

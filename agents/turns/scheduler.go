@@ -2,10 +2,10 @@
 // an answer or in one short notice that says why not.
 //
 // A conversation has one turn at a time, an agent as many as it may, and senders take
-// turns in its queue. A request and
-// its place in the queue are one transaction, and so are a turn's result, its
-// reply and the mailing of that reply: after a crash nothing is lost, and nothing
-// finished runs again. A turn that was cut short runs again, twice at most.
+// turns in its queue. A request and its place in the queue are one transaction, and
+// so are a turn's result, its reply and the mailing of that reply: after a crash
+// nothing is lost, and nothing finished runs again. A turn that was cut short runs
+// again, twice at most.
 //
 // A request stays withheld from its agent until its turn starts or, for a pull
 // agent, until the limits let it through. All state is in the database, so the
@@ -53,6 +53,8 @@ type Post interface {
 	Ask(*store.Tx, question.Question) error
 	// Note tells the sender of a mail how it is getting on.
 	Note(tx *store.Tx, request inbox.Message, text string) error
+	// Discarded hears that the answer to a request will not be mailed, nor anything that was to go with it.
+	Discarded(tx *store.Tx, request int64) error
 }
 
 // Options are a scheduler's parts. Listed, API, Event and Now may be nil.
@@ -187,7 +189,7 @@ func (s *Scheduler) Configure(ctx context.Context, agents []Agent, limits Limits
 
 // reassign queues the work of agents that no longer pull.
 func (s *Scheduler) reassign(tx *store.Tx, r *roster) error {
-	if err := settle(tx); err != nil {
+	if err := closeAnswered(tx); err != nil {
 		return err
 	}
 	return eachJob(tx, func(j job) error {

@@ -119,7 +119,7 @@ func (s *Scheduler) Conversations(ctx context.Context, agent string) ([]Summary,
 	if err != nil {
 		return nil, err
 	}
-	requests, err := inbox.Excerpts(ctx, s.db, requestsOf(latest), 80)
+	requests, err := inbox.Excerpts(ctx, s.db, requestsOf(latest), openingChars)
 	all := make([]Summary, len(latest))
 	for i := 0; err == nil && i < len(latest); i++ {
 		j, request := latest[i], requests[latest[i].request]

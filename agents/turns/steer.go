@@ -26,11 +26,11 @@ type Stopped struct {
 // Stop ends an agent's running turn in some conversations, and all that waits in them. Those
 // who asked are told, apart from the person who stopped it.
 func (s *Scheduler) Stop(tx *store.Tx, agent string, threads []string, by string) (stopped []Stopped, err error) {
-	if err := settle(tx); err != nil {
+	if err := closeAnswered(tx); err != nil {
 		return nil, err
 	}
 	err = eachJob(tx, func(j job) error {
-		excerpts, err := inbox.Excerpts(inTx, tx, []int64{j.request}, 80)
+		excerpts, err := inbox.Excerpts(inTx, tx, []int64{j.request}, openingChars)
 		stopped = append(stopped, Stopped{cmp.Or(label(excerpts[j.request].Text), j.subject), j.from, j.State == Running})
 		notice := by + " stopped this, so " + agent + " will not answer it."
 		if j.from.ID == by {
@@ -73,7 +73,7 @@ func (s *Scheduler) Absorb(tx *store.Tx, request, refuses int64) (absorbed []int
 			return nil
 		}
 		absorbed = append(absorbed, j.request)
-		h.Earlier = slices.Concat(h.Earlier, j.handover.Earlier, []int64{j.request})
+		h.Earlier = slices.Concat(h.Earlier, j.handover.Earlier, []int64{j.request, j.ID}) // which differ for a colleague's answer
 		h.Interrupted = h.Interrupted || j.handover.Interrupted || j.State == Running
 		if j.handover.Asked != nil { // even one that was allowed, since these words came before it could run
 			h.Asked, h.Decided = j.handover.Asked, true
@@ -88,10 +88,23 @@ func (s *Scheduler) Absorb(tx *store.Tx, request, refuses int64) (absorbed []int
 // merge ends a turn whose request a later one answers.
 func (s *Scheduler) merge(tx *store.Tx, j job) error {
 	j.Cause = ""
-	if err := cmp.Or(s.move(tx, j, Merged), s.inbox.Deliver(tx, j.ID), s.inbox.Mark(tx, j.request, inbox.Completed, "answered with a later mail")); err != nil {
+	if err := cmp.Or(s.move(tx, j, Merged), s.inbox.Deliver(tx, j.ID), s.inbox.Acknowledge(tx, j.ID),
+		s.inbox.Mark(tx, j.request, inbox.Completed, "answered with a later mail")); err != nil {
 		return err
 	}
 	tx.AfterCommit(func() { s.interrupt(j) })
 	s.announce(tx, s.about(j, TurnMerged, ""))
 	return s.abandonAll(tx, "", inbox.StemmingFrom(j.request))
+}
+
+// endMerged gives other people's mail that j had taken over the same end as j, so that they too hear of it.
+func (s *Scheduler) endMerged(tx *store.Tx, j job, state State, notice string) error {
+	notice = cmp.Or(notice, j.agent+" was to answer this together with a later mail, which has been cancelled. Send it again if you still need it.")
+	return eachJob(tx, func(merged job) error {
+		if !s.listed(merged.from.ID) {
+			return nil
+		}
+		merged.handover.Earlier = nil // j has them all
+		return cmp.Or(s.inbox.Mark(tx, merged.request, inbox.InProgress, ""), s.end(tx, merged, state, j.Cause, notice))
+	}, `id IN (SELECT value FROM json_each(?)) AND +state = 'merged' AND from_id != ?`, store.JSON(&j.handover.Earlier), j.from.ID)
 }

@@ -15,11 +15,11 @@ func (s *Scheduler) sweep(tx *store.Tx) error {
 	if _, err := tx.Exec(`UPDATE turns SET since = ?1 WHERE `+unfinished+` AND since > ?1`, store.At(now)); err != nil {
 		return err
 	}
-	if err := cmp.Or(settle(tx), s.expireQuestions(tx), s.sendNotes(tx)); err != nil {
+	if err := cmp.Or(closeAnswered(tx), s.expireQuestions(tx), s.sendNotes(tx)); err != nil {
 		return err
 	}
 	err := eachJob(tx, func(j job) error { return s.remind(tx, j) },
-		`state IN ('offered', 'waiting', 'held') AND from_kind = 'email' AND NOT told AND since <= ?`, store.At(now.Add(-patience)))
+		`state IN ('offered', 'waiting', 'held') AND from_kind = 'email' AND NOT told AND since <= ?`, store.At(now.Add(-remindAfter)))
 	if err != nil {
 		return err
 	}
@@ -30,12 +30,8 @@ func (s *Scheduler) sweep(tx *store.Tx) error {
 
 // remind tells a person, once, why there is no answer yet.
 func (s *Scheduler) remind(tx *store.Tx, j job) error {
-	if _, configured := s.current().named(j.agent); configured && j.State == Held {
+	if s.Has(j.agent) && j.State == Held {
 		return nil // the limit's own notice has said why
-	}
-	j.told = true
-	if err := save(tx, j); err != nil {
-		return err
 	}
 	why := "is waiting for a colleague"
 	switch j.State {
@@ -48,8 +44,9 @@ func (s *Scheduler) remind(tx *store.Tx, j job) error {
 			return err
 		}
 	}
+	j.told = true
 	s.announce(tx, s.about(j, TurnUnclaimed, why))
-	return s.explainDelay(tx, j, fmt.Sprintf("%s %s. Your message is kept, and the answer will come in this thread.", j.agent, why))
+	return cmp.Or(save(tx, j), s.explainDelay(tx, j, fmt.Sprintf("%s %s. Your message is kept, and the answer will come in this thread.", j.agent, why)))
 }
 
 // sendNotes tells each person who has heard nothing for the set time, once, that their mail has not been lost.

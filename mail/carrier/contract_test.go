@@ -73,7 +73,8 @@ func TestEveryCarrierSendsTheSameReply(t *testing.T) {
 			want.MessageID = "<ours@example.com>"
 		}
 		want.To, want.Cc, want.Recipients = m.To, m.Cc, slices.Concat(m.To, m.Cc)
-		want.Subject, want.Text, want.HTML = "Re: Año 2027", m.Markdown, reply.HTML(m.Markdown)
+		want.Subject, want.Text = "Re: Año 2027", m.Markdown
+		want.HTML, _ = m.Render()
 		want.InReplyTo, want.References, want.AutoSubmitted = "<q2@example.net>", "<q1@example.net> <q2@example.net>", "auto-replied"
 		want.Files = []carriertest.File{{Name: "gráfico.png", Type: "image/png", Data: "\x89PNG\x00\xff"}, {Name: "notes.txt", Type: "text/plain", Data: "one"}}
 		if !reflect.DeepEqual(got, want) || sent.From != want.From {

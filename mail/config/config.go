@@ -77,7 +77,7 @@ type Carrier struct {
 	URL    string `yaml:"url,omitempty" json:"url,omitempty"`
 }
 
-// Agent is one agent, run by exactly one of Command, Preset, Model and Pull.
+// Agent is one agent, run by exactly one of Command, Preset, ACP, Model and Pull.
 type Agent struct {
 	Name         string      `yaml:"name" json:"name"`
 	Command      Words       `yaml:"command,omitempty,flow" json:"command,omitempty"`
@@ -107,9 +107,6 @@ const (
 	SandboxShared  = "shared"  // a turn sees the operator's files, but not Correo's
 	SandboxPrivate = "private" // a turn sees an empty home
 )
-
-// RunsProgram reports whether Correo starts a program for the agent's turns.
-func (a Agent) RunsProgram() bool { return len(a.Command) > 0 || a.Preset != "" || len(a.ACP) > 0 }
 
 // Model is an OpenAI-compatible chat endpoint.
 type Model struct {

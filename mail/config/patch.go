@@ -33,7 +33,7 @@ func blocks(lines []string, items bool) (all []block, indent string, rest []stri
 	return all, indent, rest
 }
 
-var keyLine = regexp.MustCompile(`^\s*["']?(\w+)["']?\s*:\s*([^#\s]?)`)
+var keyLine = regexp.MustCompile(`^\s*["']?([\w.-]+)["']?\s*:\s*([^#\s]?)`)
 
 func patchMapping(lines []string, before, after mapping) (out []string) {
 	all, indent, rest := blocks(lines, false)

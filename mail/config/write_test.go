@@ -122,3 +122,15 @@ func TestAnyEditsReadBackAndKeepEveryComment(t *testing.T) {
 		}
 	})
 }
+
+func TestASecondSignerIsOneMoreLine(t *testing.T) {
+	const before = "mailbox:\n  address: agents@example.net # shared\n  signers:\n    one-co.example: one.onmicrosoft.com # confirmed\n"
+	path := fileWith(t, before)
+	_, err := Update(path, func(c *Config) error {
+		c.Mailbox.Signers = c.Mailbox.Signers.With("two.example", "two.onmicrosoft.com")
+		return nil
+	})
+	if got, _ := os.ReadFile(path); err != nil || string(got) != before+"    two.example: two.onmicrosoft.com\n" {
+		t.Errorf("wrote, with error %v:\n%s", err, got)
+	}
+}

@@ -99,7 +99,7 @@ func (c Client) Trial(ctx context.Context, in config.Agent) (Outcome, error) {
 	return call[Outcome](ctx, c, "Trial", in)
 }
 
-func (c Client) Ask(ctx context.Context, in Question) (Asked, error) {
+func (c Client) Ask(ctx context.Context, in Prompt) (Asked, error) {
 	return call[Asked](ctx, c, "Ask", in)
 }
 

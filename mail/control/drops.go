@@ -44,7 +44,7 @@ const (
 	MailRead    request.State = "read"   // admitted, and no request of it is kept
 )
 
-// Mails are newest first. Incomplete says why the mailbox could not be asked for the older ones.
+// Mails are newest first. Incomplete says why some may be missing.
 type Mails struct {
 	Mails      []Mail `json:"mails"`
 	Incomplete string `json:"incomplete,omitempty"`

@@ -1,8 +1,8 @@
 // Package control is everything that an operator can do and see, as one
 // interface, and the private socket that carries it between processes.
 //
-// The engine implements [Operator]; so does [Client], by asking an engine. The
-// panes, the slash commands and the subcommands all call it and nothing else,
+// Package operator implements [Operator]; so does [Client], by asking an engine.
+// The panes, the slash commands and the subcommands all call it and nothing else,
 // and neither HTTP nor MCP leads to it.
 package control
 
@@ -64,7 +64,7 @@ type Operator interface {
 	AnswerWaiting(ctx context.Context, entries string) (Outcome, error)
 	// Rejudge puts a dropped message through the gate again.
 	Rejudge(ctx context.Context, dropped int64) (Outcome, error)
-	// Cure applies a dropped message's cure and then judges it again.
+	// Cure applies a dropped message's cure and judges it again. For a signer, it mails the confirmation instead.
 	Cure(ctx context.Context, dropped int64) (Outcome, error)
 
 	AddAgent(context.Context, config.Agent) (AgentAdded, error)
@@ -79,7 +79,7 @@ type Operator interface {
 	Trial(context.Context, config.Agent) (Outcome, error)
 	// Ask starts a turn with the operator's own words. The answer comes as an
 	// Answered event with that Thread.
-	Ask(context.Context, Question) (Asked, error)
+	Ask(context.Context, Prompt) (Asked, error)
 
 	// Schedules lists those of config.yaml, and then what agents have booked.
 	Schedules(context.Context) ([]schedule.Schedule, error)
@@ -91,7 +91,7 @@ type Operator interface {
 	RunSchedule(ctx context.Context, name string) (Outcome, error)
 	PauseSchedule(ctx context.Context, name string) (Outcome, error)
 	ResumeSchedule(ctx context.Context, name string) (Outcome, error)
-	Prefer(context.Context, Preferences) (Outcome, error)
+	SetPreferences(context.Context, Preferences) (Outcome, error)
 
 	// SetCarrier checks the key and the domain, and saves. What is incomplete or
 	// fails the check is saved all the same and turns sending to Failing, so that

@@ -18,9 +18,6 @@ const (
 	pingTimeout = 5 * time.Second
 )
 
-// ErrUnresponsive is returned when the socket is open and nothing answers on it.
-var ErrUnresponsive = errors.New("the engine does not answer")
-
 // Version asks the engine for its version. It does not wait for one that is suspended.
 func (c Client) Version(ctx context.Context) (version string, answered bool) {
 	ctx, cancel := context.WithTimeout(ctx, time.Second)
@@ -56,5 +53,5 @@ func (c Client) unresponsive(ctx context.Context) error {
 			step += fmt.Sprintf(" or `kill -CONT %d`", pid)
 		}
 	}
-	return remedy.Wrap(fmt.Errorf("%w, most likely because it is suspended (ctrl+z), and mail waits meanwhile", ErrUnresponsive), "%s", step)
+	return remedy.Wrap(errors.New("the engine does not answer, most likely because it is suspended (ctrl+z), and mail waits meanwhile"), "%s", step)
 }

@@ -41,6 +41,6 @@ func (c Client) ResumeSchedule(ctx context.Context, name string) (Outcome, error
 	return call[Outcome](ctx, c, "ResumeSchedule", name)
 }
 
-func (c Client) Prefer(ctx context.Context, p Preferences) (Outcome, error) {
-	return call[Outcome](ctx, c, "Prefer", p)
+func (c Client) SetPreferences(ctx context.Context, p Preferences) (Outcome, error) {
+	return call[Outcome](ctx, c, "SetPreferences", p)
 }

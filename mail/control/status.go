@@ -120,7 +120,6 @@ type Step string
 const (
 	Trying Step = "trying"
 	Worked Step = "ok"
-	Failed Step = "failed"
 )
 
 // SignIn is the progress of a Connect that is under way.

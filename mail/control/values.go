@@ -66,8 +66,8 @@ type Preset struct {
 	Installed bool   `json:"installed"`
 }
 
-// Question is the operator's own request to an agent.
-type Question struct {
+// Prompt is the operator's own request to an agent.
+type Prompt struct {
 	Agent  string `json:"agent"`
 	Text   string `json:"text"`
 	Thread string `json:"thread,omitempty"` // empty begins a conversation

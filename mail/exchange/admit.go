@@ -49,7 +49,7 @@ func (e *Exchange) admit(ctx context.Context, s *settings.Snapshot, m *watch.Mes
 				tx.AfterCommit(func() { e.feed.JudgedAgain(s.Mailbox.Address, m.Place, request) })
 			}
 		}
-		return cmp.Or(err, thread.Judge(tx, v.Keys, true))
+		return cmp.Or(err, thread.MarkJudged(tx, v.Keys, true))
 	}}
 }
 

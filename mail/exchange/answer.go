@@ -52,8 +52,8 @@ func (w *Mailer) Reply(tx *store.Tx, request, answer inbox.Message, files []atta
 	if len(leftOff) > 0 {
 		text = reply.WithFooter(text, "Not sent to "+fewAddresses(leftOff)+": Correo writes only to people on its operator's list.")
 	}
-	for _, each := range w.readers(o) {
-		m := w.under(each, text)
+	for _, each := range w.perRecipient(o) {
+		m := w.replyTo(each, text)
 		m.Cc, m.Files = cc, files
 		if err := w.send(tx, outbox.Item{Mail: m, Agent: o.Agent, Thread: request.Thread, Reply: answer.ID}); err != nil {
 			return err
@@ -67,19 +67,19 @@ func (w *Mailer) explain(tx *store.Tx, request inbox.Message, o thread.Original,
 	if request.From.Kind == inbox.Schedule {
 		return nil
 	}
-	for _, each := range w.readers(o) {
+	for _, each := range w.perRecipient(o) {
 		err = cmp.Or(err, w.notify(tx, notice.Notice{Original: each, Thread: request.Thread, Request: request.ID, Reply: why.ID, Text: why.Text}))
 	}
 	return err
 }
 
-// readers returns o, or where it begins a thread, a copy of it for each recipient who is on the list.
-func (w *Mailer) readers(o thread.Original) (all []thread.Original) {
+// perRecipient returns o, or where it begins a thread, a copy of it for each recipient who is on the list.
+func (w *Mailer) perRecipient(o thread.Original) (all []thread.Original) {
 	if len(o.To) == 0 {
 		return []thread.Original{o}
 	}
 	for _, recipient := range o.To {
-		if o.Sender, o.Entry = recipient, recipient; w.settings.Get().Lists(recipient) {
+		if o.Sender, o.Entry = recipient, recipient; w.settings.Lists(recipient) {
 			all = append(all, o)
 		}
 	}
@@ -88,7 +88,7 @@ func (w *Mailer) readers(o thread.Original) (all []thread.Original) {
 
 // Recipients are all who would get the answer just now.
 func (w *Mailer) Recipients(o thread.Original) (all []string) {
-	for _, each := range w.readers(o) {
+	for _, each := range w.perRecipient(o) {
 		all = append(all, each.Sender)
 	}
 	cc, _ := w.copies(o)
@@ -99,7 +99,7 @@ func (w *Mailer) Recipients(o thread.Original) (all []string) {
 func (w *Mailer) copies(o thread.Original) (cc, leftOff []string) {
 	leftOff = slices.Clone(o.LeftOff)
 	for _, other := range o.Others {
-		if w.settings.Get().Lists(other) {
+		if w.settings.Lists(other) {
 			cc = append(cc, other)
 		} else {
 			leftOff = append(leftOff, other)
@@ -142,7 +142,7 @@ func (w *Mailer) SendPutOff(ctx context.Context, db *store.DB, now time.Time) er
 	return db.Write(ctx, func(tx *store.Tx) error {
 		due, err := notice.Due(tx, now)
 		for _, n := range due {
-			if err == nil && w.settings.Get().Lists(n.Original.Sender) {
+			if err == nil && w.settings.Lists(n.Original.Sender) {
 				err = w.sendNotice(tx, n)
 			}
 		}
@@ -151,11 +151,11 @@ func (w *Mailer) SendPutOff(ctx context.Context, db *store.DB, now time.Time) er
 }
 
 func (w *Mailer) sendNotice(tx *store.Tx, n notice.Notice) error {
-	return w.send(tx, outbox.Item{Mail: w.under(n.Original, n.Text), Agent: n.Original.Agent, Thread: n.Thread, Reply: n.Reply, Notice: true})
+	return w.send(tx, outbox.Item{Mail: w.replyTo(n.Original, n.Text), Agent: n.Original.Agent, Thread: n.Thread, Reply: n.Reply, Notice: true})
 }
 
-// under returns a mail to the sender of o, which threads under it.
-func (w *Mailer) under(o thread.Original, text string) reply.Mail {
+// replyTo returns a mail to the sender of o, which threads under it.
+func (w *Mailer) replyTo(o thread.Original, text string) reply.Mail {
 	from := o.Mailbox
 	if s := w.settings.Get(); s != nil && !s.Embedded { // a real reply must not come to name the embedded mailbox
 		from = cmp.Or(s.AddressOf(o.Agent), from)

@@ -8,6 +8,7 @@ import (
 
 	"correo/agents/inbox"
 	"correo/agents/question"
+	"correo/agents/schedule"
 	"correo/agents/store"
 	"correo/agents/textutil"
 	"correo/mail/notice"
@@ -26,7 +27,7 @@ func (w *Mailer) Ask(tx *store.Tx, q question.Question) error {
 	if q.Kind == question.Review {
 		item.Mail, err = w.reviewMail(tx, q, o)
 	} else {
-		item.Thread, item.Mail = q.Thread, w.under(o, permissionText(q))
+		item.Thread, item.Mail = q.Thread, w.replyTo(o, permissionText(q))
 	}
 	return cmp.Or(err, notice.Withdraw(tx, q.Request), question.Mailed(tx, q.ID, item.Mail.MessageID), w.send(tx, item))
 }
@@ -34,7 +35,7 @@ func (w *Mailer) Ask(tx *store.Tx, q question.Question) error {
 func permissionText(q question.Question) string {
 	return fmt.Sprintf("%s:\n\n%s\n\nReply yes or no.\n\n"+
 		"\"Yes\" allows exactly this, once. Any other reply refuses it, and your words go to %s. Nothing runs meanwhile, and this expires in a day.\n\n%s",
-		q.Wish(), reply.LiteralBlock(textutil.Visible(q.Text)), q.Agent, q.Reference())
+		q.Intro(), reply.LiteralBlock(textutil.Visible(q.Text)), q.Agent, q.Reference())
 }
 
 // reviewMail begins a thread of its own, so that no reply to it can reach the sender.
@@ -52,7 +53,7 @@ func (w *Mailer) reviewMail(tx *store.Tx, q question.Question, o thread.Original
 	}
 	text := fmt.Sprintf("%s has drafted the answer below. Reply send or discard. Any other reply goes back to %[1]s as a note.\n\n"+
 		"- To: %s\n- Files: %s\n\n%s\n\n---\n\n%s", q.Agent, strings.Join(recipients, ", "), cmp.Or(strings.Join(files, ", "), "none"), q.Reference(), draft.Text)
-	m = w.under(thread.Original{Agent: q.Agent, Mailbox: o.Mailbox, Sender: q.Addressee, Subject: "Review: " + o.Subject + " (" + q.Reference() + ")"}, text)
+	m = w.replyTo(thread.Original{Agent: q.Agent, Mailbox: o.Mailbox, Sender: q.Addressee, Subject: "Review: " + o.Subject + " (" + q.Reference() + ")"}, text)
 	m.Generated = true
 	m.Files, err = inbox.Attachments(context.Background(), tx, draft)
 	return m, err
@@ -65,6 +66,11 @@ func (w *Mailer) Note(tx *store.Tx, request inbox.Message, text string) error {
 		return err
 	}
 	return w.notify(tx, notice.Notice{Original: o, Thread: request.Thread, Request: request.ID, Text: text, Class: notice.Routine})
+}
+
+// Discarded ends what was booked for a request, since only its answer would have said so.
+func (*Mailer) Discarded(tx *store.Tx, request int64) error {
+	return schedule.EndUnannounced(tx, request)
 }
 
 // Renamed records that a carrier delivered a mail under an id of its own.

@@ -46,7 +46,7 @@ func (s Starter) Alert(tx *store.Tx, to, subject, text string) error {
 }
 
 func (s Starter) tell(tx *store.Tx, o thread.Original, text string, class notice.Class) (err error) {
-	for _, each := range s.mailer.readers(o) {
+	for _, each := range s.mailer.perRecipient(o) {
 		err = cmp.Or(err, s.mailer.notify(tx, notice.Notice{Original: each, Text: text, Class: class}))
 	}
 	return err
@@ -55,7 +55,7 @@ func (s Starter) tell(tx *store.Tx, o thread.Original, text string, class notice
 // withBookings adds what has been booked in a request's conversation, in Correo's words and not
 // the agent's, and to a booking's report how to end it.
 func withBookings(tx *store.Tx, request inbox.Message, text string) (string, error) {
-	booked, err := schedule.Announce(tx, request.Thread)
+	booked, err := schedule.TakeUnannounced(tx, request.Thread)
 	for _, b := range booked {
 		line := "Booked: " + describeBooking(b) + "."
 		if b.Owner != "" {
@@ -66,7 +66,7 @@ func withBookings(tx *store.Tx, request inbox.Message, text string) (string, err
 	if err != nil || len(booked) > 0 || request.From.Kind != inbox.Booking {
 		return text, err
 	}
-	behind, err := schedule.Behind(tx, request.ID)
+	behind, err := schedule.BookingForRun(tx, request.ID)
 	for _, b := range behind {
 		text = reply.WithFooter(text, "You booked this "+b.When+". Reply /stop to end it.")
 	}

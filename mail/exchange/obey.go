@@ -3,7 +3,6 @@ package exchange
 import (
 	"cmp"
 	"fmt"
-	"strings"
 
 	"correo/agents/textutil"
 	"correo/agents/turns"
@@ -49,7 +48,8 @@ func (e *Exchange) obey(a *arrival) (done bool, err error) {
 	a.tx.AfterCommit(func() {
 		e.feed.Add(feed.Event{Source: "email", Kind: feed.Note, Level: feed.Info, Text: fmt.Sprintf("%s said %s to %s", a.From, a.words.word, a.Agents[0])})
 	})
-	asksMore := a.words.rest != "" && (a.words.word == stopWord || a.fresh)
+	encloses := a.Message.Forwarded != "" || len(a.Message.Attachments) > 0
+	asksMore := a.words.word == stopWord && a.words.rest != "" || a.fresh && (a.words.rest != "" || encloses)
 	switch {
 	case asksMore && a.fresh:
 		text = "" // the answer says it
@@ -71,7 +71,7 @@ func (e *Exchange) obey(a *arrival) (done bool, err error) {
 func (e *Exchange) stop(a *arrival) (string, error) {
 	var lines []string
 	for _, agent := range a.Agents {
-		threads, err := thread.Above(a.ctx, a.tx, agent, a.Header)
+		threads, err := thread.Ancestors(a.ctx, a.tx, agent, a.Header)
 		if err != nil {
 			return "", err
 		}
@@ -93,11 +93,7 @@ func (e *Exchange) stop(a *arrival) (string, error) {
 	if len(lines) == 0 {
 		return "", nil
 	}
-	const most = 20
-	if more := len(lines) - most; more > 0 {
-		lines = append(lines[:most], "and "+textutil.Count(more, "other"))
-	}
-	return "Stopped:\n\n- " + strings.Join(lines, "\n- "), nil
+	return "Stopped:\n\n" + textutil.Bullets(lines, 20), nil
 }
 
 func describeStopped(agent string, s turns.Stopped) string {
@@ -111,7 +107,7 @@ func describeStopped(agent string, s turns.Stopped) string {
 func (e *Exchange) retry(a *arrival) (string, error) {
 	text := "No request of yours has failed in this thread. /status lists them all."
 	for _, agent := range a.Agents {
-		threads, err := thread.Above(a.ctx, a.tx, agent, a.Header)
+		threads, err := thread.Ancestors(a.ctx, a.tx, agent, a.Header)
 		if err != nil {
 			return "", err
 		}

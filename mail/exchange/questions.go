@@ -42,7 +42,7 @@ func (e *Exchange) answerQuestion(a *arrival) (done bool, err error) {
 		return true, e.tell(a, "That question was "+string(outcome)+", so your reply has changed nothing.")
 	case q.Kind == question.Review:
 		return true, e.review(a, q)
-	case q.Kind == question.Permission && a.words.alone == "yes":
+	case q.Kind == question.Permission && a.words.soleLine == "yes":
 		return true, e.turns.DecideTx(a.tx, q.ID, true, "")
 	}
 	return e.refuse(a)
@@ -51,16 +51,18 @@ func (e *Exchange) answerQuestion(a *arrival) (done bool, err error) {
 // refuse takes any other words from the person who was asked, anywhere in the conversation, as a refusal.
 func (e *Exchange) refuse(a *arrival) (done bool, err error) {
 	for _, agent := range a.Agents {
-		threads, err := thread.Above(a.ctx, a.tx, agent, a.Header)
-		if err != nil || len(threads) == 0 {
+		threads, err := thread.Ancestors(a.ctx, a.tx, agent, a.Header)
+		if err != nil {
 			return false, err
+		} else if len(threads) == 0 {
+			continue
 		}
 		q, err := turns.OpenPermission(a.tx, agent, threads[0])
 		switch {
 		case err != nil:
 			return false, err
 		case q.Addressee != a.From.String():
-		case a.words.alone == "yes":
+		case a.words.soleLine == "yes":
 			return true, e.tell(a, "Nothing was allowed, since that was no reply to "+agent+"'s question. Reply yes to the mail that asks it, and leave its text quoted.")
 		default:
 			a.refuses = q
@@ -72,7 +74,7 @@ func (e *Exchange) refuse(a *arrival) (done bool, err error) {
 
 func (e *Exchange) review(a *arrival, q question.Question) (err error) {
 	var text string
-	switch note := a.settings.Conceal(a.Message.Text); a.words.alone {
+	switch note := a.settings.Conceal(a.Message.Text); a.words.soleLine {
 	case "send":
 		text, err = "The draft is sent.", e.turns.SendDraftTx(a.tx, q.About)
 	case "discard":

@@ -42,7 +42,7 @@ func (e *Exchange) AskSigner(ctx context.Context, to address.Address) error {
 		}
 		text := fmt.Sprintf("Mail from your address has come to %s, and could not be proven to be yours.\n\n"+
 			"To use its agents, reply to this mail yourself within a day, and leave this text quoted. Do not forward it to anyone.\n\n%s", s.Mailbox.Address, q.Reference())
-		m := e.mailer.under(thread.Original{Mailbox: s.Mailbox.Address, Sender: q.Addressee, Subject: "Reply to confirm your address"}, text)
+		m := e.mailer.replyTo(thread.Original{Mailbox: s.Mailbox.Address, Sender: q.Addressee, Subject: "Reply to confirm your address"}, text)
 		m.Generated = true
 		return e.mailer.send(tx, outbox.Item{Mail: m, Notice: true})
 	})
@@ -72,7 +72,7 @@ func (e *Exchange) learnSigner(ctx context.Context, v gate.Verdict) (watch.Outco
 			err = cmp.Or(err, watch.Rejudge(tx, d.Mailbox, d.Place))
 		}
 		text := "Your address is confirmed, and your recent mail is being read again.\n\n" + agentList(s)
-		return cmp.Or(err, e.mailer.notify(tx, notice.Notice{Original: originalOf(s, v, ""), Text: text, Class: notice.Routine}))
+		return cmp.Or(err, thread.MarkJudged(tx, v.Keys, true), e.mailer.notify(tx, notice.Notice{Original: originalOf(s, v, ""), Text: text, Class: notice.Routine}))
 	}}, nil
 }
 

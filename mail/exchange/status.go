@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
 
 	"correo/agents/schedule"
+	"correo/agents/textutil"
 	"correo/mail/reply"
 	"correo/mail/request"
 )
@@ -44,10 +44,7 @@ func (e *Exchange) status(a *arrival) (string, error) {
 		}
 	}
 	slices.Reverse(open)
-	if more := len(open) - openListed; more > 0 {
-		open = append(open[:openListed], fmt.Sprintf("and %d more", more))
-	}
-	bookings, failed := schedule.Of(a.ctx, a.tx, a.From.String())
+	bookings, failed := schedule.BookingsOf(a.ctx, a.tx, a.From.String())
 	var booked []string
 	for _, b := range bookings {
 		if booked = append(booked, describeBooking(b)); b.Paused != "" {
@@ -61,7 +58,7 @@ func section(heading string, lines []string) string {
 	if len(lines) == 0 {
 		return ""
 	}
-	return heading + ":\n\n- " + strings.Join(lines, "\n- ") + "\n\n"
+	return heading + ":\n\n" + textutil.Bullets(lines, openListed) + "\n\n"
 }
 
 func describeState(r request.Request, place int) string {

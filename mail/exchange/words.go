@@ -22,9 +22,9 @@ const (
 // words is what the opening of a mail says to Correo.
 type words struct {
 	word word   // "" if it says nothing
-	rest string // what follows it, if that begins in the same paragraph
-	// alone is the first paragraph in lower case and without punctuation, such as "yes".
-	alone string
+	rest string // what follows it; but for /new, only if that begins in the same paragraph
+	// soleLine is the first paragraph if that is one line, in lower case and without punctuation, such as "yes".
+	soleLine string
 	// bare marks "stop" without its slash, which is Correo's only if there is something to stop.
 	bare bool
 }
@@ -38,7 +38,7 @@ func readWords(m *message.Message) (w words) {
 		return strings.ToLower(strings.TrimFunc(text, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(".!,:;*_\"“”", r) }))
 	}
 	if o.Paragraph == "" {
-		w.alone = plain(o.Line)
+		w.soleLine = plain(o.Line)
 	}
 	first, rest := o.Line, ""
 	if gap := strings.IndexFunc(o.Line, unicode.IsSpace); gap > 0 {
@@ -52,7 +52,7 @@ func readWords(m *message.Message) (w words) {
 	default:
 		return w
 	}
-	if w.rest = strings.TrimSpace(rest + "\n" + o.Paragraph); w.rest != "" {
+	if w.rest = strings.TrimSpace(rest + "\n" + o.Paragraph); w.rest != "" || w.word == newWord && o.GoesOn() {
 		w.rest = strings.TrimSpace(w.rest + "\n\n" + o.Later)
 	}
 	return w
@@ -60,5 +60,5 @@ func readWords(m *message.Message) (w words) {
 
 // isVerdict reports whether the words can only be meant as the answer to a question.
 func (w words) isVerdict() bool {
-	return slices.Contains([]string{"yes", "no", "send", "discard"}, w.alone)
+	return slices.Contains([]string{"yes", "no", "send", "discard"}, w.soleLine)
 }

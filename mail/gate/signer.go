@@ -49,7 +49,8 @@ func (g *Gate) confirm(m *Mail, v Verdict, unproven proof) (Verdict, error) {
 	if err != nil || len(codes) == 0 {
 		return dropped, err
 	}
-	if signed, err := g.proveTenant(m, v.From.Domain, tenant); err != nil || !signed.proven {
+	signed, err := g.proveTenant(m, v.From.Domain, tenant)
+	if err != nil || !signed.proven {
 		return dropped, err
 	}
 	read, err := g.read(m, v)
@@ -61,5 +62,6 @@ func (g *Gate) confirm(m *Mail, v Verdict, unproven proof) (Verdict, error) {
 		return dropped, nil
 	}
 	read.Signer = tenant
-	return read, nil
+	read.Keys, err = g.keys(m, v.From, signed)
+	return read, err
 }

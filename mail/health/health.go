@@ -109,6 +109,8 @@ func (l *List) All(ctx context.Context) []Problem {
 		all[i].Since = cmp.Or(p.Since, l.since[p.Key()], time.Now())
 		since[p.Key()] = all[i].Since
 	}
-	l.since = since
+	if ctx.Err() == nil { // or else some may have been missed, and would seem new next time
+		l.since = since
+	}
 	return all
 }

@@ -19,6 +19,9 @@ type Opening struct {
 	Later     string // all after that, with any signature
 }
 
+// GoesOn reports whether Later is more than a signature.
+func (o Opening) GoesOn() bool { return !onlySignature(o.Later) }
+
 // Opening passes over a gateway's banner and quoted lines. It is zero if only a signature is left.
 func (m *Message) Opening() (o Opening) {
 	lines := strings.Split(m.Text, "\n")

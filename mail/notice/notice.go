@@ -169,11 +169,7 @@ func merge(all []Notice) string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "This is about %d of your mails.\n", len(all))
 	for _, text := range texts {
-		about := subjects[text]
-		fmt.Fprintf(&b, "\n%s\n\nAbout:\n\n- %s\n", text, strings.Join(about[:min(len(about), mostSubjects)], "\n- "))
-		if more := len(about) - mostSubjects; more > 0 {
-			fmt.Fprintf(&b, "- and %d more\n", more)
-		}
+		fmt.Fprintf(&b, "\n%s\n\nAbout:\n\n%s\n", text, textutil.Bullets(subjects[text], mostSubjects))
 	}
 	return b.String()
 }

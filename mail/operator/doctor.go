@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -76,14 +77,14 @@ func (o *Diagnostics) Doctor(ctx context.Context) ([]control.Check, error) {
 	}
 	o.checkAgents(s, &f)
 	for _, problem := range o.problems.All(ctx) {
-		f.stands(problem)
+		f.addProblem(problem)
 	}
 	return f, ctx.Err()
 }
 
-// stands fails the check that a problem belongs to, unless that has failed by itself:
+// addProblem fails the check that a problem belongs to, unless that has failed by itself:
 // the doctor is never green while the list of problems is red.
-func (f *findings) stands(p health.Problem) {
+func (f *findings) addProblem(p health.Problem) {
 	name := "engine"
 	switch p.Kind {
 	case health.Stopped, health.Connecting: // the doctor is often run before the engine
@@ -158,20 +159,28 @@ func checkProof(s *settings.Snapshot, f *findings) {
 	if s.Gate.Provider != "" {
 		how = fmt.Sprintf("by the Authentication-Results of %s, and otherwise %s", s.Gate.Provider, how)
 	}
-	switch {
-	case s.Gate.AcceptSPF && s.Gate.Provider == "":
+	before := len(*f)
+	if s.Gate.AcceptSPF && s.Gate.Provider == "" {
 		f.warn("proof", "accept_spf does nothing, since no provider's header is believed", "set mailbox.authserv, or remove accept_spf")
-	case s.Gate.AcceptSPF:
+	} else if s.Gate.AcceptSPF {
 		f.warn("proof", "senders are proven "+how+", or by SPF, which anyone who shares their mail server can pass", "turn on DKIM for them, and remove mailbox.accept_spf")
-	case s.Gate.AcceptUnsignedTo:
+	}
+	if s.Gate.AcceptUnsignedTo {
 		f.warn("proof", "senders are proven "+how+", but mail that they sent elsewhere can be replayed here", "remove mailbox.accept_unsigned_to if nobody needs it")
-	default:
+	}
+	if s.Mailbox.AcceptInternal {
+		f.warn("proof", "mail that Microsoft 365 marks as internal needs no signature", "turn on DKIM for your domain, and remove mailbox.accept_internal")
+	}
+	if domains := slices.Sorted(maps.Keys(s.Mailbox.Signers)); len(domains) > 0 {
+		f.warn("proof", "a tenant's default key stands for "+textutil.Few(domains), "once they have DKIM, remove them from mailbox.signers")
+	}
+	if len(*f) == before {
 		f.pass("proof", "senders are proven %s", how)
 	}
 	if s.Gate.Phrase != "" {
 		f.warn("list", "nobody may write yet", fmt.Sprintf("mail the phrase %s from another account, or run `correo allow ADDRESS`", s.Gate.Phrase))
 	} else {
-		f.pass("list", "%s may write", gloss(s.Allow))
+		f.pass("list", "%s may write", describeEntries(s.Allow))
 	}
 }
 

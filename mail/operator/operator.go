@@ -22,7 +22,7 @@ type Operator struct {
 	*Work
 	*Review
 	*History
-	*Timetable
+	*Scheduling
 	*Directory
 	*Verification
 	*Upkeep

@@ -17,8 +17,8 @@ import (
 	"correo/mail/settings"
 )
 
-// Timetable decides when Correo writes first: for schedules, bookings and alerts.
-type Timetable struct {
+// Scheduling decides when Correo writes first: for schedules, bookings and alerts.
+type Scheduling struct {
 	settings  *settings.Live
 	schedules *schedule.Service
 	feed      *feed.Feed
@@ -26,8 +26,8 @@ type Timetable struct {
 }
 
 // NewTimetable joins those actions to their parts.
-func NewTimetable(live *settings.Live, schedules *schedule.Service, events *feed.Feed, running Running) *Timetable {
-	return &Timetable{live, schedules, events, running}
+func NewTimetable(live *settings.Live, schedules *schedule.Service, events *feed.Feed, running Running) *Scheduling {
+	return &Scheduling{live, schedules, events, running}
 }
 
 // recipients reads the addresses that the operator typed, each of which must be on the list.
@@ -47,19 +47,19 @@ func recipients(s *settings.Snapshot, typed ...string) (clean []string, err erro
 	return clean, nil
 }
 
-func (o *Timetable) Schedules(ctx context.Context) ([]schedule.Schedule, error) {
+func (o *Scheduling) Schedules(ctx context.Context) ([]schedule.Schedule, error) {
 	o.settings.Fresh(ctx)
 	return o.schedules.All(ctx)
 }
 
-func (o *Timetable) AddSchedule(ctx context.Context, s config.Schedule) (control.Outcome, error) {
+func (o *Scheduling) AddSchedule(ctx context.Context, s config.Schedule) (control.Outcome, error) {
 	return o.save(ctx, s, func(c *config.Config) (int, error) {
 		c.Schedules = append(c.Schedules, s)
 		return len(c.Schedules) - 1, nil
 	})
 }
 
-func (o *Timetable) EditSchedule(ctx context.Context, s config.Schedule) (control.Outcome, error) {
+func (o *Scheduling) EditSchedule(ctx context.Context, s config.Schedule) (control.Outcome, error) {
 	return o.save(ctx, s, func(c *config.Config) (int, error) { return scheduleIn(c, s.Name) })
 }
 
@@ -70,7 +70,7 @@ func scheduleIn(c *config.Config, name string) (int, error) {
 	return 0, remedy.Wrap(fmt.Errorf("config.yaml has no schedule %q", name), "`correo schedule ls` lists them")
 }
 
-func (o *Timetable) save(ctx context.Context, s config.Schedule, place func(*config.Config) (int, error)) (_ control.Outcome, err error) {
+func (o *Scheduling) save(ctx context.Context, s config.Schedule, place func(*config.Config) (int, error)) (_ control.Outcome, err error) {
 	if s.To, err = recipients(o.settings.Fresh(ctx), s.To...); err != nil {
 		return control.Outcome{}, err
 	}
@@ -89,7 +89,7 @@ func (o *Timetable) save(ctx context.Context, s config.Schedule, place func(*con
 	return done(o.feed, err, "%s runs %s, and writes to %s. `correo schedule run %[1]s` tries it now.", s.Name, cron, textutil.Few(s.To))
 }
 
-func (o *Timetable) RemoveSchedule(ctx context.Context, name string) (control.Outcome, error) {
+func (o *Scheduling) RemoveSchedule(ctx context.Context, name string) (control.Outcome, error) {
 	if strings.HasPrefix(name, schedule.BookingPrefix) {
 		return done(o.feed, o.schedules.EndBooking(ctx, name), "Ended %s. Whoever asked for it is not told.", name)
 	}
@@ -103,25 +103,25 @@ func (o *Timetable) RemoveSchedule(ctx context.Context, name string) (control.Ou
 	return done(o.feed, err, "Removed the schedule %s. A run that has begun still ends.", name)
 }
 
-func (o *Timetable) RunSchedule(ctx context.Context, name string) (control.Outcome, error) {
+func (o *Scheduling) RunSchedule(ctx context.Context, name string) (control.Outcome, error) {
 	o.settings.Fresh(ctx)
 	_, err := o.schedules.RunNow(ctx, name)
 	return done(o.feed, err, "%s will run%s.", name, o.running.when())
 }
 
-func (o *Timetable) PauseSchedule(ctx context.Context, name string) (control.Outcome, error) {
+func (o *Scheduling) PauseSchedule(ctx context.Context, name string) (control.Outcome, error) {
 	o.settings.Fresh(ctx)
 	_, err := o.schedules.Pause(ctx, name)
 	return done(o.feed, err, "%s is paused, until you resume it.", name)
 }
 
-func (o *Timetable) ResumeSchedule(ctx context.Context, name string) (control.Outcome, error) {
+func (o *Scheduling) ResumeSchedule(ctx context.Context, name string) (control.Outcome, error) {
 	o.settings.Fresh(ctx)
 	s, err := o.schedules.Resume(ctx, name)
 	return done(o.feed, err, "%s runs again, next on %s.", name, s.Next.Local().Format("Mon 2 Jan at 15:04"))
 }
 
-func (o *Timetable) Prefer(ctx context.Context, p control.Preferences) (control.Outcome, error) {
+func (o *Scheduling) SetPreferences(ctx context.Context, p control.Preferences) (control.Outcome, error) {
 	if p.Alerts != nil && *p.Alerts != "" {
 		if _, err := recipients(o.settings.Fresh(ctx), *p.Alerts); err != nil {
 			return control.Outcome{}, err

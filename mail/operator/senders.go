@@ -42,8 +42,8 @@ func parseEntries(text string) (entries config.Entries, err error) {
 	return entries, err
 }
 
-// gloss words entries for a sentence.
-func gloss(entries []string) string {
+// describeEntries words entries for a sentence.
+func describeEntries(entries []string) string {
 	words := make([]string, len(entries))
 	for i, entry := range entries {
 		words[i] = strings.Replace(entry, "*@", "everyone at ", 1)
@@ -70,17 +70,17 @@ func (o *Senders) Allow(ctx context.Context, text string) (control.Outcome, erro
 		return control.Outcome{}, err
 	}
 	if len(added) == 0 {
-		return said("Already on the list: %s.", gloss(entries)), nil
+		return said("Already on the list: %s.", describeEntries(entries)), nil
 	}
-	outcome := said("Mail from %s may now instruct every agent, and spend its turns. To undo that, deny %s.", gloss(added), again(added))
+	outcome := said("Mail from %s may now instruct every agent, and spend its turns. To undo that, deny %s.", describeEntries(added), entriesToType(added))
 	if automatic := slices.DeleteFunc(added, func(entry string) bool { return !message.NoReply(entry) }); len(automatic) > 0 {
-		outcome.Text += fmt.Sprintf(" But mail from %s counts as automatic, and automatic mail is never read. A script can use `correo agent ask --mail-to`.", gloss(automatic))
+		outcome.Text += fmt.Sprintf(" But mail from %s counts as automatic, and automatic mail is never read. A script can use `correo agent ask --mail-to`.", describeEntries(automatic))
 	}
 	return outcome, nil
 }
 
-// again names entries a second time, to be typed, unless they are too many for a sentence.
-func again(entries []string) string {
+// entriesToType names entries a second time, to be typed, unless they are too many for a sentence.
+func entriesToType(entries []string) string {
 	if len(entries) > 5 {
 		return "the same entries"
 	}
@@ -106,7 +106,7 @@ func (o *Senders) Deny(ctx context.Context, text string) (control.Outcome, error
 	if err != nil {
 		return control.Outcome{}, err
 	}
-	outcome := said("Took %s off the list, and cancelled anything waiting from there. To undo that, allow %s.", gloss(entries), again(entries))
+	outcome := said("Took %s off the list, and cancelled anything waiting from there. To undo that, allow %s.", describeEntries(entries), entriesToType(entries))
 	var covered []string
 	for _, entry := range entries.List() {
 		if domain, ok := s.Gate.Allow.Match(address.Address(entry)); ok {

@@ -56,7 +56,10 @@ func (o *Drops) Why(ctx context.Context, text string) (control.Mails, error) {
 		return err
 	})
 	result := newestFirst(mails, err)
-	result.Mails = result.Mails[:min(len(result.Mails), whyMost)]
+	if recalled > recallMost || len(result.Mails) >= whyMost {
+		result.Mails = result.Mails[:min(len(result.Mails), whyMost)]
+		result.Incomplete = cmp.Or(result.Incomplete, "there is more mail from this address than is looked at, so some is missing")
+	}
 	return result, ctx.Err()
 }
 

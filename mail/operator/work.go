@@ -16,6 +16,7 @@ import (
 	"correo/mail/exchange"
 	"correo/mail/feed"
 	"correo/mail/outbox"
+	"correo/mail/request"
 	"correo/mail/settings"
 )
 
@@ -40,7 +41,7 @@ func NewWork(
 	return &Work{live, db, starter, scheduler, queue, events, running}
 }
 
-func (o *Work) Ask(ctx context.Context, q control.Question) (control.Asked, error) {
+func (o *Work) Ask(ctx context.Context, q control.Prompt) (control.Asked, error) {
 	if _, err := agentIn(o.settings.Fresh(ctx).Config, q.Agent); err != nil {
 		return control.Asked{}, err
 	}
@@ -69,12 +70,9 @@ func (o *Work) Conversation(ctx context.Context, t control.Thread) ([]control.Li
 		return nil, err
 	}
 	mailed, err := o.outbox.Thread(ctx, t.Thread)
-	lines := make([]control.Line, len(messages))
+	lines, deliveries := make([]control.Line, len(messages)), request.ByReply(mailed)
 	for i, m := range messages {
-		lines[i].Line = m
-		if j := slices.IndexFunc(mailed, func(entry outbox.Entry) bool { return entry.Reply == m.ID }); j >= 0 {
-			lines[i].Delivery = &mailed[j]
-		}
+		lines[i].Line, lines[i].Delivery = m, deliveries[m.ID]
 	}
 	return lines, err
 }
@@ -116,7 +114,7 @@ func latestReplies(ctx context.Context, queue *outbox.Outbox, limit int) ([]outb
 	return append(recent, slices.DeleteFunc(failed, func(entry outbox.Entry) bool { return entry.ID >= recent[limit-1].ID })...), err
 }
 
-func (o *Work) askByMail(ctx context.Context, q control.Question, text string) (control.Asked, error) {
+func (o *Work) askByMail(ctx context.Context, q control.Prompt, text string) (control.Asked, error) {
 	s := o.settings.Get()
 	to, err := recipients(s, q.MailTo...)
 	if err == nil && s.Mailbox.Address == "" {

@@ -16,9 +16,9 @@ const (
 
 // Health is how sending is doing. The zero value is healthy.
 type Health struct {
-	Failing bool      `json:"failing"`
-	Error   string    `json:"error,omitempty"`
-	RetryAt time.Time `json:"retry_at,omitzero"` // until when the whole queue waits
+	Failing bool
+	Error   string
+	RetryAt time.Time // until when the whole queue waits
 }
 
 // hold is the state of a queue that waits for its carrier.

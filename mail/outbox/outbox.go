@@ -35,7 +35,7 @@ type Options struct {
 	Changed func(Entry)
 	// Renamed hears that a carrier delivered a reply under another Message-ID.
 	Renamed func(tx *store.Tx, ours, delivered string) error
-	// SaveSent puts a copy in Sent unless one is there. It is retried until it succeeds.
+	// SaveSent puts a copy in Sent unless one is there. It is retried for up to a week.
 	SaveSent  func(ctx context.Context, messageID string, raw []byte) error
 	Intervals timing.Intervals
 }

@@ -50,11 +50,7 @@ func (m Mail) Render() (html string, files []Attachment) {
 
 // showable leaves out SVG, which can load and run things, and files that only claim to be images.
 func showable(file Attachment) bool {
-	switch http.DetectContentType(file.Data) {
-	case "image/png", "image/jpeg", "image/gif", "image/webp":
-		return strings.HasPrefix(file.Type, "image/") && !strings.Contains(file.Type, "svg")
-	}
-	return false
+	return attachment.ImageType(file.Data) != "" && strings.HasPrefix(file.Type, "image/") && !strings.Contains(file.Type, "svg")
 }
 
 // WithoutFiles is the mail to send once it was refused with its files: it names

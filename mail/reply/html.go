@@ -75,9 +75,7 @@ var converter = sync.OnceValue(func() goldmark.Markdown {
 	)
 })
 
-// HTML renders Markdown as a fragment for a mail's HTML part.
-func HTML(markdown string) string { return render(markdown, nil) }
-
+// render makes Markdown a fragment for a mail's HTML part.
 func render(markdown string, images []*image) string {
 	markdown = strings.ToValidUTF8(markdown, "\uFFFD")
 	var out strings.Builder

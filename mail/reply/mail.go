@@ -1,5 +1,5 @@
 // Package reply turns an agent's Markdown answer into a mail that threads under
-// the question.
+// the original.
 //
 // Text stays text: no field can add a header, raw HTML is shown and not
 // rendered, only http, https and mailto become links, and the only images
@@ -29,7 +29,7 @@ type Mail struct {
 	ReplyTo    string            `json:"reply_to,omitempty"`
 	To         []string          `json:"to"`
 	Cc         []string          `json:"cc,omitempty"`
-	Subject    string            `json:"subject"` // the question's; see [Mail.ReplySubject]
+	Subject    string            `json:"subject"` // the original's; see [Mail.ReplySubject]
 	InReplyTo  string            `json:"in_reply_to,omitempty"`
 	References []string          `json:"references,omitempty"` // oldest first; InReplyTo is added if missing
 	Date       time.Time         `json:"date"`
@@ -58,7 +58,7 @@ func NewMessageID(domain string) string {
 	return strings.ToLower(rand.Text()) + "@" + ascii
 }
 
-// ReplySubject is the question's subject on one line, beginning with one "Re:"
+// ReplySubject is the original's subject on one line, beginning with one "Re:"
 // unless the mail is Generated.
 func (m Mail) ReplySubject() string {
 	subject := textutil.OneLine(m.Subject)
@@ -90,7 +90,7 @@ func (m Mail) Headers() []Field {
 	return append(fields, Field{"Auto-Submitted", kind}, Field{"X-Auto-Response-Suppress", "All"})
 }
 
-// references is the thread up to the question. One too long keeps its root and
+// references is the thread up to the original. One too long keeps its root and
 // its newest ids, as RFC 5537 §3.4.4 advises.
 func (m Mail) references() []string {
 	var ids []string

@@ -97,7 +97,7 @@ func (t *Tracker) Get(ctx context.Context, ids ...int64) ([]Request, error) {
 	return all, err
 }
 
-// deliveries returns the outbox's entry for each answer. Of several copies, one that failed counts.
+// deliveries returns the outbox's entry for each answer.
 func (t *Tracker) deliveries(ctx context.Context, asked []turns.Request) (map[int64]*outbox.Entry, error) {
 	var threads []string
 	var answers []int64
@@ -107,13 +107,18 @@ func (t *Tracker) deliveries(ctx context.Context, asked []turns.Request) (map[in
 		}
 	}
 	entries, err := t.outbox.Carrying(ctx, threads, answers)
+	return ByReply(entries), err
+}
+
+// ByReply picks the entry that stands for each reply's delivery. Of several copies, one that failed counts.
+func ByReply(entries []outbox.Entry) map[int64]*outbox.Entry {
 	mailed := map[int64]*outbox.Entry{}
 	for i, entry := range entries {
 		if other := mailed[entry.Reply]; other == nil || deliveryState(other.State) != Failed {
 			mailed[entry.Reply] = &entries[i]
 		}
 	}
-	return mailed, err
+	return mailed
 }
 
 // Dismiss notes that the operator has seen a request's failure, or with 0 all

@@ -15,6 +15,7 @@ import (
 	"correo/mail/outbox"
 	"correo/mail/settings"
 	"correo/mail/signin"
+	"correo/mail/timing"
 )
 
 // Monitor watches over sending. It is safe for concurrent use.
@@ -24,7 +25,9 @@ type Monitor struct {
 	outbox      *outbox.Outbox
 	changed     func() // after each check
 	recheck     wake.Signal
+	failed      wake.Signal // a check has, whoever asked for it
 	warm        wake.Signal
+	retryAfter  time.Duration
 	smtp        carrier.SMTPPool
 
 	mu     sync.Mutex
@@ -33,10 +36,10 @@ type Monitor struct {
 }
 
 // New returns a monitor that has checked nothing yet.
-func New(live *settings.Live, credentials *account.Credentials, queue *outbox.Outbox, changed func()) *Monitor {
+func New(live *settings.Live, credentials *account.Credentials, queue *outbox.Outbox, every timing.Intervals, changed func()) *Monitor {
 	return &Monitor{
 		settings: live, credentials: credentials, outbox: queue, changed: changed,
-		recheck: wake.NewSignal(), warm: wake.NewSignal(),
+		retryAfter: 60 * every.OrDefaults().Retry, recheck: wake.NewSignal(), failed: wake.NewSignal(), warm: wake.NewSignal(),
 	}
 }
 
@@ -80,8 +83,8 @@ func (m *Monitor) Reset() {
 	m.recheck.Raise()
 }
 
-// Expect says that a mail is being written, so that the way out can be opened meanwhile.
-func (m *Monitor) Expect() { m.warm.Raise() }
+// Warm says that a mail is being written, so that the way out can be opened meanwhile.
+func (m *Monitor) Warm() { m.warm.Raise() }
 
 func (m *Monitor) warmOnRequest(ctx context.Context) {
 	for {
@@ -110,25 +113,38 @@ func (m *Monitor) Run(ctx context.Context) {
 	var warming sync.WaitGroup
 	defer warming.Wait()
 	warming.Go(func() { m.warmOnRequest(ctx) })
-	for {
-		var again <-chan time.Time
-		_, err := m.Check(ctx)
-		if failure, ok := errors.AsType[*carrier.Error](err); ok && failure.Kind != carrier.Broken {
-			again = time.After(max(time.Minute, failure.Wait))
-		}
+	var again <-chan time.Time
+	for m.recheck.Raise(); ; {
 		select {
+		case <-m.failed:
+			again = m.nextCheck()
+			continue
 		case <-m.recheck:
 		case <-again:
 		case <-ctx.Done():
 			return
 		}
+		again = nil
+		_, _ = m.Check(ctx) // it records what it finds
 	}
+}
+
+// nextCheck is nil unless the last check failed in a way that may pass by itself.
+func (m *Monitor) nextCheck() <-chan time.Time {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if failure, ok := errors.AsType[*carrier.Error](m.err); ok && failure.Kind != carrier.Broken {
+		return time.After(max(m.retryAfter, failure.Wait))
+	}
+	return nil
 }
 
 func (m *Monitor) record(report carrier.Report, err error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.report, m.err = report, err
+	if m.report, m.err = report, err; err != nil {
+		m.failed.Raise()
+	}
 }
 
 // Sent says that a carrier has taken a mail, whatever the last check found.

@@ -54,6 +54,9 @@ func (l *Live) Load(ctx context.Context) error {
 // Get returns the settings without looking at the file, so it is safe in a transaction.
 func (l *Live) Get() *Snapshot { return l.snapshot.Load() }
 
+// Lists reports whether an address is on the list at this moment.
+func (l *Live) Lists(address string) bool { return l.Get().Lists(address) }
+
 // Change edits config.yaml and puts the result in force. Every action that
 // alters a setting comes through here. If it fails, nothing has changed.
 func (l *Live) Change(ctx context.Context, edit func(*config.Config) error) (*Snapshot, error) {

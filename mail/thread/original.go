@@ -21,14 +21,14 @@ type Original struct {
 	To []string `json:"to,omitempty"`
 }
 
-// Save keeps it for as long as its request is in the inbox.
-func (q Original) Save(tx *store.Tx, request int64) error {
-	_, err := tx.Exec(`REPLACE INTO questions VALUES (?, ?)`, request, store.JSON(&q))
+// Save keeps it for as long as its request is in the inbox. The table has its name from the first release.
+func (o Original) Save(tx *store.Tx, request int64) error {
+	_, err := tx.Exec(`REPLACE INTO questions VALUES (?, ?)`, request, store.JSON(&o))
 	return err
 }
 
 // OriginalOf returns the mail behind a request.
-func OriginalOf(ctx context.Context, db store.Querier, request int64) (q Original, err error) {
-	err = db.QueryRowContext(ctx, `SELECT question FROM questions WHERE request = ?`, request).Scan(store.JSON(&q))
-	return q, err
+func OriginalOf(ctx context.Context, db store.Querier, request int64) (o Original, err error) {
+	err = db.QueryRowContext(ctx, `SELECT question FROM questions WHERE request = ?`, request).Scan(store.JSON(&o))
+	return o, err
 }

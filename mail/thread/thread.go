@@ -100,9 +100,9 @@ func Join(ctx context.Context, tx *store.Tx, agent string, h message.Header) (th
 	return thread, seen, err
 }
 
-// Above returns an agent's conversations among the mails that a message answers, the nearest first.
+// Ancestors returns an agent's conversations among the mails that a message answers, the nearest first.
 // There are several where one was begun afresh.
-func Above(ctx context.Context, q store.Querier, agent string, h message.Header) (threads []string, err error) {
+func Ancestors(ctx context.Context, q store.Querier, agent string, h message.Header) (threads []string, err error) {
 	known, err := links(ctx, q, ancestors(h))
 	for _, l := range known {
 		if l.agent == agent && !slices.Contains(threads, l.thread) {
@@ -149,8 +149,8 @@ func Judged(ctx context.Context, q store.Querier, keys []gate.Key) (judged, admi
 	return judged, admitted, nil
 }
 
-// Judge records a proven message. Once admitted, it stays so.
-func Judge(tx *store.Tx, keys []gate.Key, admitted bool) error {
+// MarkJudged records a proven message. Once admitted, it stays so.
+func MarkJudged(tx *store.Tx, keys []gate.Key, admitted bool) error {
 	for _, key := range keys {
 		_, err := tx.Exec(`INSERT INTO proven_mail VALUES (?, ?) ON CONFLICT DO UPDATE SET admitted = max(admitted, excluded.admitted)`, key[:], admitted)
 		if err != nil {

@@ -24,7 +24,7 @@ func (a *app) question() *cobra.Command {
 			p.line("No agent waits for permission.")
 		}
 		for _, q := range r.Questions {
-			p.line("── question %d · put to %s · %s · %s:", q.ID, cmp.Or(q.Addressee, "you"), moment(q.AskedAt), q.Wish())
+			p.line("── question %d · put to %s · %s · %s:", q.ID, cmp.Or(q.Addressee, "you"), moment(q.AskedAt), q.Intro())
 			p.text(textutil.Visible(q.Text))
 		}
 	})

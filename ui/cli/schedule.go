@@ -123,7 +123,7 @@ func (a *app) alerts() *cobra.Command {
 			} else if len(args) > 0 {
 				p.Alerts = &args[0]
 			}
-			return op.Prefer(ctx, p)
+			return op.SetPreferences(ctx, p)
 		}),
 	}
 }

@@ -32,7 +32,7 @@ func spent(u runner.Usage) string {
 const maxInput = 512 << 10
 
 func (a *app) agentAsk() *cobra.Command {
-	var q control.Question
+	var q control.Prompt
 	var stdin bool
 	cmd := &cobra.Command{
 		Use: "ask NAME TEXT...", Short: "Ask an agent yourself, and wait for its answer or have it mailed", Args: cobra.MinimumNArgs(2), ValidArgsFunction: agentNames,
@@ -73,7 +73,7 @@ func (a *app) agentAsk() *cobra.Command {
 	return cmd
 }
 
-func ask(ctx context.Context, op control.Operator, q control.Question) (control.Line, error) {
+func ask(ctx context.Context, op control.Operator, q control.Prompt) (control.Line, error) {
 	update, err := op.Next(ctx, feed.Cursor{})
 	if err == nil && !update.Status.Running {
 		err = control.ErrNoEngine

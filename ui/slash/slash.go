@@ -105,12 +105,12 @@ func (s *Session) Parse(line, agent string, status control.Status) Command {
 		delete(s.threads, agent)
 		c.Run = answer(Answer{Text: "Your next line begins a new conversation with " + agent + "."})
 	default:
-		c.Run = s.ask(control.Question{Agent: agent, Text: c.Shown, Thread: s.threads[agent]})
+		c.Run = s.ask(control.Prompt{Agent: agent, Text: c.Shown, Thread: s.threads[agent]})
 	}
 	return c
 }
 
-func (s *Session) ask(q control.Question) func(context.Context) (Answer, error) {
+func (s *Session) ask(q control.Prompt) func(context.Context) (Answer, error) {
 	return func(ctx context.Context) (Answer, error) {
 		asked, err := s.Operator.Ask(ctx, q)
 		if err != nil {

@@ -37,7 +37,7 @@ func (e *engine) Connect(_ context.Context, c control.Connection) (control.Conne
 	return control.Connected{Outcome: outcome, Phrase: "k7mq2xw9fd"}, err
 }
 
-func (e *engine) Ask(_ context.Context, q control.Question) (control.Asked, error) {
+func (e *engine) Ask(_ context.Context, q control.Prompt) (control.Asked, error) {
 	_, err := e.note("ask", q.Agent, q.Thread, q.Text)
 	return control.Asked{Thread: "t1"}, err
 }

@@ -1,0 +1,34 @@
+package mail
+
+import (
+	"context"
+	"fmt"
+
+	"correo/mail/alert"
+	"correo/mail/health"
+)
+
+func (e *Engine) newAlerts() *alert.Alerter {
+	return alert.New(alert.Options{
+		DB: e.db, Mail: e.starter.Alert, Problems: e.alertable,
+		To: func() string {
+			if s := e.settings.Get(); s.Lists(s.Alerts) && e.hasMailbox() {
+				return s.Alerts
+			}
+			return ""
+		},
+	})
+}
+
+// alertable is the list of problems, and the limits that are holding requests.
+func (e *Engine) alertable(ctx context.Context) ([]health.Problem, error) {
+	holding, err := e.turns.Holding(ctx)
+	all := e.problems.All(ctx)
+	for _, h := range holding {
+		all = append(all, health.Problem{
+			Kind: alert.Limited, Subject: h.Agent, Cause: fmt.Sprintf("the limit %s is holding requests to %s", h.Limit, h.Agent),
+			Remedy: "wait for it to lift, raise it in config.yaml, or run `correo release`",
+		})
+	}
+	return all, err
+}
