@@ -12,7 +12,7 @@ import (
 	"correo/ui/slash"
 )
 
-const manual = "../docs/console.md"
+const manual = "../docs/keys.md"
 
 // TestManualListsTheKeys keeps the manual's table true. -update rewrites it.
 func TestManualListsTheKeys(t *testing.T) {

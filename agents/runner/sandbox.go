@@ -60,7 +60,7 @@ func probe() confinement {
 	defer cancel()
 	if message, err := exec.CommandContext(ctx, bwrap, slices.Concat([]string{"--bind", "/", "/"}, isolation, []string{"/bin/sh", "-c", ":"})...).CombinedOutput(); err != nil {
 		return unconfined(fmt.Sprintf("bubblewrap cannot run here (%s)", cmp.Or(textutil.Clip(strings.TrimSpace(string(message)), 200), err.Error())),
-			"allow it unprivileged user namespaces (see docs/security.md) and restart Correo")
+			"allow it unprivileged user namespaces (see docs/sandbox.md) and restart Correo")
 	}
 	found := confinement{bwrap: bwrap, Protection: Protection{
 		Sandboxed: true,
