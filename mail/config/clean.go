@@ -6,12 +6,12 @@ import (
 	"maps"
 	"net"
 	"net/url"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"correo/agents/directory"
+	"correo/agents/lazyregexp"
 	"correo/agents/runner"
 	"correo/mail/address"
 	"correo/mail/carrier"
@@ -168,7 +168,7 @@ func cleanRecipient(key string, text *string) *Fault {
 	return nil
 }
 
-var agentName = regexp.MustCompile(`^[a-z0-9]([a-z0-9_-]{0,30}[a-z0-9])?$`)
+var agentName = lazyregexp.New(`^[a-z0-9]([a-z0-9_-]{0,30}[a-z0-9])?$`)
 
 func (a *Agent) clean(key string) *Fault {
 	a.Name = tidy(a.Name)
@@ -179,7 +179,7 @@ func (a *Agent) clean(key string) *Fault {
 		}
 	}
 	switch {
-	case !agentName.MatchString(a.Name):
+	case !agentName().MatchString(a.Name):
 		return faultIn(key+".name", "%q cannot be an agent's name, which is part of its address; use up to 32 letters, digits, - and _", a.Name)
 	case a.Name == NoAgent || strings.HasPrefix(a.Name, address.RunPrefix):
 		return faultIn(key+".name", "the names none and run-… are reserved; choose another")
@@ -211,7 +211,7 @@ func (a *Agent) clean(key string) *Fault {
 			faults = append(faults, faultIn(key+".access", "%v", err))
 		}
 	}
-	if slices.ContainsFunc(a.Env, func(name string) bool { return !variable.MatchString(name) }) {
+	if slices.ContainsFunc(a.Env, func(name string) bool { return !variable().MatchString(name) }) {
 		faults = append(faults, faultIn(key+".env", "env lists the names of variables, never their values; export each, or store it with `correo secret set NAME`"))
 	}
 	return cmp.Or(faults...)
@@ -282,13 +282,13 @@ func checkURL(key, text string) *Fault {
 }
 
 var (
-	variable = regexp.MustCompile(`^[A-Za-z_]\w*$`)
-	keyName  = regexp.MustCompile(`^[A-Z][A-Z0-9_]{0,63}$`)
+	variable = lazyregexp.New(`^[A-Za-z_]\w*$`)
+	keyName  = lazyregexp.New(`^[A-Z][A-Z0-9_]{0,63}$`)
 )
 
 // checkKeyName does not repeat a bad name, which is most likely the key itself.
 func checkKeyName(key, name string) *Fault {
-	if name != "" && !keyName.MatchString(name) {
+	if name != "" && !keyName().MatchString(name) {
 		return faultIn(key, "key is the name of a secret in capitals, like MY_API_KEY, never the key itself; store that with `correo secret set NAME`")
 	}
 	return nil
@@ -296,7 +296,7 @@ func checkKeyName(key, name string) *Fault {
 
 // CheckSecretName refuses a name that could not also be an environment variable.
 func CheckSecretName(name string) error {
-	if !variable.MatchString(name) {
+	if !variable().MatchString(name) {
 		return &Fault{Cause: "a secret's name is letters, digits and _, like MAILGUN_API_KEY"}
 	}
 	return nil

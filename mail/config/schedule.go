@@ -30,7 +30,7 @@ func (c *Config) cleanSchedules() *Fault {
 		s, key := &c.Schedules[i], fmt.Sprintf("schedules[%d]", i)
 		s.Name, s.Agent, s.Cron, s.Zone = tidy(s.Name), tidy(s.Agent), strings.TrimSpace(s.Cron), strings.TrimSpace(s.Zone)
 		switch {
-		case !agentName.MatchString(s.Name) || strings.HasPrefix(s.Name, schedule.BookingPrefix):
+		case !agentName().MatchString(s.Name) || strings.HasPrefix(s.Name, schedule.BookingPrefix):
 			return faultIn(key+".name", "%q cannot be a schedule's name; use up to 32 letters, digits, - and _, and do not begin with %s", s.Name, schedule.BookingPrefix)
 		case names[s.Name]:
 			return faultIn(key+".name", "there is already a schedule named %s; choose another name, or edit that one", s.Name)

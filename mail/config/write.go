@@ -5,13 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/goccy/go-yaml"
 
+	"correo/agents/lazyregexp"
 	"correo/secrets/atomicfile"
 )
 
@@ -121,13 +121,13 @@ func treeOf(v reflect.Value) node {
 
 func empty(n node) bool { return n.inline() == "[]" || n.inline() == "{}" }
 
-var bare = regexp.MustCompile(`^(?:--?)?[\pL\d/_](?:[-\pL\d/_.+=@ ]|:[\pL\d/])*$`)
+var bare = lazyregexp.New(`^(?:--?)?[\pL\d/_](?:[-\pL\d/_.+=@ ]|:[\pL\d/])*$`)
 
 // quote leaves text bare only where YAML would read it back unchanged, in a
 // list of any style.
 func quote(text string) literal {
 	var back any
-	if bare.MatchString(text) && yaml.Unmarshal([]byte(text), &back) == nil && back == text {
+	if bare().MatchString(text) && yaml.Unmarshal([]byte(text), &back) == nil && back == text {
 		return literal(text)
 	}
 	return literal(strconv.Quote(text))

@@ -9,9 +9,6 @@ import (
 	"net"
 	"os"
 	"path/filepath"
-	"reflect"
-	"runtime"
-	"strings"
 	"sync"
 	"time"
 
@@ -136,41 +133,5 @@ func answer(ctx context.Context, conn *net.UnixConn, version string, operator Op
 	}
 	if ctx.Err() == nil {
 		_ = json.NewEncoder(conn).Encode(res) // the caller may have gone
-	}
-}
-
-// dispatch calls the method of that name, which must be one of [Operator]'s.
-func dispatch(ctx context.Context, operator Operator, req callRequest) (_ json.RawMessage, err error) {
-	defer func() {
-		if bug := recover(); bug != nil {
-			err = remedy.Wrap(fmt.Errorf("%s failed on a bug in Correo: %v, at %s", req.Action, bug, panicSite()), "the engine goes on; please report this")
-		}
-	}()
-	method := reflect.ValueOf(&operator).Elem().MethodByName(req.Action)
-	if !method.IsValid() {
-		return nil, remedy.Wrap(fmt.Errorf("the running engine does not know %q", req.Action), "restart it with this version of Correo")
-	}
-	in := []reflect.Value{reflect.ValueOf(ctx)}
-	if method.Type().NumIn() > 1 {
-		argument := reflect.New(method.Type().In(1))
-		if err := json.Unmarshal(req.Argument, argument.Interface()); err != nil {
-			return nil, fmt.Errorf("read the argument of %s: %w", req.Action, err)
-		}
-		in = append(in, argument.Elem())
-	}
-	out := method.Call(in)
-	if err, failed := reflect.TypeAssert[error](out[1]); failed {
-		return nil, err
-	}
-	return json.Marshal(out[0].Interface())
-}
-
-// panicSite names the code that panicked. It is called from the deferred function that recovers.
-func panicSite() string {
-	callers := make([]uintptr, 16)
-	for frames := runtime.CallersFrames(callers[:runtime.Callers(3, callers)]); ; {
-		if frame, more := frames.Next(); !more || !strings.HasPrefix(frame.Function, "runtime.") {
-			return fmt.Sprintf("%s:%d", filepath.Base(frame.File), frame.Line)
-		}
 	}
 }
