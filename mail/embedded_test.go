@@ -1,6 +1,7 @@
 package mail
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"sync"
@@ -9,6 +10,7 @@ import (
 	"github.com/emersion/go-sasl"
 	"github.com/emersion/go-smtp"
 
+	"correo/agents/store"
 	"correo/mail/embedded"
 	"correo/mail/mailtest"
 	"correo/mail/receipt"
@@ -38,6 +40,27 @@ func TestTheEmbeddedMailboxTakesAnyCredentialsAndKeepsNoMail(t *testing.T) {
 		}
 		mailbox.Close()
 	}
+}
+
+func TestACopyThatIsUnreadWhenItsRunIsDecidedIsStillCounted(t *testing.T) {
+	t.Parallel()
+	r := idle(t, mailtest.Loopback(t))
+	mailbox := must(embedded.Start(embedded.Options{Listen: "127.0.0.1:0"}))(t)
+	defer mailbox.Close()
+	r.options.Embedded = mailbox
+	r.start()
+	run := must(r.StartRun(r.ctx, receipt.Spec{}))(t)
+	client := must(smtp.Dial(mailbox.Intake))(t)
+	defer client.Close()
+	// While this transaction lasts, the first copy cannot decide the run.
+	mailtest.Must(t, r.engine.db.Write(r.ctx, func(*store.Tx) error {
+		mail := "From: app@example.org\r\nTo: " + run.Address + "\r\n\r\nYour code is 482913.\r\n"
+		send := func() error {
+			return client.SendMail("app@example.org", []string{run.Address}, strings.NewReader(mail))
+		}
+		return errors.Join(send(), send())
+	}))
+	r.says("got a second copy")
 }
 
 func signUp(r *rig, intake string, i int) error {

@@ -211,7 +211,7 @@ func (s *Scheduler) conclude(tx *store.Tx, j job, hops int, end ending) error {
 	return s.completeTurn(tx, j, state)
 }
 
-// rest ends a turn that went well. It takes over from the earlier turn that was
+// completeTurn ends a turn that went well. It takes over from the earlier turn that was
 // waiting on the same request.
 func (s *Scheduler) completeTurn(tx *store.Tx, j job, state State) error {
 	earlier, err := store.All(inTx, tx, store.Column[bool],

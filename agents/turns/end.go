@@ -20,7 +20,7 @@ func (s *Scheduler) end(tx *store.Tx, j job, state State, cause, notice string) 
 	}
 	tx.AfterCommit(func() { s.interrupt(j) })
 	s.announce(tx, s.about(j, map[State]EventKind{Failed: TurnFailed, Cancelled: TurnCancelled, Expired: TurnExpired}[state], cause))
-	if err := cmp.Or(s.inbox.Acknowledge(tx, j.ID), s.endMerged(tx, j, state, notice)); err != nil {
+	if err := cmp.Or(s.inbox.Acknowledge(tx, j.ID), s.tellMerged(tx, j, notice)); err != nil {
 		return err
 	}
 	return s.abandon(tx, request, notice)

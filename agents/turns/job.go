@@ -30,6 +30,8 @@ type job struct {
 	reply       int64
 	handover    handover
 	silentSince time.Time
+
+	stoppedBy string // the sender who is ending it just now; not stored
 }
 
 // handover is what a turn is given beside its own message.

@@ -1,6 +1,7 @@
 package turns
 
 import (
+	"cmp"
 	"context"
 
 	"correo/agents/inbox"
@@ -44,7 +45,7 @@ func (s *Scheduler) stillListed(tx *store.Tx, messages []int64) (kept []int64, e
 }
 
 // CancelUnlisted cancels all unfinished work for people who are no longer on the
-// list, discards the drafts to them, and counts both. Nobody is written to.
+// list, discards the drafts to them, and counts both. None of those people is written to.
 func (s *Scheduler) CancelUnlisted(ctx context.Context) (n int, err error) {
 	err = s.db.Write(ctx, func(tx *store.Tx) error {
 		if err := closeAnswered(tx); err != nil {
@@ -64,7 +65,8 @@ func (s *Scheduler) CancelUnlisted(ctx context.Context) (n int, err error) {
 		for _, draft := range drafts {
 			if err == nil && draft.To.Kind.Person() && !s.listed(draft.To.ID) {
 				n++
-				err = s.DiscardDraftTx(tx, draft.ID)
+				err = eachJob(tx, func(j job) error { return s.tellMerged(tx, j, "") }, `request_id = ? AND reply_id = ?`, draft.InReplyTo, draft.ID)
+				err = cmp.Or(err, s.DiscardDraftTx(tx, draft.ID))
 			}
 		}
 		return err

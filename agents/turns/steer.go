@@ -33,7 +33,7 @@ func (s *Scheduler) Stop(tx *store.Tx, agent string, threads []string, by string
 		excerpts, err := inbox.Excerpts(inTx, tx, []int64{j.request}, openingChars)
 		stopped = append(stopped, Stopped{cmp.Or(label(excerpts[j.request].Text), j.subject), j.from, j.State == Running})
 		notice := by + " stopped this, so " + agent + " will not answer it."
-		if j.from.ID == by {
+		if j.stoppedBy = by; j.from.ID == by {
 			notice = ""
 		}
 		return cmp.Or(err, s.end(tx, j, Cancelled, "stopped by "+by, notice))
@@ -41,9 +41,11 @@ func (s *Scheduler) Stop(tx *store.Tx, agent string, threads []string, by string
 	return stopped, err
 }
 
-// RetryLatest queues a sender's latest failed request in some conversations again, under the limits.
+// RetryLatest queues again, under the limits, the latest failed turn in some conversations that was to answer a sender.
 func (s *Scheduler) RetryLatest(tx *store.Tx, agent string, threads []string, sender string) (found bool, err error) {
-	failed, err := selectJobs(inTx, tx, inThreads+` AND +from_id = ? AND +state IN ('failed', 'expired') ORDER BY id DESC LIMIT 1`,
+	failed, err := selectJobs(inTx, tx, inThreads+` AND +state IN ('failed', 'expired') AND ? IN (
+		SELECT from_id UNION SELECT merged.from_id FROM json_each(turns.handover, '$.earlier') JOIN turns AS merged ON merged.id = value)
+		ORDER BY id DESC LIMIT 1`,
 		agent, store.JSON(&threads), sender)
 	if err != nil || len(failed) == 0 {
 		return false, err
@@ -97,14 +99,18 @@ func (s *Scheduler) merge(tx *store.Tx, j job) error {
 	return s.abandonAll(tx, "", inbox.StemmingFrom(j.request))
 }
 
-// endMerged gives other people's mail that j had taken over the same end as j, so that they too hear of it.
-func (s *Scheduler) endMerged(tx *store.Tx, j job, state State, notice string) error {
+// tellMerged tells the other people whose mail j had taken over that it gets no answer, once each.
+func (s *Scheduler) tellMerged(tx *store.Tx, j job, notice string) error {
 	notice = cmp.Or(notice, j.agent+" was to answer this together with a later mail, which has been cancelled. Send it again if you still need it.")
-	return eachJob(tx, func(merged job) error {
-		if !s.listed(merged.from.ID) {
-			return nil
+	told := []string{j.from.ID, j.stoppedBy}
+	for _, id := range slices.Backward(j.handover.Earlier) {
+		m, err := inbox.Load(inTx, tx, id)
+		if err == nil && m.From.Kind == inbox.Email && s.listed(m.From.ID) && !slices.Contains(told, m.From.ID) {
+			told, err = append(told, m.From.ID), s.notify(tx, m, m.Status, notice)
 		}
-		merged.handover.Earlier = nil // j has them all
-		return cmp.Or(s.inbox.Mark(tx, merged.request, inbox.InProgress, ""), s.end(tx, merged, state, j.Cause, notice))
-	}, `id IN (SELECT value FROM json_each(?)) AND +state = 'merged' AND from_id != ?`, store.JSON(&j.handover.Earlier), j.from.ID)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }

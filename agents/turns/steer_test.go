@@ -29,12 +29,46 @@ func TestEveryoneWhoseMailWasMergedHearsOfAFailure(t *testing.T) {
 	r := newRig(t, Limits{}, steered("scout"))
 	r.mail("scout", "t", "Clean prod.")
 	r.turn("scout")
+	r.steer(ana, "Hurry.")
+	r.turn("scout")
 	r.steer(bo, "Staging instead.")
 	r.turn("scout", "Clean prod.", "Staging instead.").end <- ending{failure: &runner.Error{Cause: "crashed"}}
 	r.await(TurnFailed)
 	r.wantMail("notice: scout crashed", "notice: scout crashed")
 	equal(t, r.mailed[0].To.ID+" "+r.mailed[1].To.ID, ana+" "+bo)
-	equal(t, r.states("scout", "t"), "failed failed")
+	r.must(r.db.Write(t.Context(), func(tx *store.Tx) error {
+		_, err := r.RetryLatest(tx, "scout", []string{"t"}, ana)
+		return err
+	}))
+	r.turn("scout", "Clean prod.", "Hurry.", "last word. Write one answer to them all:\n\nStaging instead.")
+}
+
+func TestWhoeverStopsAMergedTurnIsNotToldOfIt(t *testing.T) {
+	r := newRig(t, Limits{}, steered("scout"))
+	r.mail("scout", "t", "Clean prod.")
+	r.turn("scout")
+	r.steer(bo, "And staging.")
+	r.must(r.db.Write(t.Context(), func(tx *store.Tx) error {
+		_, err := r.Stop(tx, "scout", []string{"t"}, ana)
+		return err
+	}))
+	r.wantMail("notice: " + ana + " stopped this")
+	equal(t, r.mailed[0].To.ID, bo)
+}
+
+func TestAMergedSenderHearsWhenTheDraftGoesWithADeniedOne(t *testing.T) {
+	scout := steered("scout")
+	scout.Review = true
+	r := newRig(t, Limits{}, scout)
+	r.mail("scout", "t", "Clean prod.")
+	r.turn("scout")
+	r.steer(bo, "And staging.")
+	r.turn("scout").answer("Done.")
+	r.await(TurnDrafted)
+	r.denied.Store(bo, true)
+	_, err := r.CancelUnlisted(t.Context())
+	r.must(err)
+	r.wantMail("notice: Send it again")
 }
 
 func TestDenyingOneOfTwoMergedSenders(t *testing.T) {

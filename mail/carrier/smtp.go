@@ -102,7 +102,7 @@ func (c *session) submit(ctx context.Context, m reply.Mail) (Sent, error) {
 	}
 	recipients := slices.Concat(m.To, m.Cc)
 	t := transaction{from: m.From, recipients: recipients, data: raw, pipelined: c.offers("PIPELINING"), firstTimeout: commandTimeout}
-	if c.kept { // it may have died unnoticed, and until it answers another can take its place
+	if c.kept { // it may be dead; no mail has been sent before the first answer, so a new one can still try
 		t.firstTimeout = staleTimeout
 	}
 	if c.offers("8BITMIME") {

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"net/textproto"
 	"os"
 	"slices"
 	"strings"
@@ -39,12 +38,6 @@ func (c *session) failedAt(step step, err error) *stepError {
 		if n := e.enhanced; n[0] > 0 {
 			e.words = fmt.Sprintf("%d %d.%d.%d %s", e.code, n[0], n[1], n[2], answer.Message)
 		}
-	} else if answer, ok := errors.AsType[*textproto.Error](err); ok {
-		e.code, e.words = answer.Code, fmt.Sprint(answer.Code, " ", answer.Msg)
-		if _, err := fmt.Sscanf(answer.Msg, "%d.%d.%d ", &e.enhanced[0], &e.enhanced[1], &e.enhanced[2]); err == nil {
-			status, _, _ := strings.Cut(answer.Msg, " ")
-			e.words = strings.ReplaceAll(e.words, "\n"+status, "") // each line repeats it (RFC 2034 §4)
-		}
 	} else if errors.Is(err, net.ErrClosed) || errors.Is(err, os.ErrDeadlineExceeded) {
 		e.words = "no answer in time"
 	}
@@ -76,7 +69,7 @@ func (e *stepError) kind() Kind {
 	switch {
 	case e.quotaSpent():
 		return Broken
-	case e.code == 421:
+	case e.code == closing:
 		return Unavailable
 	case e.code < 500:
 		return Later

@@ -79,10 +79,13 @@ func startTLS(conn net.Conn, config *tls.Config) (net.Conn, error) {
 	if err := d.reply(commandTimeout, 220); err != nil {
 		return nil, err
 	}
-	for _, c := range []command{{"EHLO " + clientName, 250}, {"STARTTLS", 220}} {
-		if err := d.ask(commandTimeout, c)[0]; err != nil {
-			return nil, fmt.Errorf("the server does not accept STARTTLS: %s", tidy(err.Error()))
-		}
+	if err := d.ask(commandTimeout, command{"EHLO " + clientName, 250})[0]; err != nil {
+		return nil, err
+	}
+	if err := d.ask(commandTimeout, command{"STARTTLS", 220})[0]; refused(err) {
+		return nil, fmt.Errorf("the server does not accept STARTTLS: %s", tidy(err.Error()))
+	} else if err != nil {
+		return nil, err
 	}
 	secure := tls.Client(conn, config)
 	return greetedConn{secure, io.MultiReader(strings.NewReader("220 ready\r\n"), secure)}, secure.Handshake()

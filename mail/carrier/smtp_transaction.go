@@ -8,11 +8,18 @@ import (
 	"io"
 	"net"
 	"net/textproto"
+	"strings"
 	"time"
+
+	"github.com/emersion/go-smtp"
 )
 
-// maxReplies bounds what a server may say in one exchange.
-const maxReplies = 1 << 20
+const (
+	// maxReplies bounds what a server may say in one exchange.
+	maxReplies = 1 << 20
+	// closing is the code with which a server ends the connection.
+	closing = 421
+)
 
 // command is one line to a server, and the code that accepts it. A code of two
 // digits stands for any that begins so.
@@ -52,8 +59,8 @@ func (d dialogue) ask(timeout time.Duration, commands ...command) []error {
 
 // refused reports whether the server said no, on a connection that still works.
 func refused(err error) bool {
-	_, ok := errors.AsType[*textproto.Error](err)
-	return ok
+	answer, ok := errors.AsType[*smtp.SMTPError](err)
+	return ok && answer.Code != closing
 }
 
 func (d dialogue) reply(timeout time.Duration, accepted int) error {
@@ -61,7 +68,17 @@ func (d dialogue) reply(timeout time.Duration, accepted int) error {
 		return err
 	}
 	_, _, err := d.in.ReadResponse(accepted)
-	return err
+	no, ok := errors.AsType[*textproto.Error](err)
+	if !ok {
+		return err
+	}
+	answer := &smtp.SMTPError{Code: no.Code, Message: no.Msg}
+	var n smtp.EnhancedCode
+	if _, err := fmt.Sscanf(no.Msg, "%d.%d.%d ", &n[0], &n[1], &n[2]); err == nil {
+		status, words, _ := strings.Cut(no.Msg, " ")
+		answer.EnhancedCode, answer.Message = n, strings.ReplaceAll(words, "\n"+status, "") // each line repeats it (RFC 2034 §4)
+	}
+	return answer
 }
 
 // transaction is one mail, as a server takes it. No address in it holds a line break.
@@ -101,7 +118,7 @@ func (t transaction) run(conn net.Conn) (refusals []error, failed step, err erro
 			continue
 		}
 		if t.pipelined && outcomes[last] == nil {
-			conn.Close() // the server awaits the mail, and only this takes it back
+			conn.Close() // DATA was accepted, so this is the only way to abort without sending an empty mail
 		}
 		switch i {
 		case 0:

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"fmt"
 	"net"
-	"net/textproto"
 	"slices"
 	"strings"
 	"testing"
@@ -67,8 +66,8 @@ func TestNoMailFollowsARefusal(t *testing.T) {
 }
 
 func TestARefusalOfSeveralLinesIsOneSentence(t *testing.T) {
-	got := new(session).failedAt(atData, &textproto.Error{Code: 550, Msg: "5.4.5 Daily limit\n5.4.5 exceeded."})
-	if got.words != "550 5.4.5 Daily limit exceeded." || !got.quotaSpent() {
+	_, _, failed, err := converse(transaction{}, "550-5.4.5 Daily limit\r\n550 5.4.5 exceeded.")
+	if got := new(session).failedAt(failed, err); got.words != "550 5.4.5 Daily limit exceeded." || !got.quotaSpent() {
 		t.Errorf("got %+v", got)
 	}
 }

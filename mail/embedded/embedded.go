@@ -12,6 +12,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"correo/agents/remedy"
 	"correo/agents/store"
@@ -49,6 +50,7 @@ type Mailbox struct {
 	tls        *tls.Config
 	selfSigned bool
 	keeper     keeper
+	db         *store.DB // from Begin on
 }
 
 // Start starts the provider. The intake listens, and answers once [Mailbox.Begin] is called.
@@ -101,6 +103,7 @@ func (m *Mailbox) Account(protocol signin.Protocol) (signin.Account, error) {
 // Begin starts taking mail, which runs routes. It forgets the last embedded mailbox, whose
 // UIDs this one repeats. This one has no history, so mail sent before the first look is new too.
 func (m *Mailbox) Begin(ctx context.Context, home config.Home, db *store.DB, runs *receipt.Service) error {
+	m.db = db
 	if m.selfSigned {
 		if err := os.WriteFile(filepath.Join(home.State, CertificateFile), m.provider.Cert.PEM, 0o644); err != nil {
 			return fmt.Errorf("write the intake's certificate: %w", err)
@@ -125,7 +128,10 @@ func (m *Mailbox) Finish(tag string, r receipt.Receipt) (err error) {
 			err = errors.Join(err, m.keeper.save(r.RunID, raw))
 		}
 	}
-	_ = m.provider.Purge("agents+" + tag + "@correo.test") // at worst it stays in memory
+	// What has not been read yet stays, to be counted as a copy or as late. That brings it here again.
+	if read, _ := watch.LastRead(context.Background(), m.db, mailboxAddress); read > 0 {
+		_ = m.provider.Purge(strings.Replace(mailboxAddress, "@", "+"+tag+"@", 1), read) // at worst it stays in memory
+	}
 	if err != nil {
 		return fmt.Errorf("keep the mail of run %s: %w", r.RunID, err)
 	}

@@ -184,14 +184,15 @@ func (p *Provider) File(recipient, folder string, received time.Time, raw []byte
 	return err
 }
 
-// Purge deletes from the inbox everything that was delivered to one exact address.
-func (p *Provider) Purge(recipient string) error {
+// Purge deletes from the inbox what was delivered to one exact address, up to a UID.
+func (p *Provider) Purge(recipient string, lastUID uint32) error {
 	session := imapmemserver.NewUserSession(p.accountOf(recipient).folders)
 	defer session.Close()
 	if _, err := session.Select("INBOX", nil); err != nil {
 		return err
 	}
 	found, err := session.Search(imapserver.NumKindUID, &imap.SearchCriteria{
+		UID:    []imap.UIDSet{{{Start: 1, Stop: imap.UID(lastUID)}}},
 		Header: []imap.SearchCriteriaHeaderField{{Key: "Delivered-To", Value: recipient}},
 	}, &imap.SearchOptions{})
 	if err != nil || len(found.AllUIDs()) == 0 {

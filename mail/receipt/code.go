@@ -63,12 +63,12 @@ func locateCodes(text string, wanted *regexp.Regexp) (places [][]int) {
 			}
 		}
 	}
-	long := len(places)
+	longTokens := len(places)
 	for _, at := range cmp.Or(wanted, token()).FindAllStringSubmatchIndex(text, maxTokens) {
 		if len(at) > 2 && at[2] >= 0 {
 			at = at[2:] // the pattern's first group
 		}
-		if !slices.ContainsFunc(places[:long], func(l []int) bool { return at[0] < l[1] && l[0] < at[1] }) {
+		if !slices.ContainsFunc(places[:longTokens], func(l []int) bool { return at[0] < l[1] && l[0] < at[1] }) {
 			places = append(places, at)
 		}
 	}

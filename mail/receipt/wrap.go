@@ -17,8 +17,8 @@ var (
 	signOff    = lazyregexp.New(`^(?:[A-Za-z][a-z\d-]*(?:\.[a-z\d-]+)*\.[a-z]{2,}(?:/[a-z/-]*)?|\p{Lu}{2,}(?:[-&.]\p{Lu}+)*|[-~]+\p{Lu}\p{Ll}+)[.,:]?$`)
 	padded     = lazyregexp.New(`(?:=|%3[Dd])$`)
 	unfinished = lazyregexp.New(`[?&](?:\w+=)?$`)
-	// doubtful may as well be a word or a code on a line of its own.
-	doubtful = lazyregexp.New(`^(?:\p{Ll}+|#?\d[\d.-]{3,}|(?:\p{Lu}\p{Ll}{2,})+(?:\p{Lu}*|\d*))$`)
+	// wordOrCode may as well be a word or a code on a line of its own.
+	wordOrCode = lazyregexp.New(`^(?:\p{Ll}+|#?\d[\d.-]{3,}|(?:\p{Lu}\p{Ll}{2,})+(?:\p{Lu}*|\d*))$`)
 )
 
 // unwrapLines mends the URLs that a plain-text body broke over several lines.
@@ -59,7 +59,7 @@ func continuesLink(line, tail string, width int) bool {
 		return true
 	case padded().MatchString(line):
 		return strings.ContainsAny(tail[:1], "&=%?") // base64 ends at its padding
-	case doubtful().MatchString(tail):
+	case wordOrCode().MatchString(tail):
 		// A mailer that cuts a URL does so at a usual column, and leaves no line longer.
 		return len(line) == width && (slices.Contains([]int{72, 76, 78}, width) || width >= 990)
 	}

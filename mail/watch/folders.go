@@ -19,7 +19,7 @@ const (
 	ordinary role = iota
 	junk
 	sent
-	kept // archives, drafts and the bin: never read, whatever an agent is called
+	ignored // archives, drafts and the bin: never read, whatever an agent is called
 )
 
 type folder struct {
@@ -38,7 +38,7 @@ var roles = []struct {
 	{junk, []imap.MailboxAttr{imap.MailboxAttrJunk}, []string{"junk", "spam", "junk email", "junk e-mail", "junk mail", "bulk", "bulk mail"}},
 	{sent, []imap.MailboxAttr{imap.MailboxAttrSent}, []string{"sent", "sent items", "sent mail", "sent messages"}},
 	{
-		kept,
+		ignored,
 		[]imap.MailboxAttr{imap.MailboxAttrAll, imap.MailboxAttrArchive, imap.MailboxAttrDrafts, imap.MailboxAttrTrash},
 		[]string{"archive", "drafts", "trash", "deleted items", "deleted messages"},
 	},
@@ -78,7 +78,7 @@ func (s *session) folders() ([]folder, error) {
 		if f.role == ordinary && slices.ContainsFunc(all, func(parent folder) bool {
 			return parent.role != ordinary && strings.HasPrefix(f.name, parent.name+parent.delimiter)
 		}) {
-			all[i].role = kept
+			all[i].role = ignored
 		}
 	}
 	return all, err

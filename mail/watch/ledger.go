@@ -146,6 +146,12 @@ func Rejudge(tx *store.Tx, mailbox string, p Place) error {
 	return ledger{mailbox: mailbox}.postpone(tx, deferral{Place: p, Forced: true}, time.Now())
 }
 
+// LastRead returns the UID in the inbox up to which mail has been judged.
+func LastRead(ctx context.Context, db *store.DB, mailbox string) (uint32, error) {
+	at, err := ledger{db, mailbox}.cursor(ctx, inbox)
+	return uint32(at.last), err
+}
+
 // Forget drops a mailbox's cursors, so that its next connection starts from that moment.
 func Forget(tx *store.Tx, mailbox string) error {
 	_, err := tx.Exec(`DELETE FROM mailboxes WHERE name = ?`, mailbox)

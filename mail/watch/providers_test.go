@@ -38,6 +38,7 @@ func TestAnOddResponseDoesNotStopReading(t *testing.T) {
 	for name, rule := range map[string]func(*mailtest.Line){
 		"a raw ampersand":   before("* LIST", `* LIST () "/" "R&D"`),
 		"the same, literal": before("* LIST", "* LIST () \"/\" {3}\r\nR&D"),
+		"a name in braces":  before("* LIST", "* LIST () \"/\" {10}\r\nTax {2024}"),
 		"a Latin-1 name":    before("* LIST", "* LIST () \"/\" \"Entw\xfcrfe\""),
 		"an unquoted space": before("* LIST", `* LIST () "/" Old mail`),
 		"an ID with NIL":    id(`* ID ("name" "Imap" "version" NIL)`),

@@ -96,14 +96,16 @@ func (c *repairedConn) appendLine(response []byte) ([]byte, error) {
 
 // appendLiterals completes a response whose first line has been read.
 func (c *repairedConn) appendLiterals(response []byte) ([]byte, error) {
-	for size, more := literalSize(response); more; size, more = literalSize(response) {
+	for size, more := literalSize(response); more; {
 		literal, err := io.ReadAll(io.LimitReader(c.in, int64(min(size, maxResponse))))
 		if err != nil {
 			return nil, err
 		}
+		lineStart := len(response) + len(literal)
 		if response, err = c.appendLine(append(response, literal...)); err != nil {
 			return nil, err
 		}
+		size, more = literalSize(response[lineStart:]) // the literal itself may end like an announcement
 	}
 	return response, nil
 }

@@ -38,7 +38,7 @@ func (w *Watcher) copyToSent(ctx context.Context) {
 		case <-unused:
 			hangUp()
 		case j := <-w.copies:
-			if s == nil && w.Health().Connected { // else the password may be wrong, and is not tried twice
+			if s == nil && w.Health().Connected { // or else the password may be wrong, and providers count each failed sign-in
 				s, _ = w.signIn(ctx, func() {})
 			}
 			if s == nil {
