@@ -61,7 +61,7 @@ func (e *Engine) noticeJump(ctx context.Context, jump time.Duration) {
 	default:
 		return
 	}
-	e.outbox.Mended()
+	e.outbox.RetryNow()
 	e.schedules.Wake()
 	if w, err := e.reader.watcher(); err == nil {
 		w.Resume()

@@ -60,7 +60,7 @@ func (e *Engine) agentProblems(ctx context.Context) (found []health.Problem, err
 			Remedy: fmt.Sprintf("`correo agent try %s` shows why, and one good turn clears this", f.Agent),
 		}
 		if f.SignedOut {
-			p.Cause, p.Remedy = f.Agent+" is not signed in", fmt.Sprintf("sign its tool in, or mend its key, and run `correo agent try %s`", f.Agent)
+			p.Cause, p.Remedy = f.Agent+" is not signed in", fmt.Sprintf("sign its tool in, or fix its key, and run `correo agent try %s`", f.Agent)
 		}
 		found = append(found, p)
 	}

@@ -139,11 +139,11 @@ func TestAMalformedStructureStallsNothing(t *testing.T) {
 }
 
 func TestADNSFailureHoldsUpNoOtherMail(t *testing.T) {
-	var mended atomic.Bool
+	var fixed atomic.Bool
 	r := quick(t, func(o *Options) {
 		working := o.LookupTXT
 		o.LookupTXT = func(ctx context.Context, name string) ([]string, error) {
-			if strings.HasSuffix(name, "example.org") && !mended.Load() {
+			if strings.HasSuffix(name, "example.org") && !fixed.Load() {
 				return nil, errors.New("server misbehaving")
 			}
 			return working(ctx, name)
@@ -154,7 +154,7 @@ func TestADNSFailureHoldsUpNoOtherMail(t *testing.T) {
 	r.ask(letter{})
 	r.says("could not be looked up")
 	r.restart()
-	mended.Store(true)
+	fixed.Store(true)
 	r.says("cy@example.org → scout: Slow")
 }
 

@@ -29,8 +29,11 @@ func (m *model) allowed(entries, outcome string, err error) tea.Cmd {
 // offerWaiting asks whether to answer what the entries sent before they were allowed, if they sent anything.
 func (m *model) offerWaiting(entries string) tea.Cmd {
 	return wait(m, with(m.Operator.Waiting, entries), func(found control.Mails, err error) tea.Cmd {
-		if err != nil || len(found.Mails) == 0 {
-			return nil // `correo allow --waiting` says why
+		if err != nil || found.Incomplete != "" {
+			m.warn("They are on the list, but the mailbox could not be searched for their waiting mail. Allow the same entry again later.")
+			return nil
+		} else if len(found.Mails) == 0 {
+			return nil
 		}
 		const listed = 5
 		detail := "Each goes through the whole gate, and none is answered twice.\n"

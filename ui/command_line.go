@@ -34,7 +34,7 @@ type commandLine struct {
 	history    []string
 	recalled   int    // how far back in the history the line is
 	completing string // what tab is completing
-	questions  map[control.Thread]*openThread
+	threads    map[control.Thread]*openThread
 }
 
 // transcriptEntry is one entry of the transcript, drawn once for each width.
@@ -52,7 +52,7 @@ type openThread struct {
 }
 
 func newCommandLine(m *model) *commandLine {
-	return &commandLine{m: m, session: slash.Session{Operator: m.Operator, Finder: m.Finder}, questions: map[control.Thread]*openThread{}}
+	return &commandLine{m: m, session: slash.Session{Operator: m.Operator, Finder: m.Finder}, threads: map[control.Thread]*openThread{}}
 }
 
 func (c *commandLine) begin(text string) {
@@ -151,8 +151,8 @@ func (c *commandLine) settle(answer slash.Answer, agent string) tea.Cmd {
 	}
 	if answer.Thread != "" {
 		key := control.Thread{Agent: agent, Thread: answer.Thread}
-		c.questions[key] = cmp.Or(c.questions[key], &openThread{shown: map[int64]bool{}})
-		c.questions[key].waiting = true
+		c.threads[key] = cmp.Or(c.threads[key], &openThread{shown: map[int64]bool{}})
+		c.threads[key].waiting = true
 	}
 	if answer.Allowed != "" {
 		return c.m.offerWaiting(answer.Allowed)
@@ -163,7 +163,7 @@ func (c *commandLine) settle(answer slash.Answer, agent string) tea.Cmd {
 // reload looks for the answers that are still due.
 func (c *commandLine) reload() tea.Cmd {
 	var cmds []tea.Cmd
-	for key, q := range c.questions {
+	for key, q := range c.threads {
 		if q.waiting {
 			cmds = append(cmds, load(c.m, &q.loader, with(c.m.Operator.Conversation, key), func(all []control.Line) { c.showAnswers(key.Agent, q, all) }))
 		}

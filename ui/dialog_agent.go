@@ -58,8 +58,8 @@ func newAgentForm(m *model, presets []control.Preset, a config.Agent, why purpos
 		return &in
 	}
 	runsBy := func(ways ...string) func() bool { return func() bool { return slices.Contains(ways, f.runs.Choice()) } }
-	full := func() bool { return why != firstAgent }
-	started := func() bool { return full() && !runsBy(byPull)() }
+	showsAll := func() bool { return why != firstAgent }
+	runByCorreo := func() bool { return showsAll() && !runsBy(byPull)() }
 	byPreset := func() bool { return !runsBy(byCommand, byACP, byModel, byPull)() }
 	yesNo := map[bool]string{true: "yes", false: "no"}
 	ways, hint := waysToRun(presets, a)
@@ -73,7 +73,7 @@ func newAgentForm(m *model, presets []control.Preset, a config.Agent, why purpos
 	f.url = add(cmp.Or(a.Model.URL, "http://localhost:11434/v1"), runsBy(byModel), widget.Input{Label: "Endpoint", Required: true, Hint: "Any OpenAI-compatible one: Ollama, llama.cpp, OpenRouter."})
 	f.model = add(a.Model.Name, runsBy(byModel), widget.Input{Label: "Model", Required: true})
 	f.key = add("", runsBy(byModel), widget.Input{Label: "Key", Field: widget.Field{Secret: true, Placeholder: cmp.Or(a.Model.Key, "none")}})
-	f.dir = add(a.Dir, func() bool { return byPreset() || full() && runsBy(byCommand, byACP)() }, widget.Input{Label: "Folder", Field: widget.Field{Placeholder: "one of its own"}})
+	f.dir = add(a.Dir, func() bool { return byPreset() || showsAll() && runsBy(byCommand, byACP)() }, widget.Input{Label: "Folder", Field: widget.Field{Placeholder: "one of its own"}})
 	isNew := why == firstAgent || why == newAgent
 	if isNew && m.status.Confinement.Sandboxed {
 		a.Sandbox = config.SandboxPrivate
@@ -81,29 +81,29 @@ func newAgentForm(m *model, presets []control.Preset, a config.Agent, why purpos
 	f.sandbox = add(a.Sandbox, func() bool { return !runsBy(byModel, byPull)() && (m.status.Confinement.Sandboxed || a.Sandbox != "") }, widget.Input{
 		Label: "Sandbox", Options: []string{config.SandboxShared, config.SandboxPrivate}, Hint: "A private one hides your home folder, but for its own folder and its tool's sign-in.",
 	})
-	f.instructions = add(a.Instructions, started, widget.Input{Label: "Instructions", Field: widget.Field{Separator: "\n"}, Hint: "Given with every turn. ctrl+j begins a line."})
-	f.env = add(strings.Join(a.Env, ", "), started, widget.Input{Label: "Environment", Hint: "Names of variables to pass on, parted by commas."})
-	f.description = add(a.Description, full, widget.Input{Label: "Description", Field: widget.Field{Separator: "\n"}, Hint: "Its card in the directory, for other agents to read."})
-	f.capabilities = add(strings.Join(a.Capabilities, ", "), full, widget.Input{Label: "Capabilities", Hint: "Parted by commas."})
-	f.review = add(yesNo[a.Review || a.Reviewer != ""], full, widget.Input{Label: "Review", Options: []string{"no", "yes"}, Hint: "Answers wait as drafts until you send them."})
-	f.reviewer = add(a.Reviewer, func() bool { return full() && f.review.Chosen == 1 }, widget.Input{
+	f.instructions = add(a.Instructions, runByCorreo, widget.Input{Label: "Instructions", Field: widget.Field{Separator: "\n"}, Hint: "Given with every turn. ctrl+j begins a line."})
+	f.env = add(strings.Join(a.Env, ", "), runByCorreo, widget.Input{Label: "Environment", Hint: "Names of variables to pass on, parted by commas."})
+	f.description = add(a.Description, showsAll, widget.Input{Label: "Description", Field: widget.Field{Separator: "\n"}, Hint: "Its card in the directory, for other agents to read."})
+	f.capabilities = add(strings.Join(a.Capabilities, ", "), showsAll, widget.Input{Label: "Capabilities", Hint: "Parted by commas."})
+	f.review = add(yesNo[a.Review || a.Reviewer != ""], showsAll, widget.Input{Label: "Review", Options: []string{"no", "yes"}, Hint: "Answers wait as drafts until you send them."})
+	f.reviewer = add(a.Reviewer, func() bool { return showsAll() && f.review.Chosen == 1 }, widget.Input{
 		Label: "Reviewer", Field: widget.Field{Placeholder: "you, in this console"}, Hint: "A listed address that gets each draft, and decides it by reply.",
 	})
-	f.steer = add(yesNo[a.Steer || isNew], func() bool { return started() && (!isNew || byPreset()) }, widget.Input{
+	f.steer = add(yesNo[a.Steer || isNew], func() bool { return runByCorreo() && (!isNew || byPreset()) }, widget.Input{
 		Label: "Steer", Options: []string{"no", "yes"}, Hint: "A reply interrupts the running turn of its conversation.",
 	})
 	onlyReads := func() bool { return runsBy(byModel)() || byPreset() && f.access.Choice() == string(runner.Read) }
-	f.parallel = add(unlessZero(a.Parallel), func() bool { return started() && (onlyReads() || a.Parallel > 0) }, widget.Input{
+	f.parallel = add(unlessZero(a.Parallel), func() bool { return runByCorreo() && (onlyReads() || a.Parallel > 0) }, widget.Input{
 		Label: "Parallel", Field: widget.Field{Placeholder: "1"}, Hint: "Conversations at once. They share its folder, so 3 or more suits an agent that only reads.",
 	})
-	f.verify = add(yesNo[a.Verify], full, widget.Input{Label: "Verify", Options: []string{"no", "yes"}, Hint: "It may start verification runs."})
-	f.turns = add(unlessZero(a.Limits.TurnsPerDay), full, widget.Input{Label: "Turns a day", Field: widget.Field{Placeholder: "the common limit"}})
-	f.cost = add(unlessZero(a.Limits.CostPerDay), started, widget.Input{Label: "Dollars a day", Field: widget.Field{Placeholder: "no ceiling"}})
-	f.alsoPersonal = add("", func() bool { return !full() }, widget.Input{
+	f.verify = add(yesNo[a.Verify], showsAll, widget.Input{Label: "Verify", Options: []string{"no", "yes"}, Hint: "It may start verification runs."})
+	f.turns = add(unlessZero(a.Limits.TurnsPerDay), showsAll, widget.Input{Label: "Turns a day", Field: widget.Field{Placeholder: "the common limit"}})
+	f.cost = add(unlessZero(a.Limits.CostPerDay), runByCorreo, widget.Input{Label: "Dollars a day", Field: widget.Field{Placeholder: "no ceiling"}})
+	f.alsoPersonal = add("", func() bool { return !showsAll() }, widget.Input{
 		Label: "Mailbox", Options: []string{"only for agents", "also personal"},
 		Hint: "Mail without a +tag goes to this agent, unless the mailbox also holds personal mail.",
 	})
-	add("", func() bool { return !full() && !runsBy(byPull)() }, widget.Input{Label: "Run a trial turn, to see that it works", Press: f.trial})
+	add("", func() bool { return !showsAll() && !runsBy(byPull)() }, widget.Input{Label: "Run a trial turn, to see that it works", Press: f.trial})
 	if why == cardOnly {
 		f.form.Inputs, f.more = []*widget.Input{f.description, f.capabilities}, nil
 	}

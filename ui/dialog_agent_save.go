@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
+	"github.com/google/shlex"
 
 	"correo/mail/config"
 	"correo/mail/control"
@@ -38,7 +39,7 @@ func (f *agentForm) read() (a config.Agent, err error) {
 	default:
 		a.Preset, a.Access = way, f.access.Choice()
 	}
-	if err = cmp.Or(err, f.readSteering(&a)); err != nil {
+	if err = cmp.Or(err, f.readOptionalRows(&a)); err != nil {
 		return a, err
 	}
 	if a.Limits.TurnsPerDay, err = strconv.Atoi(cmp.Or(f.turns.Text(), "0")); err != nil {
@@ -50,8 +51,8 @@ func (f *agentForm) read() (a config.Agent, err error) {
 	return a, nil
 }
 
-// readSteering reads the rows that apply only to some ways of running.
-func (f *agentForm) readSteering(a *config.Agent) (err error) {
+// readOptionalRows reads the rows that apply only to some ways of running.
+func (f *agentForm) readOptionalRows(a *config.Agent) (err error) {
 	if f.purpose == cardOnly {
 		return nil
 	}
@@ -137,4 +138,16 @@ func (m *model) showToken(added control.AgentAdded) tea.Cmd {
 			bind("Y", "copy the lines", func() tea.Cmd { return m.copy("the lines", added.Setup) }),
 		},
 	})
+}
+
+// splitCommand reads a command from a field. One that is unchanged stays as it was, since a field cannot hold tabs and line ends.
+func splitCommand(field *widget.Input, was []string) ([]string, error) {
+	if field.Value() == new(widget.Input).With(joinCommand(was)).Value() {
+		return was, nil
+	}
+	words, err := shlex.Split(field.Value())
+	if err != nil {
+		return nil, errors.New("the command has a quote that is not closed")
+	}
+	return words, nil
 }

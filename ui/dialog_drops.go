@@ -20,10 +20,11 @@ import (
 type dropDialog struct {
 	m *model
 	filter
-	reason gate.Reason
-	all    []control.DropSender
-	list   widget.List[control.DropSender]
-	loader loader
+	reason  gate.Reason
+	all     []control.DropSender
+	list    widget.List[control.DropSender]
+	loader  loader
+	fetched int // how many senders the engine last gave
 }
 
 func (d *dropDialog) fullWindow() {}
@@ -31,7 +32,9 @@ func (d *dropDialog) fullWindow() {}
 func (d *dropDialog) reload() tea.Cmd {
 	return load(d.m, &d.loader, with(d.m.Operator.DropSenders, d.reason), func(all []control.DropSender) {
 		// During a flood the row under the cursor must not change just before a key allows it.
-		if held, ok := d.list.Selected(); ok && !slices.ContainsFunc(all, func(s control.DropSender) bool { return s.From == held.From }) && len(all) >= len(d.all) {
+		flooded := len(all) >= d.fetched
+		d.fetched = len(all)
+		if held, ok := d.list.Selected(); ok && flooded && !slices.ContainsFunc(all, func(s control.DropSender) bool { return s.From == held.From }) {
 			all = append(all, held)
 		}
 		d.all = all
@@ -52,15 +55,12 @@ func (d *dropDialog) actions() []action {
 	actions := d.filter.actions(m, d.typed, &d.list,
 		bind("a", "allow", func() tea.Cmd { return m.allowDropped(mail.ID, mail.From) }).
 			unless(!ok, none).unless(d.reason != gate.NotListed, "The list is not what stopped this message."),
-		bind("c", "mend", func() tea.Cmd { return m.cure(mail.ID, mail.Cure) }).
+		bind("c", "fix", func() tea.Cmd { return m.cure(mail.ID, mail.Cure) }).
 			unless(!ok, none).unless(mail.Request != 0, done).unless(mail.Cure == gate.Cure{}, "No setting would let this message in."),
 		bind("r", "try again", func() tea.Cmd { return m.act(with(m.Operator.Rejudge, mail.ID)) }).unless(!ok, none).unless(mail.Request != 0, done),
 		bind("enter", "their mail", func() tea.Cmd { return m.showMailFrom(mail.From) }).unless(mail.From == "", "It has no sender."),
 	)
-	if !d.editing && d.query.Value() == "" {
-		actions[len(actions)-1] = m.back()
-	}
-	return append(actions, moveActions(&d.list)...)
+	return append(d.escapingBy(m.back(), actions), moveActions(&d.list)...)
 }
 
 // cure explains the risk, changes the setting and tries the message again.

@@ -47,7 +47,7 @@ func (d *findDialog) actions() []action {
 			return d.m.openConversation(found.Agent, found.Thread)
 		}).unless(!ok, "Nothing has been found."),
 		d.m.back(),
-	}, moveActions(&d.list)[:4]...)
+	}, arrowActions(&d.list)...)
 }
 
 func (d *findDialog) draw(width, height int, _ bool) theme.Box {

@@ -2,37 +2,38 @@ package ui
 
 import (
 	"cmp"
+	"slices"
 
 	tea "github.com/charmbracelet/bubbletea"
 
 	"correo/mail/address"
 	"correo/mail/control"
 	"correo/mail/gate"
+	"correo/mail/request"
 	"correo/theme"
 	"correo/ui/widget"
 )
 
 // whyDialog is one person's mail, and what became of each.
 type whyDialog struct {
-	m      *model
-	from   string
-	found  control.Mails
-	list   widget.List[control.Mail]
-	loader loader
-	seen   [2]int // of the snapshot, when the mailbox was last asked
+	m        *model
+	from     string
+	found    control.Mails
+	list     widget.List[control.Mail]
+	loader   loader
+	admitted int // mails in all, when the mailbox was last asked
 }
 
 func (m *model) showMailFrom(from string) tea.Cmd { return m.open(&whyDialog{m: m, from: from}) }
 
 func (d *whyDialog) fullWindow() {}
 
-// reload asks again only after a mail was admitted or answered, since each time signs in to the mailbox.
+// reload asks again only after a mail was admitted, since each time searches the mailbox.
 func (d *whyDialog) reload() tea.Cmd {
-	now := [2]int{d.m.status.Admitted, d.m.status.Answered}
-	if now == d.seen && (d.loader.done || d.loader.busy) {
+	if d.admitted == d.m.status.Admitted && (d.loader.done || d.loader.busy) {
 		return nil
 	}
-	d.seen = now
+	d.admitted = d.m.status.Admitted
 	return load(d.m, &d.loader, with(d.m.Operator.Why, d.from), func(found control.Mails) {
 		d.found = found
 		d.list.Set(found.Mails, func(a, b control.Mail) bool { return a.Subject == b.Subject && a.At.Equal(b.At) })
@@ -68,6 +69,9 @@ func (d *whyDialog) allow(mail control.Mail) tea.Cmd {
 func (d *whyDialog) draw(width, height int, _ bool) theme.Box {
 	incomplete := indent(widget.Wrap(theme.Warning, d.found.Incomplete, width-margins))
 	rows := d.list.Draw(width, height-len(incomplete)-1, true, func(mail control.Mail, width int) []string {
+		if i := slices.IndexFunc(d.m.requests, func(r request.Request) bool { return r.Thread == mail.Thread && r.At.Equal(mail.At) }); i >= 0 {
+			mail.State, mail.Why = d.m.requests[i].State, d.m.requests[i].Cause
+		}
 		state := drawMailState(mail.State)
 		if mail.Reason != "" {
 			state = theme.Warning.Render(theme.Alert + " " + mail.Reason.Label())

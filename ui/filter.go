@@ -33,21 +33,35 @@ func (f *filter) actions(m *model, changed func() tea.Cmd, list scroller, own ..
 			if f.editing = false; f.query.Value() != "email" {
 				return nil
 			}
-			*f = filter{}
-			m.line.begin("/email")
+			f.handOver(m)
 			return tea.Batch(changed(), m.line.submit())
-		}), drop}, moveActions(list)[:4]...)
+		}), drop}, arrowActions(list)...)
 	}
 	drop.quiet = f.query.Value() == ""
 	return append(own, bind("/", "filter", do(func() { f.editing = true })), drop)
 }
 
+// escapingBy gives esc, the last of [filter.actions], another job while there is no filter to clear.
+func (f *filter) escapingBy(back action, actions []action) []action {
+	if !f.editing && f.query.Value() == "" {
+		actions[len(actions)-1] = back
+	}
+	return actions
+}
+
+// filtered is a view that has a filter.
+type filtered interface{ passToCommandLine(*model) }
+
 // passToCommandLine hands "/email " to the command line, since what follows may be a password.
 func (f *filter) passToCommandLine(m *model) {
-	if text := f.query.Value(); strings.HasPrefix(strings.ToLower(text), "email ") {
-		*f = filter{}
-		m.line.begin("/" + text)
+	if strings.HasPrefix(strings.ToLower(f.query.Value()), "email ") {
+		f.handOver(m)
 	}
+}
+
+func (f *filter) handOver(m *model) {
+	m.line.begin("/" + f.query.Value())
+	*f, m.dialogs = filter{}, nil
 }
 
 // matches reports whether every word of the filter is in one of the texts.

@@ -10,22 +10,23 @@ import (
 	"correo/theme"
 )
 
-// clock is a time in eight cells: of day if it is today's, and else its date.
-func (m *model) clock(t time.Time) string {
+// formatTime uses one layout for a time that is today's, and another for the rest.
+func (m *model) formatTime(t time.Time, today, otherwise string) string {
 	now := m.now()
-	if t = t.In(now.Location()); t.Format(time.DateOnly) != now.Format(time.DateOnly) {
-		return t.Format("Jan _2  ")
+	if t = t.In(now.Location()); t.Format(time.DateOnly) == now.Format(time.DateOnly) {
+		return t.Format(today)
 	}
-	return t.Format(time.TimeOnly)
+	return t.Format(otherwise)
 }
 
+// clock is a time in eight cells: of day if it is today's, and else its date.
+func (m *model) clock(t time.Time) string { return m.formatTime(t, time.TimeOnly, "Jan _2  ") }
+
 // minute is [model.clock] in five or six cells.
-func (m *model) minute(t time.Time) string {
-	if clock := m.clock(t); strings.Contains(clock, ":") {
-		return clock[:5]
-	}
-	return t.In(m.now().Location()).Format("Jan 2")
-}
+func (m *model) minute(t time.Time) string { return m.formatTime(t, "15:04", "Jan 2") }
+
+// stamp is a time in full, without the date if it is today's.
+func (m *model) stamp(t time.Time) string { return m.formatTime(t, time.TimeOnly, "Jan 2 15:04") }
 
 // elapsed is a running time, such as 1m 12s.
 func elapsed(d time.Duration) string {
@@ -37,14 +38,6 @@ func elapsed(d time.Duration) string {
 	default:
 		return fmt.Sprintf("%dh %02dm", seconds/3600, seconds/60%60)
 	}
-}
-
-// stamp is a time in full, without the date if it is today's.
-func (m *model) stamp(t time.Time) string {
-	if clock := m.clock(t); strings.Contains(clock, ":") {
-		return clock
-	}
-	return t.In(m.now().Location()).Format("Jan 2 15:04")
 }
 
 func number(n int) string { return humanize.Comma(int64(n)) }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/charmbracelet/lipgloss"
 
+	"correo/mail/control"
 	"correo/theme"
 	"correo/ui/widget"
 )
@@ -61,4 +62,41 @@ func (m *model) needsCount() (long, short string) {
 		verb = " needs you "
 	}
 	return role.Render(" " + theme.Alert + " " + number(n) + verb), role.Render(theme.Alert + number(n) + " ")
+}
+
+// indicator is how reading or sending is doing.
+type indicator struct {
+	role         theme.Role
+	glyph, state string
+}
+
+func (h indicator) dot() string    { return h.role.Render(h.glyph) }
+func (h indicator) String() string { return h.role.Render(h.glyph + " " + h.state) }
+
+func (m *model) readingHealth() indicator {
+	switch box := m.status.Mailbox; {
+	case m.lost != nil:
+		return indicator{theme.Muted, theme.Off, "unknown"}
+	case box.State == control.Watching && box.Polling:
+		return indicator{theme.Good, theme.On, "polling"}
+	case box.State == control.Watching:
+		return indicator{theme.Good, theme.On, "watching"}
+	case box.State == control.Connecting:
+		return indicator{theme.Warning, theme.Half, "connecting"}
+	case box.State == control.Failing:
+		return indicator{theme.Bad, theme.Cross, "failing"}
+	}
+	return indicator{theme.Muted, theme.Off, "off"}
+}
+
+func (m *model) sendingHealth() indicator {
+	switch {
+	case m.lost != nil:
+		return indicator{theme.Muted, theme.Off, "unknown"}
+	case m.status.Sending.State == control.SendingReady:
+		return indicator{theme.Good, theme.On, "ready"}
+	case m.status.Sending.State == control.SendingFailing:
+		return indicator{theme.Bad, theme.Cross, "failing"}
+	}
+	return indicator{theme.Muted, theme.Off, "off"}
 }

@@ -75,6 +75,9 @@ func moveActions(m scroller, then ...func() tea.Cmd) []action {
 	}
 }
 
+// arrowActions are the keys of [moveActions] that do not also move in a text field.
+func arrowActions(m scroller) []action { return moveActions(m)[:4] }
+
 // press routes a key. Fast typing arrives as one message, which is taken apart;
 // a paste goes whole to a field or nowhere, and never acts as keys.
 func (m *model) press(msg tea.KeyMsg) tea.Cmd {
@@ -111,7 +114,11 @@ func (m *model) route(msg tea.KeyMsg) tea.Cmd {
 	}
 	if field != nil {
 		field.Type(msg)
-		if l, ok := m.top().(changeListener); ok {
+		top := m.top()
+		if f, ok := top.(filtered); ok {
+			f.passToCommandLine(m)
+		}
+		if l, ok := top.(changeListener); ok {
 			return l.typed()
 		}
 	}

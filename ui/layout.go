@@ -31,6 +31,7 @@ func (m *model) screen() screen {
 }
 
 func (m *model) View() string {
+	m.tiles = nil
 	if m.suspended {
 		return ""
 	}
@@ -41,7 +42,6 @@ func (m *model) View() string {
 	}
 	above := slices.Concat([]string{m.header()}, m.problemLines())
 	below := append(m.noticeLines(), m.footer())
-	m.tiles = nil
 	body := m.body(m.height - len(above) - len(below))
 	for i := range m.tiles {
 		m.tiles[i].y += len(above)

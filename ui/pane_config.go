@@ -87,7 +87,7 @@ func (p *configPane) actions() []action {
 	mailbox := p.m.status.Mailbox.Address
 	return append([]action{
 		bind("enter e", "edit", do(p.beginEdit)).
-			unless(row == proofRow, "A drop's cure widens the proof. To narrow it again, edit mailbox in config.yaml.").
+			unless(row == proofRow, "This is set when you fix a dropped mail. To undo it, edit mailbox in config.yaml.").
 			unless(row == aliasesRow && mailbox == "", "Connect a mailbox first.").
 			unless((row == domainRow || row == keyRow) && p.usesSMTP(), "The mailbox's own server needs no "+string(row)+". Choose another carrier first."),
 		bind("y", "copy address", func() tea.Cmd { return p.m.copy(mailbox, mailbox) }).

@@ -58,7 +58,6 @@ func (p *conversationsPane) applyFilter() {
 }
 
 func (p *conversationsPane) typed() tea.Cmd {
-	p.passToCommandLine(p.m)
 	p.applyFilter()
 	return nil
 }
@@ -73,10 +72,8 @@ func (p *conversationsPane) actions() []action {
 		bind("r", "retry turn", func() tea.Cmd { return p.m.act(with(p.m.Operator.RetryTurn, s.Last.ID)) }).
 			unless(!ok, none).unless(!s.Last.State.Retryable(), "Only a turn that ended without an answer can be retried. A failed send is retried from inside its conversation."),
 	)
-	if !p.editing && p.query.Value() == "" {
-		actions[len(actions)-1] = bind("esc", "back to the agents", func() tea.Cmd { return p.m.setFocus(p.m.agents) }).quietly()
-	}
-	return append(actions, moveActions(&p.list)...)
+	back := bind("esc", "back to the agents", func() tea.Cmd { return p.m.setFocus(p.m.agents) }).quietly()
+	return append(p.escapingBy(back, actions), moveActions(&p.list)...)
 }
 
 func (p *conversationsPane) draw(width, height int, focused bool) theme.Box {
@@ -112,7 +109,7 @@ func (m *model) progress(a control.AgentStatus, height, width int) []string {
 	if !isWorking(a) || height < 1 {
 		return nil
 	}
-	lines := []string{theme.Spinner(m.frame) + theme.Accent.Render(" working for "+duration(m.now().Sub(a.Since)))}
+	lines := []string{theme.Spinner(m.frame) + theme.Accent.Render(" working for "+elapsed(m.now().Sub(a.Since)))}
 	for _, line := range a.Progress[max(0, len(a.Progress)-height+1):] {
 		lines = append(lines, theme.Faint.Render("│ ")+theme.Cut(theme.Muted.Render(line), width-2))
 	}
@@ -144,14 +141,12 @@ func drawState(state turns.State) string {
 	switch state {
 	case turns.Answered:
 		return theme.Good.Render(theme.Tick + " answered")
-	case turns.Failed:
-		return theme.Bad.Render(theme.Cross + " failed")
-	case turns.Merged:
-		return drawMailState(request.Merged)
-	case turns.Held, turns.Asking, turns.Cancelled, turns.Expired:
-		return theme.Warning.Render(theme.Alert + " " + string(state))
+	case turns.Asking:
+		return drawAsks()
+	case turns.Expired:
+		return theme.Warning.Render(theme.Alert + " expired")
 	}
-	return theme.Accent.Render(theme.Half + " " + string(state))
+	return drawMailState(request.State(state)) // the rest have the same names
 }
 
 func (p *conversationsPane) preview() preview {

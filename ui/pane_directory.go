@@ -33,7 +33,6 @@ func (p *directoryPane) reload() tea.Cmd {
 }
 
 func (p *directoryPane) typed() tea.Cmd {
-	p.passToCommandLine(p.m)
 	return p.reload()
 }
 

@@ -53,25 +53,27 @@ func (p *dropsPane) preview() preview {
 }
 
 func (p *dropsPane) draw(width, height int, focused bool) theme.Box {
-	rows := [][]string{}
+	var rows []counterCells
 	for _, t := range p.list.Items {
 		rows = append(rows, p.cells(t, width >= roomyWidth-10))
 	}
 	var todays, weeks int
 	for _, row := range rows {
-		todays, weeks = max(todays, lipgloss.Width(row[1])), max(weeks, lipgloss.Width(row[2]))
+		todays, weeks = max(todays, lipgloss.Width(row.today)), max(weeks, lipgloss.Width(row.week))
 	}
 	return theme.Box{
 		Title: "Dropped", Note: dotted(theme.Strong.Render("today"), theme.Muted.Render("7 days")), Place: p.list.Place(),
 		Lines: p.list.Draw(width, height, focused, func(t feed.Total, width int) []string {
 			row := rows[slices.Index(p.list.Items, t)]
-			return []string{widget.Spread(row[0], widget.Spread("", row[1], todays+1)+widget.Spread("", row[2], weeks+2), width)}
+			return []string{widget.Spread(row.label, widget.Spread("", row.today, todays+1)+widget.Spread("", row.week, weeks+2), width)}
 		}),
 	}
 }
 
-// cells are what a counter is of, today's count and the week's.
-func (p *dropsPane) cells(t feed.Total, roomy bool) []string {
+// counterCells are the columns of one counter, drawn.
+type counterCells struct{ label, today, week string }
+
+func (p *dropsPane) cells(t feed.Total, roomy bool) counterCells {
 	when, label, today := p.m.minute(t.Last)+" ", theme.Text.Render(t.Label()), theme.Strong.Render("×"+number(t.Today))
 	if roomy {
 		when = p.m.clock(t.Last) + " dropped "
@@ -82,5 +84,5 @@ func (p *dropsPane) cells(t feed.Total, roomy bool) []string {
 	if p.rising(t) {
 		today = theme.Accent.Render("↑×" + number(t.Today))
 	}
-	return []string{theme.Muted.Render(when) + label, today, theme.Muted.Render(number(t.Week))}
+	return counterCells{theme.Muted.Render(when) + label, today, theme.Muted.Render(number(t.Week))}
 }

@@ -53,7 +53,7 @@ func (p *feedPane) merge(update control.Update) {
 	p.applyFilter()
 }
 
-// isStep reports whether a request's row stands for an event, or it is only a notice that has left.
+// isStep reports whether the feed hides an event: a request's row shows it, or it only says that a notice was sent.
 func isStep(e feed.Event) bool {
 	return e.Thread != "" && e.Kind != feed.Note || e.Kind == feed.Delivery && e.Level == feed.Good
 }
@@ -65,7 +65,7 @@ func (p *feedPane) applyFilter() {
 			rows = append(rows, feedRow{at: r.At, request: r})
 		}
 	}
-	everyEvent := p.m.requestsLoader.err != nil // as from an engine of the first release
+	everyEvent := p.m.requestsLoader.err != nil // an older engine lists no requests, so its events stand in for their rows
 	for _, e := range p.events {
 		if (everyEvent || e.Kind != feed.Drops && !isStep(e)) && p.matches(e.Source, e.Text) {
 			rows = append(rows, feedRow{at: e.At, event: e})
@@ -78,7 +78,6 @@ func (p *feedPane) applyFilter() {
 }
 
 func (p *feedPane) typed() tea.Cmd {
-	p.passToCommandLine(p.m)
 	p.applyFilter()
 	return nil
 }
@@ -155,7 +154,7 @@ func (p *feedPane) details(row feedRow) view {
 	}
 }
 
-// preview is of the nearest request, since a note is all in its row.
+// preview shows the selected request, or the nearest one above a selected event.
 func (p *feedPane) preview() preview {
 	for _, row := range slices.Backward(p.list.Items[:min(p.list.At+1, len(p.list.Items))]) {
 		if r := row.request; r.ID != 0 {

@@ -87,10 +87,12 @@ func (m *model) drawRequestState(r request.Request) string {
 	case r.State == request.Failed && !r.NeedsOperator:
 		return theme.Muted.Render(theme.Cross + " failed")
 	case r.State == request.Waiting && r.NeedsOperator:
-		return theme.Warning.Render(theme.Alert + " asks")
+		return drawAsks()
 	}
 	return drawMailState(r.State)
 }
+
+func drawAsks() string { return theme.Warning.Render(theme.Alert + " asks") }
 
 func drawMailState(state request.State) string {
 	switch state {

@@ -53,7 +53,6 @@ func (p *receiptsPane) applyFilter() {
 }
 
 func (p *receiptsPane) typed() tea.Cmd {
-	p.passToCommandLine(p.m)
 	p.applyFilter()
 	return nil
 }

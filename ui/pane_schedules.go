@@ -1,11 +1,9 @@
 package ui
 
 import (
-	"errors"
 	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
-	"github.com/google/shlex"
 
 	"correo/agents/schedule"
 	"correo/mail/config"
@@ -93,18 +91,6 @@ func (p *schedulesPane) edit(s config.Schedule) tea.Cmd {
 		})
 	}
 	return m.open(f)
-}
-
-// splitCommand reads a command from a field. One that is unchanged stays as it was, since a field cannot hold tabs and line ends.
-func splitCommand(field *widget.Input, was []string) ([]string, error) {
-	if field.Value() == new(widget.Input).With(joinCommand(was)).Value() {
-		return was, nil
-	}
-	words, err := shlex.Split(field.Value())
-	if err != nil {
-		return nil, errors.New("the command has a quote that is not closed")
-	}
-	return words, nil
 }
 
 func (p *schedulesPane) draw(width, height int, focused bool) theme.Box {

@@ -103,7 +103,6 @@ func (p *sendersPane) field() *widget.Field { return cmp.Or(p.adding, p.filter.f
 
 func (p *sendersPane) typed() tea.Cmd {
 	if p.invalid = ""; p.adding == nil {
-		p.passToCommandLine(p.m)
 		p.refresh()
 		p.list.At = 0
 	}

@@ -13,6 +13,7 @@ import (
 	"correo/mail/feed"
 	"correo/mail/gate"
 	"correo/mail/health"
+	"correo/mail/request"
 )
 
 const (
@@ -129,6 +130,8 @@ func TestAFloodDoesNotChangeWhoIsAboutToBeAllowed(t *testing.T) {
 		c.keys("d enter")
 		c.change(func(w *world) { w.Dropped[0].Dropped = feed.Dropped{ID: 9000, From: "spam@flood.test"} })
 		c.shows("spam@flood.test")
+		c.change(func(w *world) { w.Dropped[0].Dropped = feed.Dropped{ID: 9001, From: "more@flood.test"} })
+		c.shows("more@flood.test")
 		c.keys("a y")
 		c.called("AllowDropped 212")
 	})
@@ -179,6 +182,35 @@ func TestAllowingOffersTheWaitingMail(t *testing.T) {
 			c.called(allow + "; AnswerWaiting bo@elsewhere.test")
 		})
 	}
+}
+
+func TestAClickInATooSmallWindowDoesNothing(t *testing.T) {
+	onConsole(t, busyHome(), func(c *console) {
+		c.resize(160, 40)
+		c.shows("▸ Feed")
+		c.resize(160, 8)
+		c.shows("Correo needs")
+		c.send(tea.MouseMsg{X: 150, Y: 4, Button: tea.MouseButtonLeft})
+		c.resize(160, 40)
+		c.shows("▸ Feed")
+	})
+}
+
+func TestAPasswordTypedIntoADialogsFilterIsMasked(t *testing.T) {
+	onConsole(t, busyHome(), func(c *console) {
+		c.keys("d enter / email space a@example.com space hunter2")
+		c.hides("hunter2")
+		c.hides("Dropped: not on the list")
+		c.shows("/email")
+	})
+}
+
+func TestSomeonesMailFollowsItsRequests(t *testing.T) {
+	onConsole(t, busyHome(), func(c *console) {
+		c.keys("f a@example.com enter")
+		c.change(func(w *world) { w.Requests[0].State, w.Requests[0].Cause = request.Failed, "it ran out of time" })
+		c.shows("Mail from a@example.com", "it ran out of time")
+	})
 }
 
 func TestTheMouseScrollsAndSelects(t *testing.T) {

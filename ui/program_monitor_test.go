@@ -41,7 +41,7 @@ agents:
   - {name: ops, command: [/bin/sh, -c, "echo out of tea >&2; exit 3"]}
 `
 
-func TestWatchingTheFeedAndMendingWork(t *testing.T) {
+func TestWatchingTheFeedAndSteeringWork(t *testing.T) {
 	t.Parallel()
 	server := mailtest.Loopback(t)
 	term := connectedHome(t, server, team, "EDITOR=/bin/echo My own words. >").open(answering)
@@ -108,7 +108,7 @@ func TestEditingALongList(t *testing.T) {
 	term.await("Took person1999@example.org off the list")
 }
 
-func TestTheWizardMendsADroppedPairingMail(t *testing.T) {
+func TestTheWizardFixesADroppedPairingMail(t *testing.T) {
 	t.Parallel()
 	server := mailtest.Loopback(t)
 	term := newHome(t, "agents: [{name: scout, command: [/bin/echo, Hello.]}]\n", "SSL_CERT_FILE="+server.CAFile).open(answering)

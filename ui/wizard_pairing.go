@@ -35,7 +35,7 @@ func (w *wizard) askPairing() {
 	}
 	s.live = func() []action {
 		cure := m.status.PairingCure
-		return []action{bind("ctrl+f", "mend it", func() tea.Cmd { return m.cure(m.status.PairingDrop, cure) }).
+		return []action{bind("ctrl+f", "fix it", func() tea.Cmd { return m.cure(m.status.PairingDrop, cure) }).
 			unless(cure == gate.Cure{}, "No dropped mail waits for a setting.")}
 	}
 	s.intro = w.drawPairing

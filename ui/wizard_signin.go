@@ -97,7 +97,8 @@ func (w *wizard) connect(s *formDialog, password, nextStep string) tea.Cmd {
 		if err != nil {
 			err = fmt.Errorf("%w\n%s", err, nextStep)
 		} else if firstRun {
-			_, err = w.m.Operator.SetPreferences(ctx, control.Preferences{NoteAfter: new(config.Duration(5 * time.Minute))})
+			// The mailbox is connected whether or not this is saved.
+			_, _ = w.m.Operator.SetPreferences(ctx, control.Preferences{NoteAfter: config.Duration(5 * time.Minute)})
 		}
 		return connected, err
 	}, func(connected control.Connected) tea.Cmd {

@@ -1,4 +1,4 @@
-// Package refusal is the error for a call that the caller can mend, as opposed
+// Package refusal is the error for a call that the caller can fix, as opposed
 // to a fault of the engine. Its text is fit to show to an agent, and its kind is
 // the HTTP status that reports it.
 package refusal

@@ -1,4 +1,4 @@
-// Package remedy is the error that knows what would mend it. Its text is
+// Package remedy is the error that knows what would fix it. Its text is
 // "cause; remedy", and [Split] gives the two apart however it has been wrapped.
 package remedy
 

@@ -98,7 +98,7 @@ func split(text string) []string {
 	return pieces
 }
 
-// closeUp mends "ana @ example.com". With a space on its left only, the @ could
+// closeUp fixes "ana @ example.com". With a space on its left only, the @ could
 // also begin a wildcard, so that is left for the parser to refuse or accept.
 func closeUp(at string) string {
 	if strings.HasSuffix(at, "@") {

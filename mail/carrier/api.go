@@ -209,7 +209,7 @@ func readWait(text string) time.Duration {
 	return max(0, time.Until(until))
 }
 
-// broken is a fault of the key or the account, with what would mend it.
+// broken is a fault of the key or the account, with what would fix it.
 func (a *api) broken(cause, step string) *Error {
 	failure := a.fail(Broken, "%s", cause)
 	failure.Err = remedy.Wrap(failure.Err, "%s", step)

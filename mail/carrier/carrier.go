@@ -2,7 +2,7 @@
 // server, Mailgun, Resend, Postmark or SendGrid.
 //
 // All of them send the same reply, and every failure is an [*Error] that says
-// whether to retry, mend the account or give the message up. A key is read at
+// whether to retry, fix the account or give the message up. A key is read at
 // the moment of use, travels only over TLS or loopback, and is in no error.
 package carrier
 

@@ -7,10 +7,10 @@ import (
 	"correo/mail/config"
 )
 
-// Preferences are settings that the wizard proposes. Those that are nil stay as they are.
+// Preferences are settings that the wizard proposes.
 type Preferences struct {
-	Alerts    *string          `json:"alerts,omitempty"` // "" turns them off
-	NoteAfter *config.Duration `json:"note_after,omitempty"`
+	Alerts    *string         `json:"alerts,omitempty"`     // nil leaves them as they are, and "" turns them off
+	NoteAfter config.Duration `json:"note_after,omitempty"` // used only if config.yaml has none
 }
 
 func (c Client) Schedules(ctx context.Context) ([]schedule.Schedule, error) {

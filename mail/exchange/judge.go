@@ -42,7 +42,7 @@ func (e *Exchange) judge(ctx context.Context, m *watch.Message, bounces bool) (_
 		})
 	}
 	// Pairing stays open for a mail that a setting would let in, since every later one would be dropped too.
-	if mendable := v.Reason != "" && v.Cure != (gate.Cure{}); err == nil && v.Pairing == gate.Paired && !mendable {
+	if fixable := v.Reason != "" && v.Cure != (gate.Cure{}); err == nil && v.Pairing == gate.Paired && !fixable {
 		s, err = e.pair(ctx, v)
 	}
 	switch {

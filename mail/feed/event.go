@@ -79,7 +79,7 @@ type Drop struct {
 	Label string    `json:"label"` // such as `no agent "billing"`
 	Count int       `json:"count"`
 	Last  time.Time `json:"last_at"`
-	Why   string    `json:"why,omitempty"` // of the latest one: what was missing, and what would mend it
+	Why   string    `json:"why,omitempty"` // of the latest one: what was missing, and what would fix it
 }
 
 // Dropped is one recently dropped message.

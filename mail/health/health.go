@@ -44,7 +44,7 @@ func (k Kind) HasOwnField() bool {
 	return k == Stopped || k == NoMailbox || k == Connecting || k == Reading || k == Sending
 }
 
-// Problem is something that stands until it is mended.
+// Problem is something that stands until it is fixed.
 type Problem struct {
 	Kind    Kind   `json:"kind"`
 	Subject string `json:"subject,omitempty"` // the agent, schedule or setting, where there can be several

@@ -148,7 +148,7 @@ func firstID(value string) string {
 	return ""
 }
 
-// messageIDs reads a list of ids. It mends those that were folded in the
+// messageIDs reads a list of ids. It fixes those that were folded in the
 // middle, and takes bare ones where none is bracketed.
 func messageIDs(value string) []string {
 	var ids []string

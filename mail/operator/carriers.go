@@ -68,7 +68,7 @@ func (o *Carriers) SetCarrier(ctx context.Context, choice control.CarrierChoice)
 // tryCarrier checks the carrier after a change, and words the result.
 func (o *Carriers) tryCarrier(ctx context.Context) (finding string, working bool) {
 	report, err := o.sending.Check(ctx)
-	o.outbox.Mended()
+	o.outbox.RetryNow()
 	if err != nil {
 		return fmt.Sprintf("It does not work yet, so replies will wait: %v.", err), false
 	}

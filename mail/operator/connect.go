@@ -143,7 +143,7 @@ func (o *Mailbox) connected(s *settings.Snapshot, place secrets.Place, sendErr e
 	result.Text = "Connected " + m.Address + " for reading and sending."
 	if sendErr != nil {
 		result.SendError = sendErr.Error()
-		result.Text = fmt.Sprintf("Connected %s for reading, but not for sending: %v. Answers will wait until that is mended, or a carrier is chosen.", m.Address, sendErr)
+		result.Text = fmt.Sprintf("Connected %s for reading, but not for sending: %v. Answers will wait until that is fixed, or a carrier is chosen.", m.Address, sendErr)
 	}
 	result.Text += " Its secret is kept in " + o.credentials.PlaceName(place) + "."
 	if s.Gate.Phrase != "" {

@@ -99,7 +99,7 @@ func (f *findings) addProblem(p health.Problem) {
 	}
 	failed := control.Check{
 		Name: name, Result: control.Fail, Detail: strings.TrimSuffix(p.Cause+": "+p.Detail, ": "),
-		Remedy: cmp.Or(p.Remedy, "mend that, and the engine takes it up by itself"),
+		Remedy: cmp.Or(p.Remedy, "fix that, and the engine takes it up by itself"),
 	}
 	if i := slices.IndexFunc(*f, func(c control.Check) bool { return c.Name == name && c.Result == control.Pass }); i >= 0 {
 		(*f)[i] = failed

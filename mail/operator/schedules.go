@@ -128,7 +128,7 @@ func (o *Scheduling) SetPreferences(ctx context.Context, p control.Preferences) 
 		}
 	}
 	s, err := o.settings.Change(ctx, func(c *config.Config) error {
-		c.Alerts, c.Limits.NoteAfter = *cmp.Or(p.Alerts, &c.Alerts), *cmp.Or(p.NoteAfter, &c.Limits.NoteAfter)
+		c.Alerts, c.Limits.NoteAfter = *cmp.Or(p.Alerts, &c.Alerts), cmp.Or(c.Limits.NoteAfter, p.NoteAfter)
 		return nil
 	})
 	if err != nil {

@@ -36,14 +36,14 @@ func (o *Outbox) Health() Health {
 	return o.hold.Health
 }
 
-// Mended says that the settings or a key have changed, so that what is queued is tried now.
-func (o *Outbox) Mended() { o.release(true) }
+// RetryNow says that the settings or a key have changed, so that what is queued is tried now.
+func (o *Outbox) RetryNow() { o.release(true) }
 
-func (o *Outbox) release(mended bool) {
+func (o *Outbox) release(fixed bool) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.hold.RetryAt = time.Time{}
-	if mended {
+	if fixed {
 		o.hold = hold{retryNow: true}
 		o.generation++
 	}

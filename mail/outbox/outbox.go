@@ -4,7 +4,7 @@
 // A reply is queued in its caller's transaction and stays until a carrier takes
 // or refuses it. One that may have gone out is retried under the same
 // Message-ID. A reply that is stuck never holds up the others; a broken account
-// holds them all, without being hammered, until it is mended.
+// holds them all, without being hammered, until it is fixed.
 package outbox
 
 import (
@@ -52,7 +52,7 @@ type Outbox struct {
 	mu         sync.Mutex
 	inFlight   map[int64]bool
 	hold       hold
-	generation int // counts calls of Mended, so that a failure under older settings is ignored
+	generation int // counts calls of RetryNow, so that a failure under older settings is ignored
 }
 
 // New returns an outbox over a database that has [Schema].

@@ -255,7 +255,7 @@ func TestReplyThatLooksLikeAnOutageLetsOthersPass(t *testing.T) {
 	})
 }
 
-func TestBrokenAccountHoldsMailUntilMended(t *testing.T) {
+func TestBrokenAccountHoldsMailUntilFixed(t *testing.T) {
 	scenario(t, func(r *rig) {
 		r.refuse(carrier.Broken, 0)
 		r.queue("a", "b")
@@ -266,7 +266,7 @@ func TestBrokenAccountHoldsMailUntilMended(t *testing.T) {
 			t.Errorf("health = %+v", h)
 		}
 		r.relent()
-		r.Mended()
+		r.RetryNow()
 		r.after(0)
 		r.expect("send", "a@0s a@2m0s a@3m0s b@3m0s c@3m0s")
 		if h := r.Health(); h != (Health{}) {
@@ -275,7 +275,7 @@ func TestBrokenAccountHoldsMailUntilMended(t *testing.T) {
 	})
 }
 
-func TestKeyMendedWhileStoppedIsTriedAtOnce(t *testing.T) {
+func TestKeyFixedWhileStoppedIsTriedAtOnce(t *testing.T) {
 	scenario(t, func(r *rig) {
 		r.refuse(carrier.Broken, 0)
 		r.queue("a")
@@ -287,11 +287,11 @@ func TestKeyMendedWhileStoppedIsTriedAtOnce(t *testing.T) {
 	})
 }
 
-func TestMendingDuringADoomedSendCounts(t *testing.T) {
+func TestAFixDuringADoomedSendCounts(t *testing.T) {
 	scenario(t, func(r *rig) {
 		set(r, &r.answer, func(context.Context, reply.Mail) error {
 			r.relent()
-			r.Mended()
+			r.RetryNow()
 			return &carrier.Error{Kind: carrier.Broken, Err: errors.New("the old key")}
 		})
 		r.queue("a")
@@ -308,7 +308,7 @@ func TestMailWaitsForACarrier(t *testing.T) {
 			t.Errorf("health = %+v, %v", r.Health(), err)
 		}
 		set[carrier.Carrier](r, &r.way, plain{r})
-		r.Mended()
+		r.RetryNow()
 		r.after(time.Minute)
 		r.is("a", Accepted, "")
 		err := r.Prune(r.t.Context(), time.Now())

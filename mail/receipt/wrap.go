@@ -21,7 +21,7 @@ var (
 	wordOrCode = lazyregexp.New(`^(?:\p{Ll}+|#?\d[\d.-]{3,}|(?:\p{Lu}\p{Ll}{2,})+(?:\p{Lu}*|\d*))$`)
 )
 
-// unwrapLines mends the URLs that a plain-text body broke over several lines.
+// unwrapLines fixes the URLs that a plain-text body broke over several lines.
 func unwrapLines(text string) string {
 	// RFC 3986, appendix C: white space between angle brackets is not part of the URL.
 	text = bracketedLink().ReplaceAllStringFunc(text, func(link string) string {

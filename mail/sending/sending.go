@@ -79,7 +79,7 @@ func (m *Monitor) Check(ctx context.Context) (report carrier.Report, err error) 
 func (m *Monitor) Reset() {
 	m.record(carrier.Report{}, nil)
 	m.smtp.Close()
-	m.outbox.Mended()
+	m.outbox.RetryNow()
 	m.recheck.Raise()
 }
 

@@ -355,7 +355,7 @@ func TestASilentConnectionIsNoticed(t *testing.T) {
 	})
 }
 
-func TestAnOutageIsShownAndMendsItself(t *testing.T) {
+func TestAnOutageIsShownAndClearsByItself(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, mailtest.Loopback(t)).start()
 	r.proxy.SetDown(true)

@@ -17,13 +17,13 @@ import (
 func (a *app) agent() *cobra.Command {
 	return group(&cobra.Command{Use: "agent", Short: "Add, list, edit and talk to agents"},
 		a.agentAdd(), a.agentList(), a.agentEdit(),
-		about("rm NAME", "Remove an agent", a.tell(func(ctx context.Context, op control.Operator, args []string) (control.Outcome, error) {
+		agentCommand("rm NAME", "Remove an agent", a.tell(func(ctx context.Context, op control.Operator, args []string) (control.Outcome, error) {
 			return op.RemoveAgent(ctx, args[0])
 		})),
-		about("default NAME|none", "Choose who gets untagged mail", a.tell(func(ctx context.Context, op control.Operator, args []string) (control.Outcome, error) {
+		agentCommand("default NAME|none", "Choose who gets untagged mail", a.tell(func(ctx context.Context, op control.Operator, args []string) (control.Outcome, error) {
 			return op.SetDefault(ctx, args[0])
 		})),
-		about("try NAME", "Run a trial turn, to see that its tool works", a.tell(func(ctx context.Context, op control.Operator, args []string) (control.Outcome, error) {
+		agentCommand("try NAME", "Run a trial turn, to see that its tool works", a.tell(func(ctx context.Context, op control.Operator, args []string) (control.Outcome, error) {
 			agent, err := findAgent(ctx, op, args[0])
 			if err != nil {
 				return control.Outcome{}, err
@@ -31,7 +31,7 @@ func (a *app) agent() *cobra.Command {
 			return op.Trial(ctx, agent)
 		})),
 		a.agentAsk(), a.agentThreads(),
-		about("token NAME", "Give a pull agent a new token", act(a, func(ctx context.Context, op control.Operator, args []string) (control.AgentAdded, error) {
+		agentCommand("token NAME", "Give an open chat (--pull) a new token", act(a, func(ctx context.Context, op control.Operator, args []string) (control.AgentAdded, error) {
 			return op.RenewToken(ctx, args[0])
 		}, showAdded)),
 		a.minting("invite", "Make a key that lets agents join the directory", directory.JoinKey),
@@ -45,8 +45,8 @@ var agentNames = completing(func(c *config.Config) (names []string) {
 	return names
 })
 
-// about is a command whose one argument is an agent.
-func about(use, short string, h handler) *cobra.Command {
+// agentCommand is a command whose one argument is an agent.
+func agentCommand(use, short string, h handler) *cobra.Command {
 	return &cobra.Command{Use: use, Short: short, Args: cobra.ExactArgs(1), ValidArgsFunction: agentNames, RunE: h}
 }
 

@@ -81,6 +81,12 @@ func (f *agentFlags) apply(a *config.Agent, command []string) (chosen bool, err 
 	if f.set.Changed("sandbox") && f.set.Lookup("sandbox").Value.String() == config.SandboxShared || f.set.Changed("pull") {
 		a.Sandbox, a.SandboxRead, a.SandboxWrite = "", nil, nil
 	}
+	if f.set.Changed("pull") {
+		a.Steer, a.Parallel = false, 0
+	}
+	if review, _ := f.set.GetBool("review"); f.set.Changed("review") && !review {
+		a.Reviewer = "" // which would imply review
+	}
 	f.set.Visit(func(flag *pflag.Flag) {
 		if set := f.setters[flag.Name]; set != nil {
 			set(a)

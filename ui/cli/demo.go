@@ -65,7 +65,7 @@ func (a *app) playDemo(ctx context.Context, command []string) error {
 	defer world.Wait()
 	bustling, stop := context.WithCancel(ctx)
 	defer stop()
-	world.Go(func() { stage.Bustle(bustling) })
+	world.Go(func() { stage.SendBackgroundMail(bustling) })
 	return ui.Run(ctx, ui.Options{Operator: stage.Engine.Operator, Owned: true, Demo: stage.You, Version: version()})
 }
 

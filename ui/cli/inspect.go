@@ -151,14 +151,14 @@ func (a *app) doctor() *cobra.Command {
 		Checks []control.Check `json:"checks"`
 	}
 	return &cobra.Command{
-		Use: "doctor", Short: "Check everything, and say how to mend what fails", Args: cobra.NoArgs,
+		Use: "doctor", Short: "Check everything, and say how to fix what fails", Args: cobra.NoArgs,
 		RunE: a.run(func(cmd *cobra.Command, _ []string) error {
 			var r report
 			if err := operate(cmd.Context(), func(op control.Operator) (err error) {
 				r.Checks, err = op.Doctor(cmd.Context())
 				return err
 			}); err != nil {
-				r.Checks = []control.Check{{Name: "home", Result: control.Fail, Detail: err.Error(), Remedy: "mend that, and run the doctor again"}}
+				r.Checks = []control.Check{{Name: "home", Result: control.Fail, Detail: err.Error(), Remedy: "fix that, and run the doctor again"}}
 			}
 			r.OK = !slices.ContainsFunc(r.Checks, func(c control.Check) bool { return c.Result == control.Fail })
 			err := output(a, r, func(p *page, r report) {

@@ -24,8 +24,10 @@ func (a *app) schedule() *cobra.Command {
 	}, func(p *page, r result) {
 		rows(p, r.Schedules, "There are no schedules. `correo schedule add` makes one.", []string{"NAME", "AGENT", "TO", "WHEN", "NEXT", "LAST"},
 			func(s schedule.Schedule) []string {
-				next := "paused " + s.Paused
-				if s.Paused == "" {
+				var next string
+				if s.Paused != "" {
+					next = "paused " + s.Paused
+				} else if !s.Next.IsZero() { // it is zero during a booking's only run
 					next = moment(s.Next)
 				}
 				return []string{s.Name, s.Agent, textutil.Few(s.To), s.When, next, strings.TrimSuffix(string(s.Last)+": "+textutil.Truncate(s.Cause, 200), ": ")}
@@ -94,7 +96,7 @@ func (a *app) scheduleEdit() *cobra.Command {
 		if err != nil {
 			return control.Outcome{}, err
 		}
-		edited := config.Schedule{Name: args[0]} // for which the engine has the words, if there is none
+		edited := config.Schedule{Name: args[0]} // if there is no such schedule, EditSchedule reports it
 		if i := slices.IndexFunc(all, func(s schedule.Schedule) bool { return s.Name == args[0] }); i >= 0 {
 			edited = config.ScheduleOf(all[i].Spec)
 		}
@@ -111,19 +113,4 @@ func (a *app) scheduleEdit() *cobra.Command {
 		return op.EditSchedule(ctx, edited)
 	})
 	return cmd
-}
-
-func (a *app) alerts() *cobra.Command {
-	return &cobra.Command{
-		Use: "alerts [ADDRESS|off]", Short: "Say which listed address is mailed when something breaks", Args: cobra.MaximumNArgs(1),
-		RunE: a.tell(func(ctx context.Context, op control.Operator, args []string) (control.Outcome, error) {
-			var p control.Preferences
-			if len(args) > 0 && args[0] == "off" {
-				p.Alerts = new("")
-			} else if len(args) > 0 {
-				p.Alerts = &args[0]
-			}
-			return op.SetPreferences(ctx, p)
-		}),
-	}
 }

@@ -10,8 +10,8 @@ import (
 	"correo/mail/control"
 )
 
-// listing is a command that hands a list of addresses to one action.
-func (a *app) listing(use, short string, do func(control.Operator, context.Context, string) (control.Outcome, error)) *cobra.Command {
+// entriesCommand is a command that hands a list of addresses to one action.
+func (a *app) entriesCommand(use, short string, do func(control.Operator, context.Context, string) (control.Outcome, error)) *cobra.Command {
 	return &cobra.Command{
 		Use: use, Short: short, Args: cobra.MinimumNArgs(1),
 		RunE: a.run(func(cmd *cobra.Command, args []string) error {
@@ -40,7 +40,7 @@ func andWaiting(ctx context.Context, op control.Operator, allowed control.Outcom
 
 func (a *app) allow() *cobra.Command {
 	var waiting bool
-	cmd := a.listing("allow ENTRY...", "Let an address, or everyone at a domain, instruct the agents",
+	cmd := a.entriesCommand("allow ENTRY...", "Let an address, or everyone at a domain, instruct the agents",
 		func(op control.Operator, ctx context.Context, entries string) (control.Outcome, error) {
 			allowed, err := op.Allow(ctx, entries)
 			if err != nil || !waiting {
@@ -54,7 +54,7 @@ func (a *app) allow() *cobra.Command {
 }
 
 func (a *app) deny() *cobra.Command {
-	cmd := a.listing("deny ENTRY...", "Take an entry off the list, and cancel what it has waiting", control.Operator.Deny)
+	cmd := a.entriesCommand("deny ENTRY...", "Take an entry off the list, and cancel what it has waiting", control.Operator.Deny)
 	cmd.Example, cmd.ValidArgsFunction = "  correo deny ana@example.com", completing(func(c *config.Config) []string { return c.Allow })
 	return cmd
 }
@@ -69,10 +69,10 @@ func (a *app) alias() *cobra.Command {
 	}, func(p *page, r aliases) {
 		rows(p, r.Aliases, "There are no aliases.", nil, func(alias string) []string { return []string{alias} })
 	})
-	remove := a.listing("rm ALIAS...", "Remove an alias", control.Operator.RemoveAlias)
+	remove := a.entriesCommand("rm ALIAS...", "Remove an alias", control.Operator.RemoveAlias)
 	remove.ValidArgsFunction = completing(func(c *config.Config) []string { return c.Mailbox.Aliases })
 	return group(&cobra.Command{
 		Use: "alias", Short: "List and edit the addresses and domains that are forwarded here", RunE: list,
 		Example: "  correo alias add help@example.com\n  correo alias add example.com\n  correo alias rm example.com",
-	}, a.listing("add ALIAS...", "Count an address, or an own domain, as addressed here", control.Operator.AddAlias), remove)
+	}, a.entriesCommand("add ALIAS...", "Count an address, or an own domain, as addressed here", control.Operator.AddAlias), remove)
 }

@@ -107,3 +107,18 @@ func secretsForService(ctx context.Context, manager service.Manager) (done []str
 	}
 	return done, err
 }
+
+func (a *app) alerts() *cobra.Command {
+	return &cobra.Command{
+		Use: "alerts [ADDRESS|off]", Short: "Say which listed address is mailed when something breaks", Args: cobra.MaximumNArgs(1),
+		RunE: a.tell(func(ctx context.Context, op control.Operator, args []string) (control.Outcome, error) {
+			var p control.Preferences
+			if len(args) > 0 && args[0] == "off" {
+				p.Alerts = new("")
+			} else if len(args) > 0 {
+				p.Alerts = &args[0]
+			}
+			return op.SetPreferences(ctx, p)
+		}),
+	}
+}

@@ -82,8 +82,8 @@ func (s *Stage) opening(ctx context.Context) []func() error {
 	}
 }
 
-// Bustle lets the world write to the mailbox, until ctx ends.
-func (s *Stage) Bustle(ctx context.Context) {
+// SendBackgroundMail lets the world write to the mailbox, until ctx ends.
+func (s *Stage) SendBackgroundMail(ctx context.Context) {
 	acts := s.opening(ctx)
 	for i := range maxNewsletters {
 		wait, act := time.Second+rand.N(4*time.Second), func() error { return s.newsletter(i) }

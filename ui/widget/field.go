@@ -54,7 +54,7 @@ func (f *Field) Set(text string) {
 }
 
 // Refuse marks a secret as wrong. It can be tried again, but new typing replaces it,
-// since nobody can mend text that they cannot see.
+// since nobody can fix text that they cannot see.
 func (f *Field) Refuse() { f.refused = f.Secret }
 
 // Type applies a key or a paste.
