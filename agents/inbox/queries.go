@@ -27,26 +27,29 @@ func CountDrafts(ctx context.Context, q store.Querier, instance string) (int, er
 // Match picks requests by one of their fields.
 type Match struct {
 	where string
-	value any
+	args  []any
 }
 
 // SentBy picks the requests of one party.
-func SentBy(party string) Match { return Match{`from_id = ?`, party} }
+func SentBy(party string) Match { return Match{`from_id = ?`, []any{party}} }
 
 // SentTo picks the requests to one party.
-func SentTo(party string) Match { return Match{`to_id = ?`, party} }
+func SentTo(party string) Match { return Match{`to_id = ?`, []any{party}} }
 
 // StemmingFrom picks what colleagues were asked for the sake of a request.
-func StemmingFrom(request int64) Match { return Match{`stems_from = ?`, request} }
+func StemmingFrom(request int64) Match { return Match{`stems_from = ?`, []any{request}} }
 
-// Among picks requests by id.
-func Among(ids []int64) Match {
-	return Match{`id IN (SELECT value FROM json_each(?))`, store.JSON(&ids)}
-}
+// Among picks the requests whose ids a query of the caller's own tables selects.
+func Among(query string, args ...any) Match { return Match{`id IN (` + query + `)`, args} }
 
 // OpenRequests returns the ids of the requests that match and are still owed an answer.
 func OpenRequests(ctx context.Context, q store.Querier, m Match) ([]int64, error) {
-	return store.All(ctx, q, store.Column[int64], `SELECT id FROM messages WHERE `+isOpen+` AND `+m.where, m.value)
+	return store.All(ctx, q, store.Column[int64], `SELECT id FROM messages WHERE `+isOpen+` AND `+m.where, m.args...)
+}
+
+// CountOpenRequests counts what [OpenRequests] would return.
+func CountOpenRequests(ctx context.Context, q store.Querier, m Match) (int, error) {
+	return store.Column[int](q.QueryRowContext(ctx, `SELECT count(*) FROM messages WHERE `+isOpen+` AND `+m.where, m.args...))
 }
 
 // Unanswered counts what colleagues were asked for a request and have not yet answered.

@@ -125,19 +125,10 @@ func (s *Scheduler) move(tx *store.Tx, j job, to State) error {
 // closeAnswered finishes the turns whose request has been closed by other means: by a
 // pull agent, or by a later turn.
 func closeAnswered(tx *store.Tx) error {
-	open, err := openRequests(inTx, tx, `state IN ('offered', 'waiting')`)
+	open, err := inbox.OpenRequests(inTx, tx, inbox.Among(`SELECT request_id FROM turns WHERE state IN ('offered', 'waiting')`))
 	if err == nil {
 		_, err = tx.Exec(`UPDATE turns SET state = 'answered' WHERE state IN ('offered', 'waiting')
 			AND request_id NOT IN (SELECT value FROM json_each(?))`, store.JSON(&open))
 	}
 	return err
-}
-
-// openRequests returns the requests of the turns that match, as far as they are still owed an answer.
-func openRequests(ctx context.Context, q store.Querier, where string, args ...any) ([]int64, error) {
-	requests, err := store.All(ctx, q, store.Column[int64], `SELECT request_id FROM turns WHERE `+where, args...)
-	if err != nil || len(requests) == 0 {
-		return requests, err
-	}
-	return inbox.OpenRequests(ctx, q, inbox.Among(requests))
 }

@@ -62,12 +62,14 @@ func (s *Scheduler) Status(ctx context.Context) (map[string]Status, error) {
 
 func (s *Scheduler) statusOf(ctx context.Context, a Agent) (Status, error) {
 	st, running := s.activity(a)
-	err := s.db.QueryRowContext(ctx, `SELECT count(*) FILTER (WHERE state != 'held' AND id NOT IN (SELECT value FROM json_each(?))),
-		count(*) FILTER (WHERE state = 'held') FROM turns WHERE state IN ('queued', 'running', 'held') AND agent = ?`, store.JSON(&running), a.Name).Scan(&st.Queue, &st.Held)
-	offered, offeredErr := openRequests(ctx, s.db, `state = 'offered' AND agent = ?`, a.Name)
+	err := s.db.QueryRowContext(ctx, `SELECT
+		(SELECT count(*) FROM turns WHERE state = 'queued' AND agent = ?1) +
+		(SELECT count(*) FROM turns WHERE state = 'running' AND agent = ?1 AND id NOT IN (SELECT value FROM json_each(?2))),
+		(SELECT count(*) FROM turns WHERE state = 'held' AND agent = ?1)`, a.Name, store.JSON(&running)).Scan(&st.Queue, &st.Held)
+	offered, offeredErr := inbox.CountOpenRequests(ctx, s.db, inbox.Among(`SELECT request_id FROM turns WHERE state = 'offered' AND agent = ?`, a.Name))
 	drafts, draftsErr := inbox.CountDrafts(ctx, s.db, directory.AgentID(a.Name))
 	today, todayErr := spent(ctx, s.db, `day = ? AND agent = ?`, s.today(), a.Name)
-	st.Queue, st.Drafts, st.Today = st.Queue+len(offered), drafts, today
+	st.Queue, st.Drafts, st.Today = st.Queue+offered, drafts, today
 	return st, cmp.Or(err, offeredErr, draftsErr, todayErr)
 }
 
