@@ -42,7 +42,7 @@ func (a *app) schedule() *cobra.Command {
 		}
 	}
 	return group(&cobra.Command{Use: "schedule", Aliases: []string{"schedules"}, Short: "Have an agent write at set times, and see what agents have booked", RunE: list},
-		&cobra.Command{Use: "ls", Short: "List the schedules and bookings", Args: cobra.NoArgs, RunE: list},
+		&cobra.Command{Use: "ls", Aliases: []string{"list"}, Short: "List the schedules and bookings", Args: cobra.NoArgs, RunE: list},
 		a.scheduleAdd(), a.scheduleEdit(),
 		named("run", "Run one now", control.Operator.RunSchedule),
 		named("pause", "Keep one from running", control.Operator.PauseSchedule),
