@@ -89,11 +89,15 @@ func makeScratch(dir string) (*os.Root, error) {
 	return os.OpenRoot(dir)
 }
 
-// clearAbandoned removes the folders of turns whose engine was killed.
+// homeInfix follows a turn's name in that of its private home, which lies beside its own folder.
+const homeInfix = ".home-"
+
+// clearAbandoned removes the folders and homes of turns whose engine was killed.
 func (r *Runner) clearAbandoned(turns string) {
 	entries, _ := os.ReadDir(turns)
 	for _, entry := range entries {
-		if _, used := r.inUse.Load(entry.Name()); !used {
+		turn, _, _ := strings.Cut(entry.Name(), homeInfix)
+		if _, used := r.inUse.Load(turn); !used {
 			removeAll(filepath.Join(turns, entry.Name()))
 		}
 	}

@@ -34,7 +34,7 @@ func inFolder(dir string, names ...string) (paths []string) {
 // privateView makes the system read-only, and the home and temporary folders
 // empty. It then brings back only what the turn needs.
 func (j *job) privateView(v view, argv []string) (release func(), err error) {
-	throwaway, err := os.MkdirTemp(filepath.Dir(j.scratch.Name()), "home-")
+	throwaway, err := os.MkdirTemp(filepath.Dir(j.scratch.Name()), filepath.Base(j.scratch.Name())+homeInfix)
 	if err != nil {
 		return nil, fmt.Errorf("make the turn's home: %w", err)
 	}

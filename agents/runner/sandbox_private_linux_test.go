@@ -1,8 +1,11 @@
 package runner
 
 import (
+	"errors"
 	"net"
+	"os"
 	"path/filepath"
+	"syscall"
 	"testing"
 )
 
@@ -40,4 +43,27 @@ func TestAPrivateTurnReachesOnlyWhatIsNamed(t *testing.T) {
 
 	r.unconfined = true
 	contains(t, fail(t, r, private, Turn{}).Detail, "install bubblewrap")
+}
+
+func TestAPrivateHomeOutlastsWhatStartsBesideIt(t *testing.T) {
+	needSandbox(t)
+	t.Setenv("HOME", t.TempDir())
+	r, dir := newRunner(t), t.TempDir()
+	if err := syscall.Mkfifo(filepath.Join(dir, "go-on"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	spec := shell(`echo signed-in >~/token; echo waiting >&2; cat go-on; cat ~/token`)
+	spec.Dir, spec.Sandbox = dir, Sandbox{Private: true}
+	beside := func(string) {
+		other := spec
+		other.Command = []string{"echo", "done"}
+		_, turnErr := r.Run(t.Context(), other, Turn{Thread: "other"})
+		_, checkErr := r.Check(t.Context(), other, []string{"true"})
+		if err := errors.Join(turnErr, checkErr, os.WriteFile(filepath.Join(dir, "go-on"), nil, 0)); err != nil {
+			t.Error(err)
+		}
+	}
+	if got := succeed(t, r, spec, Turn{Progress: beside}).Answer; got != "signed-in" {
+		t.Errorf("its home holds %q", got)
+	}
 }
