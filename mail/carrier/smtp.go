@@ -53,8 +53,8 @@ func (s *submitter) Send(ctx context.Context, m reply.Mail) (sent Sent, err erro
 	}
 	if failure, ok := errors.AsType[*stepError](err); ok {
 		err = fmt.Errorf("send through %s: %w", s.account.Server.Host, failure)
-		if failure.quotaSpent() {
-			err = remedy.Wrap(err, "answers wait until the provider allows more; a carrier has higher limits")
+		if step, blocked := failure.blocksAll(); blocked {
+			err = remedy.Wrap(err, "%s", step)
 		}
 		err = &Error{Kind: failure.kind(), Err: err, Recipient: failure.step == atRecipient && !failure.tooLarge()}
 	}

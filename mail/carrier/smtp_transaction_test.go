@@ -71,3 +71,21 @@ func TestARefusalOfSeveralLinesIsOneSentence(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestARefusalThatAllMailWouldMeetHoldsTheQueue(t *testing.T) {
+	for answer, want := range map[string]Kind{
+		"550 5.2.251 Sender throttled due to continuous mailbox full errors":          Broken,
+		"550 5.2.255 Sender throttled due to continuous errors":                       Broken,
+		"550 5.4.6 Unusual sending activity detected. Please try after sometime.":     Broken,
+		"504 5.5.2 <localhost>: Helo command rejected: need fully-qualified hostname": Broken,
+		"550 Access denied - Invalid HELO name (See RFC2821 4.1.1.1)":                 Broken,
+		"554 5.4.6 Routing loop detected":                                             Rejected,
+		"550 5.1.1 <othelo@example.com>: no such user":                                Rejected,
+		"550 5.2.2 Mailbox full":                                                      Rejected,
+	} {
+		_, _, _, err := converse(transaction{}, answer)
+		if got := new(session).failedAt(atRecipient, err).kind(); got != want {
+			t.Errorf("%s is of the kind %v; want %v", answer, got, want)
+		}
+	}
+}
