@@ -27,15 +27,39 @@ var inheritedOnWindows = []string{
 // proxies are inherited unless they hold a password.
 var proxies = []string{"HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"}
 
+func inheritedByAll() []string {
+	names := slices.Clone(inherited)
+	if runtime.GOOS == "windows" {
+		names = append(names, inheritedOnWindows...)
+	}
+	for _, name := range proxies {
+		if !holdsPassword(name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func holdsPassword(proxy string) bool { return strings.Contains(os.Getenv(proxy), "@") }
+
+// Inherited names the variables that turns take from this process, for any tool. A
+// service needs the same ones. withheld are the proxies that hold a password.
+func Inherited() (names, withheld []string) {
+	names = inheritedByAll()
+	for _, t := range tools() {
+		names = append(names, t.env...)
+	}
+	for _, name := range proxies {
+		if holdsPassword(name) {
+			withheld = append(withheld, name)
+		}
+	}
+	return names, withheld
+}
+
 func (j *job) buildEnv() error {
 	j.env = []string{"TERM=dumb", "NO_COLOR=1", "PWD=" + j.dir}
-	j.inherit(inherited...)
-	if runtime.GOOS == "windows" {
-		j.inherit(inheritedOnWindows...)
-	}
-	j.inherit(slices.DeleteFunc(slices.Clone(proxies), func(name string) bool {
-		return strings.Contains(os.Getenv(name), "@")
-	})...)
+	j.inherit(inheritedByAll()...)
 	for _, name := range j.spec.Env {
 		value, err := j.runner.lookup(name)
 		if err != nil {

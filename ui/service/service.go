@@ -12,8 +12,10 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
+	"correo/agents/runner"
 	"correo/secrets/atomicfile"
 )
 
@@ -21,6 +23,8 @@ import (
 type Unit struct {
 	Program string
 	Env     []Variable
+	// LeftOut names the variables that it would need, and that hold a password.
+	LeftOut []string
 }
 
 // Variable is one variable of a service's environment.
@@ -54,9 +58,8 @@ func For(goos, name string) (Manager, error) {
 	return nil, fmt.Errorf("no service can be installed on %s; have the system's scheduler start `correo serve` at sign-in", goos)
 }
 
-// recorded are the variables that decide where the home, the agents' tools and
-// the trusted certificates are.
-var recorded = []string{"PATH", "CORREO_HOME", "CORREO_SECRETS", "CORREO_LISTEN", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "SSL_CERT_FILE", "SSL_CERT_DIR", "LANG"}
+// engineVariables are those that the engine reads, beside the ones that its turns inherit.
+var engineVariables = []string{"CORREO_SECRETS", "CORREO_LISTEN", "GOMEMLIMIT"}
 
 // Here is a unit that runs this program as this shell would.
 func Here() (unit Unit, err error) {
@@ -66,7 +69,9 @@ func Here() (unit Unit, err error) {
 	if strings.Contains(unit.Program, "go-build") {
 		return unit, errors.New("this binary is `go run`'s passing copy; run `go install .`, and install the service with that one")
 	}
-	for _, name := range recorded {
+	inherited, withheld := runner.Inherited()
+	unit.LeftOut = withheld
+	for _, name := range slices.Concat(inherited, engineVariables) {
 		value := os.Getenv(name)
 		if name == "CORREO_HOME" && value != "" {
 			value, err = filepath.Abs(value)

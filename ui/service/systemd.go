@@ -33,6 +33,8 @@ Restart=always
 RestartSec=10
 # The engine ends its own turns, once they have had a moment to finish.
 KillMode=mixed
+# A turn that is killed for memory fails alone.
+OOMPolicy=continue
 
 [Install]
 WantedBy=default.target
