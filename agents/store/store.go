@@ -31,6 +31,9 @@ type DB struct {
 	writing sync.Mutex
 	fault   atomic.Pointer[error] // see [DB.Fault]
 
+	preview *sql.Tx // see [Preview]
+	scratch string  // a folder that is removed with it
+
 	// Created reports that the file was missing, and that Open made a new one.
 	Created bool
 }
@@ -39,6 +42,18 @@ type DB struct {
 // lacks. The schema version is the number of migrations applied, so the list
 // may only ever grow at its end.
 func Open(ctx context.Context, path string, migrations ...string) (*DB, error) {
+	db, err := connect(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	if err := db.migrate(ctx, migrations); err != nil {
+		db.Close()
+		return nil, err
+	}
+	return db, nil
+}
+
+func connect(ctx context.Context, path string) (*DB, error) {
 	info, err := os.Stat(path)
 	created := errors.Is(err, os.ErrNotExist)
 	if created {
@@ -54,12 +69,7 @@ func Open(ctx context.Context, path string, migrations ...string) (*DB, error) {
 		return nil, fmt.Errorf("open %s: %w", path, err)
 	}
 	pool.SetMaxOpenConns(4)
-	db := &DB{DB: pool, path: path, Created: created}
-	if err := db.migrate(ctx, migrations); err != nil {
-		pool.Close()
-		return nil, err
-	}
-	return db, nil
+	return &DB{DB: pool, path: path, Created: created}, nil
 }
 
 // create makes an empty database under another name first, so that a crash
@@ -101,9 +111,6 @@ func (db *DB) migrate(ctx context.Context, migrations []string) error {
 		return fmt.Errorf("%s was %w (schema %d, and this one knows %d), so it was left untouched: upgrade Correo",
 			db.path, ErrNewer, version, len(migrations))
 	}
-	if _, err := db.ExecContext(ctx, "PRAGMA journal_mode = WAL"); err != nil {
-		return db.Explain(err)
-	}
 	if version == len(migrations) {
 		return nil
 	}
@@ -119,41 +126,4 @@ func (db *DB) migrate(ctx context.Context, migrations []string) error {
 		_, err := tx.ExecContext(ctx, fmt.Sprintf("PRAGMA user_version = %d", len(migrations)))
 		return err
 	})
-}
-
-// Tx is one write transaction.
-type Tx struct {
-	*sql.Tx
-	committed []func()
-}
-
-// AfterCommit runs f once the transaction is durable, and never if it is rolled back.
-func (tx *Tx) AfterCommit(f func()) { tx.committed = append(tx.committed, f) }
-
-// Write runs f in a transaction, which commits if f returns nil. Inside f, read
-// through tx and not through db, and do not call Write again.
-func (db *DB) Write(ctx context.Context, f func(*Tx) error) error {
-	tx, err := db.commit(ctx, f)
-	if err != nil {
-		return db.Explain(err)
-	}
-	for _, after := range tx.committed {
-		after()
-	}
-	return nil
-}
-
-func (db *DB) commit(ctx context.Context, f func(*Tx) error) (*Tx, error) {
-	db.writing.Lock()
-	defer db.writing.Unlock()
-	inner, err := db.BeginTx(ctx, nil)
-	if err != nil {
-		return nil, err
-	}
-	defer inner.Rollback()
-	tx := &Tx{Tx: inner}
-	if err := f(tx); err != nil {
-		return nil, err
-	}
-	return tx, inner.Commit()
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -63,5 +64,27 @@ func TestAFullDiskRollsBackAndSaysSo(t *testing.T) {
 	})
 	if got, _ := All(t.Context(), db, Column[string], `SELECT text FROM notes`); err == nil || !strings.Contains(err.Error(), "disk is full") || len(got) != 1 {
 		t.Errorf("Write = %v, leaving %v", err, got)
+	}
+}
+
+func TestAPreviewSeesItsWritesAndLeavesTheFileAsItWas(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "correo.db")
+	open(t, path, first).Close()
+	before, _ := os.ReadFile(path)
+
+	db, err := Preview(t.Context(), path, first, `ALTER TABLE notes ADD COLUMN newer`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	err = db.Write(t.Context(), func(tx *Tx) error {
+		_, err := tx.Exec(`UPDATE notes SET newer = 'changed'`)
+		return err
+	})
+	if got, _ := All(t.Context(), db, Column[string], `SELECT newer FROM notes`); err != nil || !slices.Equal(got, []string{"changed"}) {
+		t.Errorf("the preview has %v, %v", got, err)
+	}
+	db.Close()
+	if after, _ := os.ReadFile(path); !bytes.Equal(before, after) {
+		t.Error("the file has changed")
 	}
 }

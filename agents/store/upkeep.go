@@ -15,6 +15,19 @@ func (db *DB) Backup(ctx context.Context, path string) error {
 	return os.Chmod(path, 0o600)
 }
 
+// IsBackup reports whether the file is as [DB.Backup] wrote it: without the write-ahead log
+// that every other has. It stays so until [DB.PutInUse].
+func (db *DB) IsBackup(ctx context.Context) (bool, error) {
+	mode, err := Column[string](db.QueryRowContext(ctx, "PRAGMA journal_mode"))
+	return mode != "wal", db.Explain(err)
+}
+
+// PutInUse gives a backup its write-ahead log, so that reads run beside writes.
+func (db *DB) PutInUse(ctx context.Context) error {
+	_, err := db.ExecContext(ctx, "PRAGMA journal_mode = WAL")
+	return db.Explain(err)
+}
+
 // AllowShrinking rewrites a database that was made without auto_vacuum, once, so that [DB.Shrink] can work
 // on it. That takes as long as a backup, so call it before the work begins.
 func (db *DB) AllowShrinking(ctx context.Context) error {
