@@ -24,4 +24,5 @@ var migrations = []string{
 	inbox.SearchSchema, turns.UsageSchema, request.Schema, turns.FailureSchema,
 	receipt.AddressSchema, notice.Schema, feed.DaysSchema, turns.SteeringSchema, question.Schema,
 	schedule.Schema, alert.Schema,
+	watch.StuckSchema,
 }

@@ -6,12 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/emersion/go-imap/v2"
 
-	"correo/agents/backoff"
-	"correo/agents/store"
+	"correo/agents/bug"
 )
 
 // MaxAttempts is about a day of deferrals.
@@ -25,11 +23,18 @@ type batch struct {
 	at      cursor
 	again   *deferral // the one message being tried again, in place of a cursor
 
-	judge   Judge
-	dirty   bool
-	commits []func(*store.Tx) error
-	seen    []seenMail
-	old     int
+	judge  Judge
+	dirty  bool
+	judged []judged
+	old    int
+}
+
+// judged is what became of one message.
+type judged struct {
+	Outcome
+	deferral    deferral // should it have to be tried again
+	fingerprint int64
+	failure     error // why it could not be judged, if it could not
 }
 
 // fetch asks for the headers of some messages, and returns the way to wait for them.
@@ -123,7 +128,10 @@ func (b *batch) judgeAgain(ctx context.Context) error {
 			return err
 		}
 		b.judge, m.Forced, m.Attempts = b.NewJudge(ctx), d.Forced, d.Attempts
-		return errors.Join(b.judgeOne(ctx, m, known[m.fingerprint]), b.commit(ctx))
+		if err := b.judgeOne(ctx, m, known[m.fingerprint]); err != nil {
+			return err
+		}
+		return b.commit(ctx)
 	}
 	var present []imap.UID
 	if err == nil {
@@ -157,7 +165,11 @@ func (b *batch) judgeOne(ctx context.Context, m *Message, known SeenState) error
 	if i := slices.IndexFunc(b.session.watched, func(f folder) bool { return f.name == m.Folder }); i >= 0 {
 		m.Tag, m.Junk = b.session.watched[i].tag, b.session.watched[i].role == junk
 	}
-	outcome, err := b.safely(m)
+	var outcome Outcome
+	err := bug.Catch(func() (err error) {
+		outcome, err = b.judge(m)
+		return err
+	})
 	if ctx.Err() != nil {
 		b.dirty = false
 		return ctx.Err()
@@ -165,64 +177,23 @@ func (b *batch) judgeOne(ctx context.Context, m *Message, known SeenState) error
 	if errors.Is(err, errHistory) {
 		b.old++
 		return nil
-	} else if err != nil {
-		b.postpone(deferral{Place: m.Place, Attempts: m.Attempts, Forced: m.Forced}, err)
+	}
+	again := deferral{Place: m.Place, Attempts: m.Attempts, Forced: m.Forced}
+	if err != nil {
+		b.postpone(again, err)
 		if m.broken != nil {
 			return errors.Join(m.broken, b.commit(ctx))
 		}
 		return nil
 	}
-	if outcome.Seen != Unseen {
-		b.seen = append(b.seen, seenMail{m.fingerprint, outcome.Seen})
-	}
-	if outcome.Commit != nil {
-		b.commits = append(b.commits, outcome.Commit)
-	}
+	b.judged = append(b.judged, judged{Outcome: outcome, deferral: again, fingerprint: m.fingerprint})
 	if outcome.Urgent {
 		return b.commit(ctx)
 	}
 	return nil
 }
 
-// safely keeps one message that trips a parser from ending the engine at every start.
-func (b *batch) safely(m *Message) (outcome Outcome, err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("read message %d of %s: %v", m.UID, m.Folder, cause)
-		}
-	}()
-	return b.judge(m)
-}
-
+// postpone adds a message that could not be judged to the batch.
 func (b *batch) postpone(d deferral, cause error) {
-	next := time.Now().Add(backoff.Delay(b.Intervals.Retry, 900*b.Intervals.Retry, d.Attempts))
-	d.Attempts++
-	b.commits = append(b.commits, func(tx *store.Tx) error {
-		tx.AfterCommit(func() { b.Deferred(cause, d.Attempts) })
-		return b.ledger.postpone(tx, d, next)
-	})
-}
-
-func (b *batch) commit(ctx context.Context) error {
-	if !b.dirty {
-		return nil
-	}
-	err := b.DB.Write(ctx, func(tx *store.Tx) (err error) {
-		if b.again != nil {
-			err = b.ledger.settle(tx, b.again.Place)
-		} else {
-			err = b.ledger.advance(tx, b.session.selected, b.at)
-		}
-		for _, commit := range b.commits {
-			if err == nil {
-				err = commit(tx)
-			}
-		}
-		return errors.Join(err, remember(tx, b.seen))
-	})
-	if err == nil && b.old > 0 {
-		b.History(b.old)
-	}
-	b.dirty, b.commits, b.seen, b.old = false, nil, nil, 0
-	return err
+	b.judged = append(b.judged, judged{deferral: d, failure: cause})
 }

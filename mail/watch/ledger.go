@@ -37,6 +37,9 @@ CREATE TABLE deferred_mail (
 CREATE TABLE seen_mail (fingerprint INTEGER PRIMARY KEY, memo INTEGER NOT NULL);
 `
 
+// StuckSchema adds why a deferred message needs the operator, if it does.
+const StuckSchema = `ALTER TABLE deferred_mail ADD COLUMN stuck TEXT NOT NULL DEFAULT ''`
+
 // ledger is what is stored about one mailbox.
 type ledger struct {
 	db      *store.DB
@@ -54,6 +57,7 @@ type deferral struct {
 	Place
 	Attempts int
 	Forced   bool
+	Stuck    string // why, once that is a problem
 }
 
 type seenMail struct {
@@ -114,8 +118,8 @@ func remember(tx *store.Tx, seen []seenMail) error {
 }
 
 func (l ledger) postpone(tx *store.Tx, d deferral, until time.Time) error {
-	_, err := tx.Exec(`INSERT OR REPLACE INTO deferred_mail VALUES (?, ?, ?, ?, ?, ?, ?)`,
-		l.mailbox, d.Folder, d.Validity, d.UID, d.Attempts, d.Forced, store.At(until))
+	_, err := tx.Exec(`INSERT OR REPLACE INTO deferred_mail VALUES (?, ?, ?, ?, ?, ?, ?, ?)`,
+		l.mailbox, d.Folder, d.Validity, d.UID, d.Attempts, d.Forced, store.At(until), d.Stuck)
 	return err
 }
 
@@ -139,6 +143,26 @@ func (l ledger) due(ctx context.Context) ([]deferral, error) {
 func (l ledger) nextDeferred(ctx context.Context) (next time.Time, err error) {
 	err = l.db.QueryRowContext(ctx, `SELECT min(next_at) FROM deferred_mail WHERE mailbox = ?`, l.mailbox).Scan(store.Time(&next))
 	return next, err
+}
+
+// Deferral is a message that will be tried again.
+type Deferral struct {
+	Place
+	// Stuck is why, if Correo itself is at fault or the fault has lasted. Otherwise it is empty.
+	Stuck string
+}
+
+// Deferrals lists a mailbox's deferred messages, those that are stuck first.
+func Deferrals(ctx context.Context, db store.Querier, mailbox string) ([]Deferral, error) {
+	return store.All(ctx, db, func(row store.Row) (d Deferral, err error) {
+		err = row.Scan(&d.Folder, &d.Validity, &d.UID, &d.Stuck)
+		return d, err
+	}, `SELECT folder, validity, uid, stuck FROM deferred_mail WHERE mailbox = ? ORDER BY stuck = '', uid`, mailbox)
+}
+
+// Mailboxes lists the mailboxes that have been connected, and not disconnected since.
+func Mailboxes(ctx context.Context, db store.Querier) ([]string, error) {
+	return store.All(ctx, db, store.Column[string], `SELECT name FROM mailboxes`)
 }
 
 // Rejudge has a message judged again, as Forced, when its mailbox is next read.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/emersion/go-imap/v2"
 
+	"correo/agents/bug"
 	"correo/agents/store"
 	"correo/mail/message"
 )
@@ -45,8 +46,11 @@ type Message struct {
 
 // Outcome is what becomes of a message.
 type Outcome struct {
-	// Commit, if set, runs in the transaction that moves the cursor.
-	Commit func(*store.Tx) error
+	// Commit, if set, runs in the transaction that moves the cursor. If it fails, it is
+	// undone, the message is deferred, and Failed runs in its place.
+	Commit, Failed func(*store.Tx) error
+	// Committed, if set, runs once the outcome is stored.
+	Committed func()
 	// Urgent commits before the next message is judged, and not with the batch.
 	Urgent bool
 	Seen   SeenState
@@ -91,8 +95,17 @@ func (m *Message) Complete() error {
 		return errHistory
 	}
 	m.whole = true
-	m.Header, m.Unreadable = message.ReadHeader(raw)
+	m.readHeader(raw)
 	return nil
+}
+
+// readHeader takes a header that trips the parser for an unreadable one.
+func (m *Message) readHeader(raw []byte) {
+	m.Header = message.Header{}
+	m.Unreadable = bug.Catch(func() (err error) {
+		m.Header, err = message.ReadHeader(raw)
+		return err
+	})
 }
 
 // Body downloads the raw message.
@@ -147,7 +160,7 @@ func (s *session) headers(set imap.NumSet, fields []string, dated bool) (map[ima
 			return
 		}
 		m := &Message{Place: Place{s.selected, s.validity, uint32(a.uid)}, Received: a.received, Size: a.size, whole: fields == nil, session: s}
-		m.Header, m.Unreadable = message.ReadHeader(a.raw)
+		m.readHeader(a.raw)
 		m.fingerprint, fetched[a.uid] = fingerprintOf(m), m
 	})
 	return fetched, err

@@ -48,7 +48,7 @@ func newRig(t *testing.T, s *mailtest.Server) *rig {
 	r := &rig{Server: s, t: t, proxy: s.Proxy(s.IMAP)}
 	r.account = s.Account(r.proxy.URL)
 	r.options = Options{
-		DB: storetest.Open(t, Schema), Mailbox: mailtest.Mailbox, Account: func() (signin.Account, error) { return r.account, nil },
+		DB: storetest.Open(t, Schema, StuckSchema), Mailbox: mailtest.Mailbox, Account: func() (signin.Account, error) { return r.account, nil },
 		Fields: func(context.Context) []string { return []string{"Subject"} }, Wanted: func(tag string) bool { return tag == "scout" },
 		NewJudge: func(context.Context) Judge { return r.judge }, Changed: r.health.Add, History: r.history.Add, Deferred: func(err error, _ int) { r.deferred.Add(err) },
 		Intervals: timing.Intervals{Sweep: time.Hour, Poll: 20 * time.Millisecond, Retry: 5 * time.Millisecond},
@@ -325,22 +325,49 @@ func TestADeferralOutlastsAFolderThatDoesNotOpen(t *testing.T) {
 	r.want("one")
 }
 
-func TestAFailedCommitLeavesTheCursorBehind(t *testing.T) {
+func TestAFaultInTakingInAMessageIsUndoneAndDefersItAlone(t *testing.T) {
 	t.Parallel()
-	r, tries := newRig(t, mailtest.Loopback(t)), 0
-	judge := func(m *Message) (Outcome, error) {
-		switch tries++; tries {
-		case 1:
-			return Outcome{Commit: func(*store.Tx) error { return errors.New("the disk is full") }}, nil
-		case 2:
-			panic("a parser trips")
-		}
-		return r.judge(m)
+	halfDone := func(then func() error) Outcome {
+		return Outcome{Seen: Seen, Commit: func(tx *store.Tx) error {
+			tx.AfterCommit(func() { t.Error("a step that failed had an effect") })
+			if _, err := tx.Exec(`CREATE TABLE half_done (id)`); err != nil {
+				return err
+			}
+			return then()
+		}}
 	}
-	r.options.NewJudge = func(context.Context) Judge { return judge }
-	r.start().Send(letter{Subject: "one"})
-	r.failure("disk is full")
-	r.want("one")
+	for name, fault := range map[string]func() Outcome{
+		"an error in storing": func() Outcome { return halfDone(func() error { return errors.New("a parser trips") }) },
+		"a panic in storing":  func() Outcome { return halfDone(func() error { panic("a parser trips") }) },
+		"a panic in judging":  func() Outcome { panic("a parser trips") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			var mended atomic.Bool
+			r := newRig(t, mailtest.Loopback(t))
+			r.options.NewJudge = func(context.Context) Judge {
+				return func(m *Message) (Outcome, error) {
+					if m.Header.Subject() == "bad" && !mended.Load() {
+						return fault(), nil
+					}
+					return r.judge(m)
+				}
+			}
+			r.start().Send(letter{Subject: "bad"})
+			r.Send(letter{Subject: "good"})
+			r.await("good")
+
+			db := r.options.DB
+			deferred, err := Deferrals(t.Context(), db, mailtest.Mailbox)
+			if err != nil || len(deferred) != 1 || !strings.Contains(deferred[0].Stuck, "a parser trips") {
+				t.Errorf("deferred: %+v, %v", deferred, err)
+			}
+			if _, err := db.Exec(`SELECT * FROM half_done`); err == nil {
+				t.Error("half of the change was stored")
+			}
+			mended.Store(true)
+			r.want("good", "bad")
+		})
+	}
 }
 
 func TestASilentConnectionIsNoticed(t *testing.T) {
