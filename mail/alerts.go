@@ -3,6 +3,7 @@ package mail
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"correo/mail/alert"
 	"correo/mail/health"
@@ -20,13 +21,16 @@ func (e *Engine) newAlerts() *alert.Alerter {
 	})
 }
 
-// alertable is the list of problems, and the limits that are holding requests.
+// alertable is the list of problems, and the limits that hold only some requests, which it leaves out.
 func (e *Engine) alertable(ctx context.Context) ([]health.Problem, error) {
-	holding, err := e.turns.Holding(ctx)
 	all := e.problems.All(ctx)
+	if slices.ContainsFunc(all, func(p health.Problem) bool { return p.Kind == health.Limit }) {
+		return all, nil
+	}
+	holding, err := e.turns.Holding(ctx)
 	for _, h := range holding {
 		all = append(all, health.Problem{
-			Kind: alert.Limited, Subject: h.Agent, Cause: fmt.Sprintf("the limit %s is holding requests to %s", h.Limit, h.Agent),
+			Kind: health.Limit, Subject: h.Agent, Cause: fmt.Sprintf("the limit %s is holding requests to %s", h.Limit, h.Agent),
 			Remedy: "wait for it to lift, raise it in config.yaml, or run `correo release`",
 		})
 	}

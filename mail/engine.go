@@ -8,9 +8,7 @@ package mail
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"net"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -26,6 +24,7 @@ import (
 	"correo/mail/account"
 	"correo/mail/alert"
 	"correo/mail/config"
+	"correo/mail/config/absent"
 	"correo/mail/control"
 	"correo/mail/discover"
 	"correo/mail/embedded"
@@ -37,20 +36,19 @@ import (
 	"correo/mail/outbox"
 	"correo/mail/receipt"
 	"correo/mail/request"
+	"correo/mail/restore"
 	"correo/mail/sending"
 	"correo/mail/settings"
 	"correo/mail/timing"
 	"correo/secrets"
-	"correo/secrets/atomicfile"
 )
-
-// ErrLocked is returned while another process has the home open.
-var ErrLocked = errors.New("another Correo is using this home")
 
 // Options say where an engine lives. All but Home may be left zero.
 type Options struct {
 	Home    config.Home
 	Secrets secrets.Place
+	// LookOnly is for a command that only reads: nothing that it does is stored. Such an engine must not be started.
+	LookOnly bool
 	// These override the keys of config.yaml that they are named after.
 	Listen, Metrics string
 	ListenInsecure  bool
@@ -95,6 +93,9 @@ type Engine struct {
 	exchange    *exchange.Exchange
 	listeners   *listen.Listeners
 	reader      *reader
+	catchUp     *catchUp
+	restore     *restore.Guard
+	absent      *absent.Keeper
 
 	run atomic.Pointer[runState]
 }
@@ -103,54 +104,6 @@ type Engine struct {
 type runState struct {
 	ctx     context.Context
 	started time.Time
-}
-
-// Open takes the home's lock and loads its state.
-func Open(ctx context.Context, o Options) (_ *Engine, err error) {
-	if err := o.Home.Create(); err != nil {
-		return nil, err
-	}
-	if o.LookupTXT == nil {
-		o.LookupTXT = net.DefaultResolver.LookupTXT
-	}
-	e := &Engine{options: o, lock: flock.New(o.Home.Lock()), secrets: secrets.Open(o.Home.Secrets(), o.Secrets), keys: exchange.NewKeyCache(o.LookupTXT)}
-	e.credentials = account.New(o.Home, e.secrets)
-	if locked, err := e.lock.TryLock(); err != nil {
-		return nil, fmt.Errorf("lock %s: %w", o.Home.Lock(), err)
-	} else if !locked {
-		return nil, ErrLocked
-	}
-	_ = atomicfile.Adopt(o.Home.Lock()) // only root can fail, and only to give it away
-	defer func() {
-		if err != nil {
-			e.Close()
-		}
-	}()
-	if err := e.openStores(ctx); err != nil {
-		return nil, err
-	}
-	e.join()
-	if err := e.settings.Load(ctx); err != nil {
-		return nil, e.db.Explain(err)
-	}
-	e.feed.Prune(retention(e.settings.Get(), time.Now()))
-	if m := e.settings.Get().Mailbox; e.db.Created && o.Embedded == nil && m.Address != "" && e.credentials.Stored(m) == nil {
-		e.Warning = o.Home.Database() + " was missing, so Correo starts afresh. Earlier conversations, queued requests and agents' tokens " +
-			"are gone, and mail that is already in the mailbox is left alone. To get them back, stop Correo and restore a backup"
-		e.feed.Say(feed.Warning, "%s", e.Warning)
-	}
-	return e, nil
-}
-
-func (e *Engine) openStores(ctx context.Context) (err error) {
-	if e.db, err = store.Open(ctx, e.options.Home.Database(), migrations...); err != nil {
-		return err
-	}
-	if e.feed, err = feed.Open(ctx, e.db); err != nil {
-		return err
-	}
-	e.directory, err = directory.Open(ctx, e.db, nil)
-	return e.db.Explain(err)
 }
 
 // Start sets the engine going, and returns once it answers on its socket. It
@@ -170,12 +123,14 @@ func (e *Engine) Start(ctx context.Context) (wait func(), err error) {
 			return nil, err
 		}
 	}
+	_ = e.restore.Advance(ctx) // a full disk must not keep the engine from starting
 	socket, err := control.Listen(e.options.Home.Socket())
 	if err != nil {
 		return nil, err
 	}
 	run := &runState{ctx: ctx, started: time.Now()}
 	e.run.Store(run)
+	e.catchUp.begin()
 	e.reader.start(ctx)
 	e.listeners.Start()
 
@@ -194,27 +149,12 @@ func (e *Engine) Start(ctx context.Context) (wait func(), err error) {
 		tasks.Go(func() { e.schedules.Run(ctx) })
 		tasks.Go(func() { e.alerts.Run(ctx) })
 	}
+	tasks.Go(func() { e.catchUp.run(ctx) })
 	tasks.Go(func() { e.receipts.Run(ctx) })
 	tasks.Go(func() { e.feed.Keep(ctx, e.db) })
 	tasks.Go(func() { e.maintain(ctx, run.started) })
 	tasks.Go(func() { socket.Serve(ctx, e.options.Version, e.Operator, runner.FromTurn) })
 	return tasks.Wait, nil
-}
-
-// Close lets go of the home. An engine that was started must have stopped.
-func (e *Engine) Close() {
-	if e.sending != nil {
-		e.sending.Close()
-	}
-	e.keys.Close()
-	e.credentials.Close()
-	if e.feed != nil {
-		_ = e.feed.Save(context.Background(), e.db) // only history is at stake
-	}
-	if e.db != nil {
-		e.db.Close()
-	}
-	e.lock.Close()
 }
 
 // running reports whether the engine has been started and is not stopping.

@@ -11,6 +11,7 @@ import (
 	"correo/agents/turns"
 	"correo/mail/carrier"
 	"correo/mail/config"
+	"correo/mail/config/absent"
 	"correo/mail/control"
 	"correo/mail/exchange"
 	"correo/mail/feed"
@@ -37,20 +38,22 @@ func (e *Engine) join() {
 	e.inbox = inbox.New(e.db, e.directory, e.mailer.Reply, nil)
 	e.starter = exchange.NewStarter(e.inbox, e.mailer)
 	run := e.newRunner()
+	e.catchUp = e.newCatchUp()
 	e.turns = turns.New(turns.Options{
 		DB: e.db, Inbox: e.inbox, Directory: e.directory, Runner: run, Post: e.mailer, Listed: e.settings.Lists, Event: e.turnEvent,
-		API: func() string { return e.listeners.Addresses().Local },
+		CatchingUp: e.catchUp.underWay, API: func() string { return e.listeners.Addresses().Local },
 	})
 	e.requests = request.NewTracker(e.db, e.turns, e.outbox)
 	e.schedules, e.alerts, e.receipts = e.newSchedules(run), e.newAlerts(), e.newReceipts()
-	e.exchange = exchange.New(e.db, e.settings, e.inbox, e.turns, e.requests, e.schedules, e.mailer, e.outbox, e.receipts, e.feed)
+	e.exchange = exchange.New(e.db, e.settings, e.inbox, e.turns, e.requests, e.schedules, e.mailer, e.outbox, e.receipts, e.feed, e.restore)
+	e.absent = &absent.Keeper{DB: e.db, Listed: e.settings.Lists, Turns: e.turns, Schedules: e.schedules, Outbox: e.outbox, Directory: e.directory}
 	e.reader = &reader{db: e.db, settings: e.settings, credentials: e.credentials, exchange: e.exchange, feed: e.feed, intervals: o.Intervals}
 	e.listeners = e.newListeners()
 	e.Operator = e.newOperator()
 }
 
 func (e *Engine) newOperator() operator.Operator {
-	senders := operator.NewSenders(e.settings, e.options.Finder)
+	senders := operator.NewSenders(e.settings, e.options.Finder, e.absent)
 	dir := operator.NewDirectory(e.settings, e.directory, e.turns, e.listeners, e.feed, e.running)
 	return operator.Operator{
 		Monitor:      operator.NewMonitor(e.settings, e.credentials, e.turns, e.outbox, e.sending, e.feed, e.problems, e.reader.watcher, e.session),
@@ -58,11 +61,11 @@ func (e *Engine) newOperator() operator.Operator {
 		Mailbox:      operator.NewMailbox(e.settings, e.credentials, e.db, e.options.Finder, e.sending, e.feed, e.reader.restart),
 		Senders:      senders,
 		Drops:        operator.NewDrops(e.settings, e.db, e.feed, senders, e.requests, e.exchange, e.reader.watcher, e.reader.find),
-		Agents:       operator.NewAgents(e.settings, e.credentials, e.turns, dir),
+		Agents:       operator.NewAgents(e.settings, e.credentials, e.turns, dir, e.absent),
 		Carriers:     operator.NewCarriers(e.settings, e.credentials, e.secrets, e.sending, e.outbox, e.feed),
 		Work:         operator.NewWork(e.settings, e.db, e.starter, e.turns, e.outbox, e.feed, e.running),
 		Review:       operator.NewReview(e.mailer, e.db, e.turns, e.feed, e.running),
-		Scheduling:   operator.NewTimetable(e.settings, e.schedules, e.feed, e.running),
+		Scheduling:   operator.NewTimetable(e.settings, e.schedules, e.absent, e.feed, e.running),
 		History:      operator.NewHistory(e.requests, e.turns, e.feed),
 		Directory:    dir,
 		Verification: operator.NewVerification(e.settings, e.receipts, e.running),

@@ -8,6 +8,7 @@ import (
 
 	"correo/agents/store"
 	"correo/mail/config"
+	"correo/mail/config/absent"
 	"correo/mail/feed"
 	"correo/mail/health"
 	"correo/mail/settings"
@@ -55,6 +56,7 @@ func (e *Engine) noticeJump(ctx context.Context, jump time.Duration) {
 	switch {
 	case jump > time.Minute:
 		e.feed.Say(feed.Info, "%v passed unseen: this machine slept or its clock was set. Catching up", config.Duration(jump.Round(time.Minute)))
+		e.catchUp.begin()
 	case jump < -time.Minute:
 		e.feed.Say(feed.Info, "the clock was set back by %v. Nothing is lost", config.Duration(-jump.Round(time.Minute)))
 		_ = e.schedules.ClockSetBack(ctx) // the database reports its own faults
@@ -78,11 +80,19 @@ func (e *Engine) prune(ctx context.Context, now time.Time) error {
 	before := retention(e.settings.Get(), now)
 	e.feed.Prune(before)
 	_, err := e.turns.Prune(ctx, before)
-	err = errors.Join(err, e.outbox.Prune(ctx, before), e.schedules.Prune(ctx, before), thread.Prune(ctx, e.db, before), e.db.Shrink(ctx))
+	err = errors.Join(err, e.expireAbsent(ctx, now), e.outbox.Prune(ctx, before), e.schedules.Prune(ctx, before), thread.Prune(ctx, e.db, before), e.db.Shrink(ctx))
 	if err != nil {
 		return fmt.Errorf("prune old history: %w", err)
 	}
 	return nil
+}
+
+func (e *Engine) expireAbsent(ctx context.Context, now time.Time) error {
+	ended, err := e.absent.Expire(ctx, now)
+	if ended != (absent.Work{}) {
+		e.feed.Say(feed.Warning, "cancelled %s, held for a week for people or agents that are not in config.yaml", ended)
+	}
+	return err
 }
 
 // checkDisk looks for the faults that nothing else would meet while Correo has nothing

@@ -7,12 +7,14 @@ import (
 	"correo/agents/schedule"
 	"correo/agents/turns"
 	"correo/mail/alert"
+	"correo/mail/config/absent"
 	"correo/mail/exchange"
 	"correo/mail/feed"
 	"correo/mail/notice"
 	"correo/mail/outbox"
 	"correo/mail/receipt"
 	"correo/mail/request"
+	"correo/mail/restore"
 	"correo/mail/thread"
 	"correo/mail/watch"
 )
@@ -21,8 +23,10 @@ import (
 var migrations = []string{
 	// Format 1.
 	directory.Schema, inbox.Schema, turns.Schema, outbox.Schema, watch.Schema, thread.Schema, feed.Schema, exchange.PairingSchema, receipt.Schema,
+	// Format 2.
 	inbox.SearchSchema, turns.UsageSchema, request.Schema, turns.FailureSchema,
 	receipt.AddressSchema, notice.Schema, feed.DaysSchema, turns.SteeringSchema, question.Schema,
 	schedule.Schema, alert.Schema,
-	watch.StuckSchema,
+	// Format 3.
+	watch.StuckSchema, restore.Schema, absent.Schema,
 }

@@ -106,7 +106,7 @@ func TestAResponderInAListedDomainIsStoppedByTheCaps(t *testing.T) {
 	}
 
 	r.edit(func(c *config.Config) { c.Allow = config.Entries{mailtest.Bo} })
-	r.says("cancelled 2 waiting requests")
+	holds(t, must(r.Deny(r.ctx, "*@example.com"))(t).Text, "cancelled 2 requests")
 	holds(t, must(r.Release(r.ctx, turns.Selection{}))(t).Text, "1 held request")
 	r.settle(7)
 }

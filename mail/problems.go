@@ -8,10 +8,12 @@ import (
 	"slices"
 
 	"correo/agents/store"
+	"correo/agents/textutil"
 	"correo/mail/account"
 	"correo/mail/control"
 	"correo/mail/health"
 	"correo/mail/settings"
+	"correo/mail/watch"
 )
 
 // findProblems asks each part what is wrong with it now.
@@ -34,7 +36,7 @@ func (e *Engine) findProblems(ctx context.Context) (found []health.Problem) {
 			add(health.Connecting, "", errors.New("still connecting to the mailbox"))
 		}
 	}
-	if _, err := e.sending.Health(); err != nil && s.CanSend() {
+	if _, err := e.sending.Health(ctx); err != nil && s.CanSend() {
 		add(health.Sending, "", fmt.Errorf("cannot send: %w", err))
 	}
 	for _, a := range s.Agents {
@@ -42,13 +44,50 @@ func (e *Engine) findProblems(ctx context.Context) (found []health.Problem) {
 			add(health.Unready, a.Name, fmt.Errorf("%s cannot take a turn: %w", a.Name, err))
 		}
 	}
-	troubled, err := e.agentProblems(ctx)
-	timed, failed := e.scheduleProblems(ctx)
-	if err = cmp.Or(e.db.Explain(cmp.Or(err, failed)), e.turns.Fault()); !store.IsFault(err) {
+	stored, err := e.storedProblems(ctx)
+	if err = cmp.Or(e.db.Explain(err), e.schedules.Fault(), e.turns.Fault()); !store.IsFault(err) {
 		add(health.Queue, "", err)
 	}
 	add(health.Database, "", e.db.Fault())
-	return slices.Concat(found, troubled, unlistedProblems(s), timed)
+	return slices.Concat(found, stored, unlistedProblems(s))
+}
+
+// storedProblems are those that are read from the database. The error is the first that it gave.
+func (e *Engine) storedProblems(ctx context.Context) (found []health.Problem, first error) {
+	for _, find := range []func(context.Context) ([]health.Problem, error){
+		e.stuckMail, e.standstill, e.agentProblems, e.absent.Problems, e.scheduleProblems,
+	} {
+		more, err := find(ctx)
+		found = append(found, more...)
+		first = cmp.Or(first, err)
+	}
+	return found, first
+}
+
+// stuckMail is one problem for all the mail that cannot be taken in.
+func (e *Engine) stuckMail(ctx context.Context) ([]health.Problem, error) {
+	deferred, err := watch.Deferrals(ctx, e.db, e.settings.Get().Mailbox.Address)
+	stuck := slices.DeleteFunc(deferred, func(d watch.Deferral) bool { return d.Stuck == "" })
+	if len(stuck) == 0 {
+		return nil, err
+	}
+	return []health.Problem{{
+		Kind:   health.Deferred,
+		Cause:  fmt.Sprintf("%s cannot be taken in (message %d of %s: %s)", textutil.Count(len(stuck), "mail"), stuck[0].UID, stuck[0].Folder, stuck[0].Stuck),
+		Remedy: "other mail is read, and this is tried again until it works or is moved out of that folder",
+	}}, nil
+}
+
+func (e *Engine) standstill(ctx context.Context) ([]health.Problem, error) {
+	still, err := e.turns.Standstill(ctx)
+	if still == nil {
+		return nil, err
+	}
+	return []health.Problem{{
+		Kind:   health.Limit,
+		Cause:  fmt.Sprintf("the limit %s is holding every new request, and lifts at midnight (%s)", still.Limit, still.Lifts.Format("Mon 2 Jan 15:04 MST")),
+		Remedy: "raise it in config.yaml, or run what is held with `correo release`",
+	}}, nil
 }
 
 func (e *Engine) agentProblems(ctx context.Context) (found []health.Problem, err error) {
@@ -64,14 +103,7 @@ func (e *Engine) agentProblems(ctx context.Context) (found []health.Problem, err
 		}
 		found = append(found, p)
 	}
-	removed, failed := e.turns.Removed(ctx)
-	for _, name := range removed {
-		found = append(found, health.Problem{
-			Kind: health.Removed, Subject: name, Cause: fmt.Sprintf("requests are held for %s, which is not in config.yaml", name),
-			Remedy: fmt.Sprintf("put it back, or cancel them with `correo agent rm %s`", name),
-		})
-	}
-	return found, errors.Join(err, failed)
+	return found, err
 }
 
 // unlistedProblems are the settings whose mail can go to nobody.
@@ -103,5 +135,5 @@ func (e *Engine) scheduleProblems(ctx context.Context) (found []health.Problem, 
 			Remedy: fmt.Sprintf("`correo schedule ls` shows why, and `correo schedule resume %s` goes on", p.Name),
 		})
 	}
-	return found, cmp.Or(err, e.schedules.Fault())
+	return found, err
 }

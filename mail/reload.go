@@ -3,10 +3,9 @@ package mail
 import (
 	"context"
 	"fmt"
-	"slices"
+	"time"
 
 	"correo/agents/remedy"
-	"correo/agents/textutil"
 	"correo/mail/feed"
 	"correo/mail/health"
 	"correo/mail/settings"
@@ -47,15 +46,9 @@ func (e *Engine) settingsApplied(ctx context.Context, old, s *settings.Snapshot)
 			e.reader.restart()
 		}
 		e.listeners.Sync()
-		if slices.Equal(old.Allow, s.Allow) {
-			return
-		}
 	}
-	// Should this fail, the list is still asked before each turn starts and each mail leaves.
-	cancelled, err := e.turns.CancelUnlisted(ctx)
-	if cancelled > 0 && err == nil {
-		e.feed.Say(feed.Warning, "cancelled %s from senders who are no longer on the list", textutil.Count(cancelled, "waiting request"))
-	}
+	e.turns.Wake()                     // it may have looked while the old list was still in force
+	_ = e.absent.Note(ctx, time.Now()) // the database reports its own faults, and pruning notes again
 }
 
 func (e *Engine) settingsReloaded(err error) {

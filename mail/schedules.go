@@ -11,7 +11,7 @@ import (
 
 func (e *Engine) newSchedules(run *runner.Runner) *schedule.Service {
 	return schedule.New(schedule.Options{
-		DB: e.db, Turns: e.turns, Post: e.starter, Listed: e.settings.Lists, CanMail: e.hasMailbox,
+		DB: e.db, Turns: e.turns, Post: e.starter, Listed: e.settings.Lists, CanMail: e.hasMailbox, CatchingUp: e.catchUp.underWay,
 		Check: func(ctx context.Context, agent string, command []string) (runner.CheckResult, error) {
 			s := e.settings.Get()
 			if a := s.Agent(agent); a != nil {

@@ -39,6 +39,7 @@ func (d *outboxDialog) actions() []action {
 			unless(!ok, none).unless(e.Thread == "", "This notice belongs to no conversation."),
 		bind("r", "retry send", func() tea.Cmd { return d.m.act(with(d.m.Operator.RetrySend, e.ID)) }).
 			unless(!ok, none).unless(!isStuck(e), "This reply has not failed, so it would go twice."),
+		bind("R", "retry all", func() tea.Cmd { return d.m.act(d.m.Operator.RetryAllSends) }).unless(!ok, none),
 		d.m.back(),
 	}, moveActions(&d.list)...)
 }

@@ -103,9 +103,12 @@ func (p *schedulesPane) draw(width, height int, focused bool) theme.Box {
 
 func (p *schedulesPane) drawRow(s schedule.Schedule, focused bool, width int) []string {
 	next := theme.Muted.Render("next " + p.m.stamp(s.Next))
-	if s.Paused != "" {
+	switch {
+	case s.Paused != "":
 		next = theme.Warning.Render("paused")
-	} else if s.Next.IsZero() {
+	case s.Held != "":
+		next = theme.Warning.Render("held")
+	case s.Next.IsZero():
 		next = ""
 	}
 	last := map[schedule.Result]string{

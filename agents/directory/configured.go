@@ -3,6 +3,7 @@ package directory
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/google/uuid"
@@ -27,25 +28,73 @@ func stableID(name string) string {
 // AgentID is the instance id of the agent with that name in config.yaml.
 func AgentID(name string) string { return stableID("agent " + name) }
 
-// Sync makes the directory's configured agents exactly these. One that is gone
-// loses its tokens. A card that an agent has edited stands until the card in
-// config.yaml changes.
+func profileID(name string) string { return stableID("profile " + name) }
+
+// Sync makes the directory's configured agents exactly these. One that is gone is set aside, with
+// its card and its tokens, which do not work meanwhile. A card that an agent has edited stands
+// until the card in config.yaml changes.
 func (d *Directory) Sync(ctx context.Context, agents []Agent) error {
 	return d.change(ctx, func(tx *store.Tx) error {
+		d.setAsideAllBut(agents)
 		for _, a := range agents {
 			if err := d.syncAgent(tx, a); err != nil {
 				return fmt.Errorf("list %s in the directory: %w", a.Name, err)
 			}
 		}
-		for _, gone := range d.findMembers(func(m *member) bool {
-			return m.Agent != "" && !slices.ContainsFunc(agents, func(a Agent) bool { return a.Name == m.Agent })
-		}) {
-			if err := d.dropProfile(tx, gone.ProfileID); err != nil {
-				return err
-			}
-		}
 		return nil
 	})
+}
+
+// absentAgent is one that is stored, but is not in config.yaml.
+type absentAgent struct {
+	member  *member
+	profile *Profile
+}
+
+// setAsideAllBut changes only what is in memory.
+func (d *Directory) setAsideAllBut(agents []Agent) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for id, m := range d.members {
+		if m.Agent != "" {
+			d.absent[m.Agent] = absentAgent{m, d.profiles[m.ProfileID]}
+			delete(d.members, id)
+			delete(d.profiles, m.ProfileID)
+		}
+	}
+	for _, a := range agents {
+		if back, known := d.absent[a.Name]; known {
+			d.members[back.member.ID] = back.member
+			d.profiles[back.profile.ID] = back.profile
+			delete(d.absent, a.Name)
+		}
+	}
+}
+
+// Absent names the agents that have been set aside.
+func (d *Directory) Absent() []string {
+	d.mu.RLock()
+	defer d.mu.RUnlock()
+	return slices.Sorted(maps.Keys(d.absent))
+}
+
+// Forget drops the card and the tokens of an agent that has been set aside.
+func (d *Directory) Forget(ctx context.Context, agent string) error {
+	return d.change(ctx, func(tx *store.Tx) error {
+		if !slices.Contains(d.Absent(), agent) {
+			return nil
+		}
+		d.onCommit(tx, func() { delete(d.absent, agent) })
+		if _, err := tx.Exec(`DELETE FROM profiles WHERE id = ?`, profileID(agent)); err != nil {
+			return err
+		}
+		return d.dropTokens(tx, AgentID(agent))
+	})
+}
+
+// HasConfigured reports whether a database knows any agent of config.yaml.
+func HasConfigured(ctx context.Context, q store.Querier) (bool, error) {
+	return store.Column[bool](q.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM instances WHERE agent != '')`))
 }
 
 func (d *Directory) syncAgent(tx *store.Tx, a Agent) error {
@@ -53,7 +102,7 @@ func (d *Directory) syncAgent(tx *store.Tx, a Agent) error {
 	if err != nil {
 		return err
 	}
-	id, profile := AgentID(a.Name), stableID("profile "+a.Name)
+	id, profile := AgentID(a.Name), profileID(a.Name)
 	m, unknown := d.member(id)
 	p, _ := d.Profile(profile)
 	switch {

@@ -109,6 +109,7 @@ type Directory struct {
 	profiles map[string]*Profile
 	members  map[string]*member
 	tokens   map[string]storedToken // by hash
+	absent   map[string]absentAgent // by name
 }
 
 // Open loads the directory. A nil now means [time.Now].
@@ -116,7 +117,10 @@ func Open(ctx context.Context, db *store.DB, now func() time.Time) (*Directory, 
 	if now == nil {
 		now = time.Now
 	}
-	d := &Directory{db: db, now: now, profiles: map[string]*Profile{}, members: map[string]*member{}, tokens: map[string]storedToken{}}
+	d := &Directory{
+		db: db, now: now,
+		profiles: map[string]*Profile{}, members: map[string]*member{}, tokens: map[string]storedToken{}, absent: map[string]absentAgent{},
+	}
 	if err := d.load(ctx); err != nil {
 		return nil, fmt.Errorf("read the directory: %w", db.Explain(err))
 	}

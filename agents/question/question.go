@@ -79,6 +79,8 @@ type Question struct {
 	AskedAt   time.Time `json:"asked_at"`
 	ExpiresAt time.Time `json:"expires_at"`
 	Outcome   Outcome   `json:"-"`
+	// AfterRestore marks one that is asked again because a backup was put back. It is not stored.
+	AfterRestore bool `json:"-"`
 }
 
 // OutcomeAt is the outcome, also of a question whose time is up and has not been closed yet.
@@ -156,6 +158,11 @@ func Answer(tx *store.Tx, id int64, now time.Time) (Question, error) {
 // Open lists the open questions of one kind, oldest first.
 func Open(ctx context.Context, db store.Querier, kind Kind) ([]Question, error) {
 	return selectWhere(ctx, db, `outcome = '' AND kind = ? ORDER BY id`, kind)
+}
+
+// Reviewed lists the drafts that a reviewer has been asked about.
+func Reviewed(tx *store.Tx) ([]int64, error) {
+	return store.All(context.Background(), tx, store.Column[int64], `SELECT DISTINCT about FROM asked WHERE kind = ?`, Review)
 }
 
 // AskedBefore reports whether a request has had a question of that kind.

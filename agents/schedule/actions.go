@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"reflect"
+	"slices"
 	"time"
 
 	"correo/agents/refusal"
@@ -13,39 +14,40 @@ import (
 // isActive matches what has a run to come or under way.
 const isActive = `(next_at > 0 OR running > 0)`
 
-// Configure applies the schedules of config.yaml, and ends the bookings of people who are no longer listed.
-// One whose times have not changed keeps its next run, also if that was missed.
+// Configure applies the schedules of config.yaml. One whose times have not changed keeps its
+// next run, also if that was missed. One that is missing is kept, out of sight: see [Service.Held].
 func (s *Service) Configure(ctx context.Context, specs []Spec) error {
-	rows, err := selectRows(ctx, s.DB, `true`)
+	defer s.Wake() // what was held may be free to run
+	rows, err := selectRows(ctx, s.DB, `booked_by = 0`)
 	if err != nil {
 		return err
 	}
-	stored, wanted := map[string]row{}, map[string]bool{}
+	stored := map[string]Spec{}
 	for _, r := range rows {
-		stored[r.Name] = r
+		stored[r.Name] = r.Spec
 	}
+	configured := map[string]bool{}
 	var changed []Spec
-	var gone []string
 	for _, spec := range specs {
-		if wanted[spec.Name] = true; !reflect.DeepEqual(stored[spec.Name].Spec, spec) {
+		configured[spec.Name] = true
+		if !reflect.DeepEqual(stored[spec.Name], spec) {
 			changed = append(changed, spec)
 		}
 	}
-	for _, r := range rows {
-		if r.Owner == "" && !wanted[r.root] || r.Owner != "" && !s.Listed(r.Owner) {
-			gone = append(gone, r.Name)
-		}
-	}
-	if changed == nil && gone == nil {
+	s.mu.Lock()
+	s.configured = configured
+	s.mu.Unlock()
+	if len(changed) == 0 {
 		return nil
 	}
 	return s.DB.Write(ctx, func(tx *store.Tx) error {
 		s.changed(tx, "")
-		_, err := tx.Exec(`DELETE FROM schedules WHERE name IN (SELECT value FROM json_each(?))`, store.JSON(&gone))
 		for _, spec := range changed {
-			err = cmp.Or(err, s.apply(tx, spec))
+			if err := s.apply(tx, spec); err != nil {
+				return err
+			}
 		}
-		return err
+		return nil
 	})
 }
 
@@ -65,21 +67,34 @@ func (s *Service) apply(tx *store.Tx, spec Spec) error {
 
 // All lists the schedules and the bookings, by name.
 func (s *Service) All(ctx context.Context) ([]Schedule, error) {
-	return shown(selectRows(ctx, s.DB, isActive+` ORDER BY booked_by, name`))
+	return s.inSight(ctx, isActive+` ORDER BY booked_by, name`)
 }
 
 // Failing lists those that have paused themselves.
 func (s *Service) Failing(ctx context.Context) ([]Schedule, error) {
-	return shown(selectRows(ctx, s.DB, `failures > 0 AND failures >= ? AND paused != ''`, maxFailures))
+	return s.inSight(ctx, `failures > 0 AND failures >= ? AND paused != ''`, maxFailures)
+}
+
+// inSight lists those that match, apart from the schedules that an edit has removed.
+func (s *Service) inSight(ctx context.Context, where string, args ...any) ([]Schedule, error) {
+	rows, err := selectRows(ctx, s.DB, where, args...)
+	rows = slices.DeleteFunc(rows, s.isRemoved)
+	for i, r := range rows {
+		rows[i].Held = s.whyHeld(r)
+	}
+	return shown(rows, err)
 }
 
 func (s *Service) change(ctx context.Context, name string, edit func(*row) error) (changed Schedule, err error) {
 	err = s.DB.Write(ctx, func(tx *store.Tx) error {
 		r, err := load(tx, name)
-		if err == nil {
-			err = edit(&r)
-		}
 		if err != nil {
+			return err
+		}
+		if s.isRemoved(r) {
+			return errNoSuch(name)
+		}
+		if err := edit(&r); err != nil {
 			return err
 		}
 		changed = r.shown()
@@ -93,9 +108,13 @@ func (s *Service) change(ctx context.Context, name string, edit func(*row) error
 // and one that was to run once is spent.
 func (s *Service) RunNow(ctx context.Context, name string) (Schedule, error) {
 	return s.change(ctx, name, func(r *row) error {
-		if r.forced = true; r.running != 0 {
+		if r.running != 0 {
 			return refusal.Conflict.Errorf("%s is running already, and its runs never overlap", name)
 		}
+		if why := s.whyHeld(*r); why != "" {
+			return refusal.Conflict.Errorf("%s cannot run, since %s; mend that first", name, why)
+		}
+		r.forced = true
 		return nil
 	})
 }

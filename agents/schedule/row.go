@@ -43,10 +43,17 @@ func selectRows(ctx context.Context, q store.Querier, where string, args ...any)
 
 func load(tx *store.Tx, name string) (row, error) {
 	found, err := selectRows(inTx, tx, `name = ?`, name)
-	if len(found) == 0 {
-		return row{}, cmp.Or[error](err, refusal.NotFound.Errorf("there is no schedule %.60q; `correo schedule ls` lists them", name))
+	if err != nil {
+		return row{}, err
 	}
-	return found[0], err
+	if len(found) == 0 {
+		return row{}, errNoSuch(name)
+	}
+	return found[0], nil
+}
+
+func errNoSuch(name string) error {
+	return refusal.NotFound.Errorf("there is no schedule %.60q; `correo schedule ls` lists them", name)
 }
 
 func (r row) save(tx *store.Tx) error {

@@ -65,8 +65,7 @@ func (s *Service) step(ctx context.Context, checks *sync.WaitGroup) (wait time.D
 		return longestWait, nil
 	}
 	now := s.Now()
-	due, err := selectRows(ctx, s.DB, `name IN (SELECT name FROM schedules WHERE `+awaitsItsTime+` AND next_at <= ?
-		UNION SELECT name FROM schedules WHERE forced AND running = 0) ORDER BY spec -> 'check' IS NOT NULL, next_at LIMIT ?`, store.At(now), batch)
+	due, err := s.due(ctx, now)
 	for _, r := range due {
 		if len(r.Check) == 0 {
 			err = cmp.Or(err, s.start(ctx, r, check{}))
@@ -81,6 +80,28 @@ func (s *Service) step(ctx context.Context, checks *sync.WaitGroup) (wait time.D
 	}
 	return wait, cmp.Or(err, failed)
 }
+
+// due returns a batch of those that should start now, the ones without a check first.
+func (s *Service) due(ctx context.Context, now time.Time) ([]row, error) {
+	var due []row
+	for offset := 0; len(due) < batch; offset += batch {
+		page, err := selectRows(ctx, s.DB, `name IN (SELECT name FROM schedules WHERE `+awaitsItsTime+` AND next_at <= ?
+			UNION SELECT name FROM schedules WHERE forced AND running = 0)
+			ORDER BY spec -> 'check' IS NOT NULL, next_at, name LIMIT ? OFFSET ?`, store.At(now), batch, offset)
+		if err != nil {
+			return nil, err
+		}
+		last := len(page) < batch
+		due = append(due, slices.DeleteFunc(page, s.mustWait)...)
+		if last {
+			break
+		}
+	}
+	return due, nil
+}
+
+// mustWait reports whether one that is due is held, or is a booking whose /stop may lie unread.
+func (s *Service) mustWait(r row) bool { return s.whyHeld(r) != "" || r.Owner != "" && s.CatchingUp() }
 
 func (s *Service) beginCheck(name string) bool {
 	s.mu.Lock()
@@ -116,7 +137,7 @@ func (s *Service) checkAndStart(ctx context.Context, r row) {
 func (s *Service) start(ctx context.Context, due row, c check) error {
 	return s.DB.Write(ctx, func(tx *store.Tx) error {
 		found, err := selectRows(inTx, tx, `name = ? AND next_at = ? AND forced = ? AND running = 0 AND paused = ?`, due.Name, store.At(due.Next), due.forced, due.Paused)
-		if err != nil || len(found) == 0 {
+		if err != nil || len(found) == 0 || s.mustWait(found[0]) {
 			return err
 		}
 		r, now := found[0], s.Now()
@@ -124,10 +145,6 @@ func (s *Service) start(ctx context.Context, due row, c check) error {
 			r.Next = r.after(now)
 		}
 		switch {
-		case !s.Turns.Has(r.Agent):
-			return s.finish(tx, r, Failed, r.Agent+" is not in config.yaml")
-		case !slices.ContainsFunc(r.To, s.Listed):
-			return s.finish(tx, r, Cancelled, "none of its recipients is on the list")
 		case c.err != nil:
 			return s.finish(tx, r, Failed, "its check "+c.err.Error())
 		case c.ran && c.Status == 0 && c.Output == "":
@@ -211,23 +228,23 @@ func (s *Service) finish(tx *store.Tx, r row, result Result, cause string) error
 	case Reported, Quiet:
 		r.failures = 0
 	}
-	var err error
-	switch {
-	case r.failures >= maxFailures && r.Paused == "":
-		r.Paused, line = "after three failures in a row", "the schedule "+r.Name+" is paused, after three failures in a row"
-		err = s.Post.Tell(tx, r.Agent, "Paused: "+r.Title(), "This has failed three times in a row, so it is paused. Its operator can see why, and can resume it.", r.To)
-	case result == Failed && r.Cron == "" && !hadRequest:
-		err = s.Post.Tell(tx, r.Agent, "Not run: "+r.Title(), "This was due, and could not be run. Its operator can see why.", r.To)
+	if r.failures >= maxFailures && r.Paused == "" {
+		r.Paused = "after three failures in a row"
+		line = "the schedule " + r.Name + " is paused, " + r.Paused
+		const text = "This has failed three times in a row, so it is paused. Its operator can see why, and can resume it."
+		if err := s.Post.Tell(tx, r.Agent, "Paused: "+r.Title(), text, r.To); err != nil {
+			return err
+		}
 	}
 	s.changed(tx, line)
-	return cmp.Or(err, r.save(tx))
+	return r.save(tx)
 }
 
 // ClockSetBack brings forward the runs that were timed by a clock which was far ahead.
 func (s *Service) ClockSetBack(ctx context.Context) error {
 	now := s.Now()
 	ahead, err := selectRows(ctx, s.DB, `last_at > ? AND next_at > 0`, store.At(now.Add(24*time.Hour)))
-	for _, r := range ahead {
+	for _, r := range slices.DeleteFunc(ahead, s.isRemoved) {
 		_, failed := s.change(ctx, r.Name, func(r *row) error {
 			r.Next, r.LastAt = r.after(now), now
 			return nil

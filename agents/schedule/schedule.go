@@ -84,6 +84,7 @@ type Schedule struct {
 	Booked bool      `json:"booked"`           // by an agent, and not in config.yaml
 	Next   time.Time `json:"next"`             // zero while it is paused
 	Paused string    `json:"paused,omitempty"` // why
+	Held   string    `json:"held,omitempty"`   // what is missing from config.yaml, so that it cannot run
 	Last   Result    `json:"last"`
 	LastAt time.Time `json:"last_at,omitzero"`
 	// Cause is why the last run failed. It may hold stderr, and so is for the operator alone.
@@ -108,6 +109,8 @@ type Options struct {
 	Listed func(address string) bool
 	// CanMail reports whether a report has an address to come from. Until it has, what is due waits.
 	CanMail func() bool
+	// CatchingUp reports whether mail may lie unread. Bookings wait for that; call [Service.Wake] when it ends.
+	CatchingUp func() bool
 	// Changed is called after a commit, with a line for the operator if there is one. It must not block.
 	Changed func(line string)
 	Now     func() time.Time
@@ -119,9 +122,10 @@ type Service struct {
 	Options
 	wakeUp wake.Signal
 
-	mu       sync.Mutex
-	checking map[string]bool // by name
-	fault    error
+	mu         sync.Mutex
+	checking   map[string]bool // by name
+	configured map[string]bool // the names in config.yaml
+	fault      error
 }
 
 // New returns a service over a database that has [Schema].

@@ -2,6 +2,7 @@ package schedule
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"sync"
@@ -23,13 +24,15 @@ const ana = "ana@example.com"
 // rig is a service on a clock of the test's own. Its agent pulls, so the test answers for it.
 type rig struct {
 	*Service
-	t         *testing.T
-	inbox     *inbox.Inbox
-	now       time.Time
-	check     runner.CheckResult
-	runs      []inbox.Message
-	told      []string
-	noMailbox bool
+	t                    *testing.T
+	inbox                *inbox.Inbox
+	now                  time.Time
+	check                runner.CheckResult
+	runs                 []inbox.Message
+	told                 []string
+	noMailbox            bool
+	checkErr             error
+	unlisted, catchingUp bool
 }
 
 func newRig(t *testing.T, specs ...Spec) *rig {
@@ -42,9 +45,9 @@ func newRig(t *testing.T, specs ...Spec) *rig {
 	scheduler := turns.New(turns.Options{DB: db, Inbox: r.inbox, Directory: dir, Now: now})
 	r.must(scheduler.Configure(t.Context(), []turns.Agent{{Spec: runner.Spec{Name: "scout"}, Pull: true}}, turns.Limits{}))
 	r.Service = New(Options{
-		DB: db, Turns: scheduler, Post: r, Now: now, Listed: func(string) bool { return true }, Changed: func(string) {},
-		CanMail: func() bool { return !r.noMailbox },
-		Check:   func(context.Context, string, []string) (runner.CheckResult, error) { return r.check, nil },
+		DB: db, Turns: scheduler, Post: r, Now: now, Listed: func(string) bool { return !r.unlisted }, Changed: func(string) {},
+		CanMail: func() bool { return !r.noMailbox }, CatchingUp: func() bool { return r.catchingUp },
+		Check: func(context.Context, string, []string) (runner.CheckResult, error) { return r.check, r.checkErr },
 	})
 	r.must(r.Configure(t.Context(), specs))
 	return r
@@ -149,8 +152,9 @@ func TestACheckDecidesWhetherATurnIsSpent(t *testing.T) {
 
 func TestThreeFailuresPauseIt(t *testing.T) {
 	spec := nightly()
-	spec.Agent = "gone"
+	spec.Check = []string{"git", "log"}
 	r := newRig(t, spec)
+	r.checkErr = errors.New("could not be started")
 	for range 5 {
 		r.pass(24*time.Hour, 0)
 	}
@@ -214,4 +218,60 @@ func TestWhatIsDueWaitsForAMailbox(t *testing.T) {
 	r.pass(72*time.Hour, 0)
 	r.noMailbox = false
 	r.pass(0, 1)
+}
+
+func TestAnEditOnlyHoldsASchedule(t *testing.T) {
+	r := newRig(t, nightly())
+	_, err := r.Pause(t.Context(), "nightly")
+	r.must(err)
+	r.must(r.Configure(t.Context(), nil))
+	if all, _ := r.All(t.Context()); len(all) > 0 {
+		t.Errorf("a removed schedule is listed: %+v", all)
+	}
+	r.must(r.Configure(t.Context(), []Spec{nightly()}))
+	r.pass(48*time.Hour, 0) // it is still paused
+
+	_, err = r.Resume(t.Context(), "nightly")
+	r.must(err)
+	r.must(r.Configure(t.Context(), nil))
+	r.pass(48*time.Hour, 0)
+	r.must(r.Configure(t.Context(), []Spec{nightly()}))
+	r.pass(0, 1)
+}
+
+func TestADueBookingWaitsForWhatIsMissing(t *testing.T) {
+	agents := func(r *rig, name string) {
+		r.must(r.Turns.Configure(t.Context(), []turns.Agent{{Spec: runner.Spec{Name: name}, Pull: true}}, turns.Limits{}))
+	}
+	for name, missing := range map[string]func(*rig, bool){
+		"its owner":   func(r *rig, gone bool) { r.unlisted = gone },
+		"the mailbox": func(r *rig, gone bool) { r.catchingUp = gone },
+		"its agent":   func(r *rig, gone bool) { agents(r, map[bool]string{true: "scuot", false: "scout"}[gone]) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			soon := Booking{At: r.now.Add(time.Hour).Format(time.RFC3339), Prompt: "Remind me."}
+			_, err := r.Book(t.Context(), r.mail(inbox.Party{Kind: inbox.Email, ID: ana}), soon)
+			r.must(err)
+			missing(r, true)
+			r.pass(48*time.Hour, 0)
+			missing(r, false)
+			r.pass(0, 1)
+			if len(r.told) > 0 {
+				t.Errorf("told: %v", r.told)
+			}
+		})
+	}
+}
+
+func TestHeldSchedulesKeepNoOtherFromRunning(t *testing.T) {
+	var specs []Spec
+	for i := range 2*batch + 1 {
+		spec := nightly()
+		spec.Name = fmt.Sprintf("report-%03d", i)
+		specs = append(specs, spec)
+	}
+	r := newRig(t, specs...)
+	r.must(r.Configure(t.Context(), specs[2*batch:]))
+	r.pass(24*time.Hour, 1)
 }

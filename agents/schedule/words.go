@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"correo/agents/textutil"
 )
 
 // members lists the values that a cron field holds.
@@ -42,14 +44,7 @@ func list(values []int, name func(int) string) string {
 		}
 		parts, i = append(parts, name(values[i])+" to "+name(values[end])), end
 	}
-	return and(parts)
-}
-
-func and(parts []string) string {
-	if last := len(parts) - 1; last > 0 {
-		return strings.Join(parts[:last], ", ") + " and " + parts[last]
-	}
-	return strings.Join(parts, "")
+	return textutil.And(parts)
 }
 
 func (c Cron) timesOfDay() string {
@@ -61,7 +56,7 @@ func (c Cron) timesOfDay() string {
 				times = append(times, fmt.Sprintf("%02d:%02d", hour, minute))
 			}
 		}
-		return "at " + and(times)
+		return "at " + textutil.And(times)
 	}
 	text := "hourly at " + list(minutes, func(minute int) string { return fmt.Sprintf(":%02d", minute) })
 	switch by := step(minutes, 60); {

@@ -63,6 +63,14 @@ func Few(names []string) string {
 	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
 }
 
+// And joins parts as a sentence does: "a, b and c".
+func And(parts []string) string {
+	if last := len(parts) - 1; last > 0 {
+		return strings.Join(parts[:last], ", ") + " and " + parts[last]
+	}
+	return strings.Join(parts, "")
+}
+
 // Bullets makes a Markdown list of the first few lines, and counts the rest.
 func Bullets(lines []string, most int) string {
 	if more := len(lines) - most; more > 0 {

@@ -2,6 +2,7 @@ package turns
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -58,14 +59,33 @@ func (s *Scheduler) withJob(ctx context.Context, id int64, f func(*store.Tx, job
 	})
 }
 
+// ErrCancelNotStored means that a running turn was stopped, but the database cannot record that yet.
+var ErrCancelNotStored = errors.New("the turn is stopped, but that is not stored yet")
+
 // Cancel stops a turn, or takes it out of the queue, and tells its sender.
 func (s *Scheduler) Cancel(ctx context.Context, turn int64) error {
-	return s.withJob(ctx, turn, func(tx *store.Tx, j job) error {
+	byOperator := func(agent string) cancellation {
+		return cancellation{cause: "by the operator", notice: "The operator cancelled this, so " + agent + " will not answer it."}
+	}
+	err := s.withJob(ctx, turn, func(tx *store.Tx, j job) error {
 		if j.State.Over() {
 			return refusal.Conflict.Errorf("turn %d is over already: %s", turn, j.State)
 		}
-		return s.end(tx, j, Cancelled, "by the operator", "The operator cancelled this, so "+j.agent+" will not answer it.")
+		c := byOperator(j.agent)
+		return s.end(tx, j, Cancelled, c.cause, c.notice)
 	})
+	if !store.IsFault(err) {
+		return err
+	}
+	// The fault may have come before the turn was even read.
+	s.mu.Lock()
+	running := s.running[turn]
+	s.mu.Unlock()
+	if running == nil {
+		return err
+	}
+	s.cancelUnstored(turn, byOperator(running.agent))
+	return ErrCancelNotStored
 }
 
 // Retry queues a turn again that ended without an answer. No limit holds it.
@@ -79,16 +99,27 @@ func (s *Scheduler) Retry(ctx context.Context, turn int64) error {
 	})
 }
 
-// runAgain reopens j's request and queues j.
-func (s *Scheduler) runAgain(tx *store.Tx, j job) (err error) {
+// runAgain gives a turn that has ended a new start.
+func (s *Scheduler) runAgain(tx *store.Tx, j job) error {
 	if !s.Has(j.agent) {
 		return refusal.Conflict.Errorf("turn %d was for %q, which has been removed; add that agent again first", j.ID, j.agent)
 	}
-	if unlisted, err := s.unlistedSender(tx, j); err != nil {
+	person, err := personBehind(tx, j)
+	if err != nil {
 		return err
-	} else if unlisted != "" {
-		return refusal.Conflict.Errorf("turn %d was for %s, who is no longer on the list; allow them again first", j.ID, unlisted)
 	}
+	if s.unlisted(person) {
+		return refusal.Conflict.Errorf("turn %d was for %s, who is no longer on the list; allow them again first", j.ID, person)
+	}
+	if _, err := dropMerged(tx, &j, s.fromUnlisted); err != nil {
+		return err
+	}
+	j.handover = handover{Earlier: j.handover.Earlier}
+	return s.reopen(tx, j)
+}
+
+// reopen reopens j's request and queues j.
+func (s *Scheduler) reopen(tx *store.Tx, j job) (err error) {
 	if j.ID == j.request {
 		err = s.inbox.Reopen(tx, j.request)
 	} else {
@@ -97,7 +128,7 @@ func (s *Scheduler) runAgain(tx *store.Tx, j job) (err error) {
 	if err != nil {
 		return err
 	}
-	j.crashes, j.again, j.silentSince, j.handover = 0, false, s.now(), handover{Earlier: j.handover.Earlier}
+	j.crashes, j.again, j.silentSince = 0, false, s.now()
 	return s.move(tx, j, Queued)
 }
 
@@ -111,7 +142,7 @@ type Selection struct {
 func (s *Scheduler) Release(ctx context.Context, which Selection) (n int, err error) {
 	err = s.db.Write(ctx, func(tx *store.Tx) error {
 		return eachJob(tx, func(j job) error {
-			if !s.Has(j.agent) {
+			if !s.Has(j.agent) || j.isHeldUnlisted() {
 				return nil // no limit holds it
 			}
 			n++

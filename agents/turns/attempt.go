@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"correo/agents/bug"
 	"correo/agents/directory"
 	"correo/agents/inbox"
 	"correo/agents/refusal"
@@ -37,7 +38,7 @@ func (d *dispatcher) prepare(tx *store.Tx, a Agent, j job) (*attempt, error) {
 	if err != nil {
 		return nil, err
 	}
-	if j.handover.Earlier, err = d.stillListed(tx, j.handover.Earlier); err != nil {
+	if err := d.unmerge(tx, &j, d.fromUnlisted); err != nil {
 		return nil, err
 	}
 	if j.header, err = d.header(tx, j, m); err != nil {
@@ -85,7 +86,11 @@ func (d *dispatcher) runAttempt(at *attempt) {
 		at.turn.Token = token
 	}
 	at.turn.Progress = func(line string) { d.note(at.job, line) }
-	result, failure := d.runner.Run(at.ctx, at.agent.Spec, at.turn)
+	var result runner.Result
+	failure := bug.Catch(func() (err error) {
+		result, err = d.runner.Run(at.ctx, at.agent.Spec, at.turn)
+		return err
+	})
 	expire()
 	if len(result.Denied) > 0 {
 		d.event(d.about(at.job, ToolsDenied, strings.Join(result.Denied, ", ")))
@@ -153,9 +158,12 @@ func (s *Scheduler) finish(tx *store.Tx, at *attempt, end ending) error {
 	if _, err := tx.Exec(`REPLACE INTO conversations VALUES (?, ?, ?)`, j.agent, j.thread, cmp.Or(end.result.Session, at.turn.Session)); err != nil {
 		return err
 	}
+	cancelled := s.unstoredCancellation(j.ID)
 	switch {
 	case j.State != Running: // it was stopped or merged meanwhile
 		return save(tx, j)
+	case cancelled != nil:
+		return s.end(tx, j, Cancelled, cancelled.cause, cancelled.notice)
 	case end.shutDown:
 		return s.requeue(tx, j)
 	case end.failure == nil && end.result.Permission != nil:

@@ -1,7 +1,6 @@
 package turns
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"sync"
@@ -158,7 +157,7 @@ func (d *dispatcher) advance(name string) error {
 	return err
 }
 
-// claim goes through an agent's queue in order, holding what a limit covers, and
+// claim goes through an agent's queue in order, holding what may not start, and
 // returns the first turn to run. A pull agent is offered all that may pass.
 func (s *Scheduler) claim(tx *store.Tx, name string) (Agent, *job, error) {
 	r := s.current()
@@ -172,34 +171,60 @@ func (s *Scheduler) claim(tx *store.Tx, name string) (Agent, *job, error) {
 	}
 	limits := s.meter(tx, r, a)
 	for _, j := range queue {
-		limit, err := limits.limitOn(j)
+		ready, err := s.clearToStart(tx, j, limits)
 		if err != nil {
 			return a, nil, err
 		}
-		if limit != "" && j.State == Held && s.now().Sub(j.Since) < holdLife {
+		if !ready {
 			continue
 		}
 		tx.AfterCommit(s.wakeUp.Raise) // more may lie beyond this batch
-		unlisted, err := s.unlistedSender(tx, j)
-		switch unchanged, fault := stateUnchanged(tx, j); {
-		case !unchanged || err != nil:
-			err = cmp.Or(err, fault)
-		case unlisted != "":
-			err = s.end(tx, j, Cancelled, causeUnlisted, "")
-		case limit != "":
-			err = s.hold(tx, j, limit)
-		case a.Pull:
-			err = cmp.Or(s.begin(tx, &j, Offered), s.inbox.Deliver(tx, j.ID))
-			limits = s.meter(tx, r, a)
-		default:
+		if !a.Pull {
 			return a, &j, nil
 		}
-		if err != nil {
+		if err := s.begin(tx, &j, Offered); err != nil {
 			return a, nil, err
 		}
+		if err := s.inbox.Deliver(tx, j.ID); err != nil {
+			return a, nil, err
+		}
+		limits = s.meter(tx, r, a)
 	}
 	return a, nil, nil
 }
+
+// clearToStart reports whether j may start now. If the list or a limit stands in its way, it holds it.
+func (s *Scheduler) clearToStart(tx *store.Tx, j job, limits meter) (bool, error) {
+	person, err := personBehind(tx, j)
+	if err != nil || s.awaitsMailbox(person) {
+		return false, err
+	}
+	limit, err := limits.limitOn(j)
+	if err != nil {
+		return false, err
+	}
+	stillLimited := limit != "" && j.State == Held && !j.isHeldUnlisted() && s.now().Sub(j.Since) < holdLife
+	if stillLimited && !s.unlisted(person) {
+		return false, nil
+	}
+	if unchanged, err := stateUnchanged(tx, j); err != nil || !unchanged {
+		return false, err
+	}
+	if s.unlisted(person) {
+		return false, s.holdUnlisted(tx, j)
+	}
+	if limit != "" {
+		tx.AfterCommit(s.wakeUp.Raise) // more may lie beyond this batch
+		return false, s.hold(tx, j, limit)
+	}
+	return true, nil
+}
+
+// awaitsMailbox reports whether work for a person must wait, because their /stop may lie unread.
+func (s *Scheduler) awaitsMailbox(person string) bool { return person != "" && s.catchingUp() }
+
+// Wake makes the scheduler look at its queues.
+func (s *Scheduler) Wake() { s.wakeUp.Raise() }
 
 // begin counts j against the limits, unless an earlier try was counted, and saves it.
 func (s *Scheduler) begin(tx *store.Tx, j *job, state State) error {

@@ -19,6 +19,9 @@ func (s *Scheduler) end(tx *store.Tx, j job, state State, cause, notice string) 
 		return err
 	}
 	tx.AfterCommit(func() { s.interrupt(j) })
+	if state == Cancelled {
+		tx.AfterFault(func() { s.cancelUnstored(j.ID, cancellation{cause, notice}) })
+	}
 	s.announce(tx, s.about(j, map[State]EventKind{Failed: TurnFailed, Cancelled: TurnCancelled, Expired: TurnExpired}[state], cause))
 	if err := cmp.Or(s.inbox.Acknowledge(tx, j.ID), s.tellMerged(tx, j, notice)); err != nil {
 		return err
@@ -80,4 +83,24 @@ func (s *Scheduler) interrupt(j job) {
 	if turn, ok := s.running[j.ID]; ok {
 		turn.stop()
 	}
+}
+
+// cancellation is why a turn is cancelled: for the operator, and for its sender.
+type cancellation struct{ cause, notice string }
+
+// cancelUnstored stops a running turn whose cancellation the database has refused, since that
+// turn may be what fills the disk. It is stored with the turn's result, once there is room.
+func (s *Scheduler) cancelUnstored(id int64, c cancellation) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if turn, ok := s.running[id]; ok {
+		turn.cancelled = &c
+		turn.stop()
+	}
+}
+
+func (s *Scheduler) unstoredCancellation(id int64) *cancellation {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.running[id].cancelled
 }

@@ -19,7 +19,7 @@ const (
 	TurnWaiting   EventKind = "waiting"        // it ended without a word, to wait for a colleague
 	TurnFailed    EventKind = "failed"         // the cause, for the operator alone: it may hold stderr
 	TurnCancelled EventKind = "cancelled"      // why
-	TurnHeld      EventKind = "held"           // the limit
+	TurnHeld      EventKind = "held"           // why
 	TurnReleased  EventKind = "released"       // its limit lifted, or the operator lifted it
 	TurnExpired   EventKind = "expired"        // why it is held no longer
 	TurnUnclaimed EventKind = "unclaimed"      // ten minutes passed, and the sender was told what is awaited

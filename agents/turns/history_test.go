@@ -129,8 +129,6 @@ func TestADeniedSendersDraftDoesNotCountAsAnAnswer(t *testing.T) {
 	r.mail("scout", "t", "go")
 	r.turn("scout").answer("gone")
 	r.await(TurnDrafted)
-	r.denied.Store(ana, true)
-	_, err := r.CancelUnlisted(t.Context())
-	r.must(err)
+	r.deny(ana)
 	equal(t, r.states("scout", "t"), "cancelled")
 }

@@ -77,7 +77,7 @@ type meter struct {
 
 func (s *Scheduler) meter(tx *store.Tx, r *roster, a Agent) meter {
 	return meter{
-		daily: sync.OnceValues(func() (string, error) { return s.dailyLimit(tx, r.limits, a) }),
+		daily: sync.OnceValues(func() (string, error) { return s.dailyLimit(inTx, tx, r.limits, a) }),
 		hourly: func(thread string) (string, error) {
 			return s.threadLimit(tx, a.Name, thread, cmp.Or(a.Limits.ThreadTurnsPerHour, r.limits.ThreadTurnsPerHour))
 		},
@@ -95,12 +95,12 @@ func (m meter) limitOn(j job) (string, error) {
 	return m.hourly(j.thread)
 }
 
-func (s *Scheduler) dailyLimit(tx *store.Tx, common Limits, a Agent) (string, error) {
-	all, err := spent(inTx, tx, `day = ?`, s.today())
+func (s *Scheduler) dailyLimit(ctx context.Context, q store.Querier, common Limits, a Agent) (string, error) {
+	all, err := spent(ctx, q, `day = ?`, s.today())
 	if limit := common.reached(all); err != nil || limit != "" {
 		return limit, err
 	}
-	own, err := spent(inTx, tx, `day = ? AND agent = ?`, s.today(), a.Name)
+	own, err := spent(ctx, q, `day = ? AND agent = ?`, s.today(), a.Name)
 	if limit := a.Limits.reached(own); limit != "" {
 		return a.Name + "'s " + limit, err
 	}
@@ -122,13 +122,13 @@ func (s *Scheduler) threadLimit(tx *store.Tx, agent, thread string, most int) (s
 // hold keeps j back, or expires it if it is held already. Its sender is told
 // unless the agent is holding something else of theirs.
 func (s *Scheduler) hold(tx *store.Tx, j job, limit string) error {
-	if j.State == Held {
+	if j.State == Held && !j.isHeldUnlisted() {
 		return s.end(tx, j, Expired, "held for a week by "+limit,
 			fmt.Sprintf("This was held for a week by a limit, and has expired. Send it again if %s should still see it.", j.agent))
 	}
 	var ofEntry, ofSender int
-	err := tx.QueryRow(`SELECT count(*), count(*) FILTER (WHERE from_id = ? AND agent = ?) FROM turns WHERE state = 'held' AND entry = ?`,
-		j.from.ID, j.agent, j.entry).Scan(&ofEntry, &ofSender)
+	err := tx.QueryRow(`SELECT count(*), count(*) FILTER (WHERE from_id = ? AND agent = ?) FROM turns WHERE state = 'held' AND entry = ? AND cause != ?`,
+		j.from.ID, j.agent, j.entry, heldUnlisted).Scan(&ofEntry, &ofSender)
 	if err != nil {
 		return err
 	}
@@ -168,6 +168,30 @@ func (s *Scheduler) Holding(ctx context.Context) ([]Holding, error) {
 	all, err := store.All(ctx, s.db, func(row store.Row) (h Holding, err error) {
 		err = row.Scan(&h.Agent, &h.Limit)
 		return h, err
-	}, `SELECT agent, min(cause) FROM turns WHERE state = 'held' GROUP BY agent`)
+	}, `SELECT agent, min(cause) FROM turns WHERE state = 'held' AND cause != ? GROUP BY agent`, heldUnlisted)
 	return slices.DeleteFunc(all, func(h Holding) bool { return !s.Has(h.Agent) }), err
+}
+
+// Standstill is a daily limit that holds every new request.
+type Standstill struct {
+	Limit string
+	Lifts time.Time
+}
+
+// Standstill returns the common daily limit if it is reached, or one agent's own if every agent has reached its own. Otherwise it is nil.
+func (s *Scheduler) Standstill(ctx context.Context) (*Standstill, error) {
+	r := s.current()
+	if r == nil || len(r.agents) == 0 {
+		return nil, nil
+	}
+	var limit string
+	for _, a := range r.agents {
+		reached, err := s.dailyLimit(ctx, s.db, r.limits, a)
+		if err != nil || reached == "" {
+			return nil, err
+		}
+		limit = reached
+	}
+	now := s.now()
+	return &Standstill{Limit: limit, Lifts: time.Date(now.Year(), now.Month(), now.Day()+1, 0, 0, 0, 0, now.Location())}, nil
 }

@@ -92,11 +92,8 @@ func TestAResponderWithEverNewAddressesIsBoundedAndDenied(t *testing.T) {
 
 	r.mailed = nil
 	for _, m := range flood {
-		r.denied.Store(m.Sender, true)
+		r.deny(m.Sender)
 	}
-	n, err := r.CancelUnlisted(t.Context())
-	r.must(err)
-	equal(t, n, 1+maxHeld)
 	equal(t, r.status("desk").Held, 1)
 	equal(t, r.unread("desk"), 0)
 	r.wantMail()

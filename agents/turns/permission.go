@@ -1,7 +1,6 @@
 package turns
 
 import (
-	"cmp"
 	"context"
 
 	"correo/agents/inbox"
@@ -14,20 +13,40 @@ import (
 // askPermission ends a turn at a call that must be allowed, and asks whoever made the
 // request. If that is no person, the question waits for the operator.
 func (s *Scheduler) askPermission(tx *store.Tx, j job, call runner.Permission) error {
+	if err := clearFailures(tx, j.agent); err != nil {
+		return err
+	}
+	return s.ask(tx, j, call, false)
+}
+
+// AskAgain takes back each permission that was given and not yet used, and asks for it again.
+// After a restore, such a call may have been made already.
+func (s *Scheduler) AskAgain(tx *store.Tx) error {
+	return eachJob(tx, func(j job) error {
+		call := *j.handover.Asked
+		j.handover = handover{Earlier: j.handover.Earlier}
+		return s.ask(tx, j, call, true)
+	}, `state IN ('queued', 'held') AND handover ->> 'allowed'`)
+}
+
+func (s *Scheduler) ask(tx *store.Tx, j job, call runner.Permission, afterRestore bool) error {
 	q := question.Question{Kind: question.Permission, About: j.ID, Request: j.request, Agent: j.agent, Thread: j.thread, Topic: call.Tool, Text: call.Action}
 	if j.from.Kind.Person() {
 		q.Addressee = j.from.ID
 	}
 	q, err := question.Ask(tx, q, s.now())
-	if err == nil && q.Addressee != "" {
-		err = s.post.Ask(tx, q)
-	}
 	if err != nil {
 		return err
 	}
+	if q.Addressee != "" {
+		q.AfterRestore = afterRestore
+		if err := s.post.Ask(tx, q); err != nil {
+			return err
+		}
+	}
 	j.handover.Asked, j.handover.Question, j.Cause = &call, q.ID, "wants to run "+label(call.Action)
 	s.announce(tx, s.about(j, TurnAsked, label(call.Action)))
-	return cmp.Or(clearFailures(tx, j.agent), s.move(tx, j, Asking))
+	return s.move(tx, j, Asking)
 }
 
 // Decide is the operator's answer to a permission. A note goes to the agent with a refusal.

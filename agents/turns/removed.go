@@ -1,9 +1,8 @@
 package turns
 
 import (
-	"cmp"
 	"context"
-	"slices"
+	"maps"
 
 	"correo/agents/store"
 )
@@ -11,27 +10,32 @@ import (
 // An agent that goes missing from config.yaml may only have been mistyped. Its
 // requests are held until it is back, a week has passed, or the operator removes it on purpose.
 
-// Removed lists the agents that have unfinished requests and are not configured.
-func (s *Scheduler) Removed(ctx context.Context) ([]string, error) {
-	names, err := store.All(ctx, s.db, store.Column[string], `SELECT DISTINCT agent FROM turns WHERE `+unfinished+` ORDER BY 1`)
-	return slices.DeleteFunc(names, func(name string) bool {
-		_, configured := s.current().named(name)
-		return configured
-	}), err
+// Removed counts the unfinished requests of each agent that is not configured.
+func (s *Scheduler) Removed(ctx context.Context, q store.Querier) (map[string]int, error) {
+	agents, err := store.All(ctx, q, store.Column[string], `SELECT agent FROM turns WHERE `+unfinished+` GROUP BY request_id`)
+	counts := map[string]int{}
+	for _, agent := range agents {
+		counts[agent]++
+	}
+	maps.DeleteFunc(counts, func(agent string, _ int) bool { return s.Has(agent) })
+	return counts, err
 }
 
-// CancelFor cancels a removed agent's requests, tells their senders, and counts them.
-func (s *Scheduler) CancelFor(ctx context.Context, agent string) (n int, err error) {
-	err = s.db.Write(ctx, func(tx *store.Tx) error {
-		if err := cmp.Or(closeAnswered(tx), clearFailures(tx, agent)); err != nil {
-			return err
+// CancelFor cancels a removed agent's requests, and tells their senders.
+func (s *Scheduler) CancelFor(tx *store.Tx, agent string) error {
+	if err := closeAnswered(tx); err != nil {
+		return err
+	}
+	if err := clearFailures(tx, agent); err != nil {
+		return err
+	}
+	return eachJob(tx, func(j job) error {
+		notice := agent + " was removed before it could answer."
+		if s.fromUnlisted(j) {
+			notice = ""
 		}
-		return eachJob(tx, func(j job) error {
-			n++
-			return s.end(tx, j, Cancelled, "was removed", agent+" was removed before it could answer.")
-		}, unfinished+` AND agent = ?`, agent)
-	})
-	return n, err
+		return s.end(tx, j, Cancelled, "was removed", notice)
+	}, unfinished+` AND agent = ?`, agent)
 }
 
 // holdForRemoved holds the queue of an agent that is not configured. Its senders

@@ -144,6 +144,13 @@ func (r *rig) must(err error) {
 	}
 }
 
+// deny takes a person off the list, and cancels their work.
+func (r *rig) deny(person string) {
+	r.t.Helper()
+	r.denied.Store(person, true)
+	r.must(r.db.Write(r.t.Context(), func(tx *store.Tx) error { return r.CancelFrom(tx, person) }))
+}
+
 func (r *rig) admit(mails ...inbox.Mail) (last inbox.Message) {
 	r.t.Helper()
 	r.must(r.db.Write(r.t.Context(), func(tx *store.Tx) (err error) {

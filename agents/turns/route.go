@@ -112,7 +112,8 @@ func (s *Scheduler) offerAtOnce(tx *store.Tx, r *roster, a Agent, j job) (bool, 
 	if err != nil || behind {
 		return false, err
 	}
-	if unlisted, err := s.unlistedSender(tx, j); err != nil || unlisted != "" {
+	person, err := personBehind(tx, j)
+	if err != nil || s.unlisted(person) || s.awaitsMailbox(person) {
 		return false, err
 	}
 	if limit, err := s.meter(tx, r, a).limitOn(j); err != nil || limit != "" {

@@ -57,7 +57,7 @@ type Post interface {
 	Discarded(tx *store.Tx, request int64) error
 }
 
-// Options are a scheduler's parts. Listed, API, Event and Now may be nil.
+// Options are a scheduler's parts. Listed, CatchingUp, API, Event and Now may be nil.
 type Options struct {
 	DB        *store.DB
 	Inbox     *inbox.Inbox
@@ -66,6 +66,8 @@ type Options struct {
 	Post      Post
 	// Listed reports whether an address is on the list. It is called inside transactions.
 	Listed func(address string) bool
+	// CatchingUp reports whether mail may lie unread. People's turns wait for that; call [Scheduler.Wake] when it ends.
+	CatchingUp func() bool
 	// API returns the base URL of HTTP and MCP, or "" while there is none.
 	API func() string
 	// Event is called after the commit, from any goroutine. It must not block.
@@ -76,15 +78,16 @@ type Options struct {
 
 // Scheduler is safe for concurrent use.
 type Scheduler struct {
-	db        *store.DB
-	inbox     *inbox.Inbox
-	directory *directory.Directory
-	runner    Runner
-	post      Post
-	listed    func(string) bool
-	api       func() string
-	event     func(Event)
-	now       func() time.Time
+	db         *store.DB
+	inbox      *inbox.Inbox
+	directory  *directory.Directory
+	runner     Runner
+	post       Post
+	listed     func(string) bool
+	catchingUp func() bool
+	api        func() string
+	event      func(Event)
+	now        func() time.Time
 
 	sweepEvery time.Duration // between looks at the wall clock, which may jump
 	retryAfter time.Duration // when the database refuses a write
@@ -105,9 +108,10 @@ type Scheduler struct {
 // active is a turn that this process is running.
 type active struct {
 	job
-	stop     context.CancelFunc
-	progress []string
-	unstored error // why its result is not stored yet
+	stop      context.CancelFunc
+	progress  []string
+	unstored  error         // why its result is not stored yet
+	cancelled *cancellation // one that the database has refused
 }
 
 // roster is one configuration, and never changes.
@@ -132,12 +136,16 @@ func (r *roster) named(name string) (Agent, bool) { return r.withID(directory.Ag
 // [Scheduler.Configure] before anything is put into the inbox.
 func New(o Options) *Scheduler {
 	s := &Scheduler{
-		db: o.DB, inbox: o.Inbox, directory: o.Directory, runner: o.Runner, post: o.Post, listed: o.Listed, api: o.API, event: o.Event, now: o.Now,
+		db: o.DB, inbox: o.Inbox, directory: o.Directory, runner: o.Runner, post: o.Post,
+		listed: o.Listed, catchingUp: o.CatchingUp, api: o.API, event: o.Event, now: o.Now,
 		sweepEvery: 30 * time.Second, retryAfter: time.Second, grace: 3 * time.Second,
 		wakeUp: wake.NewSignal(), running: map[int64]*active{}, last: map[string]*active{}, served: map[served]uint64{},
 	}
 	if s.listed == nil {
 		s.listed = func(string) bool { return true }
+	}
+	if s.catchingUp == nil {
+		s.catchingUp = func() bool { return false }
 	}
 	if s.api == nil {
 		s.api = func() string { return "" }
@@ -161,11 +169,11 @@ func (s *Scheduler) Configure(ctx context.Context, agents []Agent, limits Limits
 	if old := s.current(); old != nil {
 		maps.Copy(next.names, old.names)
 	} else {
-		waiting, err := s.Removed(ctx)
+		waiting, err := s.Removed(ctx, s.db)
 		if err != nil {
 			return fmt.Errorf("apply the agents: %w", err)
 		}
-		for _, name := range waiting {
+		for name := range waiting {
 			next.names[directory.AgentID(name)] = name
 		}
 	}

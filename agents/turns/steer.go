@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"correo/agents/inbox"
+	"correo/agents/refusal"
 	"correo/agents/store"
 )
 
@@ -50,8 +51,13 @@ func (s *Scheduler) RetryLatest(tx *store.Tx, agent string, threads []string, se
 	if err != nil || len(failed) == 0 {
 		return false, err
 	}
-	failed[0].exempt, failed[0].told = false, false
-	return true, s.runAgain(tx, failed[0])
+	j := failed[0]
+	if s.fromUnlisted(j) {
+		return true, refusal.Conflict.Errorf("that request was to be answered together with a mail from someone who is no longer on the list, " +
+			"so it cannot be run again; send it anew")
+	}
+	j.exempt, j.told = false, false
+	return true, s.runAgain(tx, j)
 }
 
 // Absorb lets the turn for a new mail take over unanswered mail in its conversation, and returns
@@ -113,4 +119,41 @@ func (s *Scheduler) tellMerged(tx *store.Tx, j job, notice string) error {
 		}
 	}
 	return nil
+}
+
+// dropMerged takes the turns that match out of those that j has taken over, and returns them.
+func dropMerged(tx *store.Tx, j *job, match func(job) bool) ([]job, error) {
+	if len(j.handover.Earlier) == 0 {
+		return nil, nil
+	}
+	merged, err := selectJobs(inTx, tx, `id IN (SELECT value FROM json_each(?)) ORDER BY id`, store.JSON(&j.handover.Earlier))
+	if err != nil {
+		return nil, err
+	}
+	var dropped []job
+	for _, earlier := range merged {
+		if match(earlier) {
+			dropped = append(dropped, earlier)
+			j.handover.Earlier = slices.DeleteFunc(j.handover.Earlier, func(id int64) bool { return id == earlier.ID })
+		}
+	}
+	return dropped, nil
+}
+
+// unmerge gives the turns that match, among those that j has taken over, their own place in the queue again.
+func (s *Scheduler) unmerge(tx *store.Tx, j *job, match func(job) bool) error {
+	dropped, err := dropMerged(tx, j, match)
+	if err != nil || len(dropped) == 0 {
+		return err
+	}
+	for _, earlier := range dropped {
+		if earlier.State != Merged { // it had asked a colleague, and the turn for that answer is what was merged
+			continue
+		}
+		earlier.handover = handover{Interrupted: earlier.header != ""}
+		if err := s.reopen(tx, earlier); err != nil {
+			return err
+		}
+	}
+	return save(tx, *j)
 }

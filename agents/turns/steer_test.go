@@ -65,10 +65,32 @@ func TestAMergedSenderHearsWhenTheDraftGoesWithADeniedOne(t *testing.T) {
 	r.steer(bo, "And staging.")
 	r.turn("scout").answer("Done.")
 	r.await(TurnDrafted)
-	r.denied.Store(bo, true)
-	_, err := r.CancelUnlisted(t.Context())
-	r.must(err)
+	r.deny(bo)
 	r.wantMail("notice: Send it again")
+}
+
+func TestAMistypedAddressHoldsOnlyItsOwnPartOfAMergedTurn(t *testing.T) {
+	said := map[string]string{ana: "Clean prod.", bo: "And staging."}
+	for mistyped, other := range map[string]string{ana: bo, bo: ana} {
+		r := newRig(t, Limits{}, steered("scout"))
+		r.stop()
+		r.mail("scout", "t", said[ana])
+		r.steer(bo, said[bo])
+		r.denied.Store(mistyped, true)
+		r.start()
+
+		first := r.turn("scout", said[other])
+		if strings.Contains(first.Prompt, said[mistyped]) {
+			t.Errorf("an unlisted sender's words reached the agent:\n%s", first.Prompt)
+		}
+		first.answer("one")
+		r.await(TurnAnswered)
+		r.denied.Delete(mistyped)
+		r.Wake()
+		r.turn("scout", said[mistyped]).answer("two")
+		r.await(TurnAnswered)
+		r.wantMail("one", "two")
+	}
 }
 
 func TestDenyingOneOfTwoMergedSenders(t *testing.T) {
@@ -77,15 +99,17 @@ func TestDenyingOneOfTwoMergedSenders(t *testing.T) {
 		r.stop()
 		r.mail("scout", "t", "Clean prod.")
 		r.steer(bo, "And staging.")
-		r.denied.Store(denied, true)
+		r.deny(denied)
 		r.start()
 		return r
 	}
-	if prompt := merged(ana).turn("scout", "And staging.").Prompt; strings.Contains(prompt, "prod") {
+	r := merged(ana)
+	if prompt := r.turn("scout", "And staging.").Prompt; strings.Contains(prompt, "prod") {
 		t.Errorf("a denied sender's words reached the agent:\n%s", prompt)
 	}
-	r := merged(bo)
-	r.await(TurnCancelled)
+	equal(t, r.states("scout", "t"), "cancelled running")
+
+	r = merged(bo)
 	r.wantMail("notice: Send it again")
 	equal(t, r.mailed[0].To.ID, ana)
 }

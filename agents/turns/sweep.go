@@ -30,6 +30,9 @@ func (s *Scheduler) sweep(tx *store.Tx) error {
 
 // remind tells a person, once, why there is no answer yet.
 func (s *Scheduler) remind(tx *store.Tx, j job) error {
+	if s.fromUnlisted(j) {
+		return nil
+	}
 	if s.Has(j.agent) && j.State == Held {
 		return nil // the limit's own notice has said why
 	}
@@ -52,10 +55,13 @@ func (s *Scheduler) remind(tx *store.Tx, j job) error {
 // sendNotes tells each person who has heard nothing for the set time, once, that their mail has not been lost.
 func (s *Scheduler) sendNotes(tx *store.Tx) error {
 	after := s.current().limits.NoteAfter
-	if after <= 0 {
+	if after <= 0 || s.catchingUp() {
 		return nil
 	}
 	return eachJob(tx, func(j job) error {
+		if s.fromUnlisted(j) {
+			return nil
+		}
 		request, err := inbox.Load(inTx, tx, j.request)
 		if err != nil {
 			return err

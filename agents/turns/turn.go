@@ -12,7 +12,7 @@ type State string
 // The states of a turn. The last three can be retried.
 const (
 	Queued    State = "queued"
-	Held      State = "held" // by a limit
+	Held      State = "held" // by a limit, or while its agent or its sender is missing from config.yaml
 	Running   State = "running"
 	Offered   State = "offered" // in a pull agent's inbox
 	Waiting   State = "waiting" // ended, but its request waits on a colleague

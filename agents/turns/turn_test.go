@@ -188,8 +188,7 @@ func TestRemovingAnAgentTellsWhoWasWaiting(t *testing.T) {
 	r.must(r.Configure(t.Context(), nil, Limits{}))
 	r.mail("scout", "t", "routed just before")
 	for _, agent := range []string{"scout", "desk"} {
-		_, err := r.CancelFor(t.Context(), agent)
-		r.must(err)
+		r.must(r.db.Write(t.Context(), func(tx *store.Tx) error { return r.CancelFor(tx, agent) }))
 	}
 	receive(t, c.ctx.Done(), "the turn to stop")
 	r.wantMail("notice: scout was removed", "notice: scout was removed", "notice: scout was removed", "notice: desk was removed")
@@ -203,9 +202,9 @@ func TestAMistypedNameHoldsAnAgentsQueue(t *testing.T) {
 	r.must(r.Configure(t.Context(), []Agent{run("scuot")}, Limits{}))
 	c.answer("first")
 	contains(t, r.await(TurnHeld).Text, "scout is not in config.yaml")
-	removed, err := r.Removed(t.Context())
+	removed, err := r.Removed(t.Context(), r.db)
 	r.must(err)
-	equal(t, strings.Join(removed, " "), "scout")
+	equal(t, fmt.Sprint(removed), "map[scout:1]")
 
 	r.must(r.Configure(t.Context(), []Agent{run("scout")}, Limits{}))
 	r.turn("scout", "queued").answer("second")

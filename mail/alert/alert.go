@@ -28,11 +28,8 @@ const (
 	lookEvery = time.Minute
 )
 
-// Limited is the kind of alert for requests that a limit holds. That is no fault, so the list of problems leaves it out.
-const Limited health.Kind = "limit"
-
 func urgent(kind health.Kind) bool {
-	return kind == health.Failing || kind == health.Schedule || kind == Limited
+	return kind == health.Failing || kind == health.Schedule || kind == health.Limit
 }
 
 // Options are an alerter's parts.

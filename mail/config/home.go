@@ -2,7 +2,9 @@ package config
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -67,6 +69,7 @@ func (h Home) Create() error {
 func (h Home) ConfigFile() string { return filepath.Join(h.Config, "config.yaml") }
 func (h Home) Database() string   { return filepath.Join(h.State, "correo.db") }
 func (h Home) Secrets() string    { return filepath.Join(h.State, "secrets.json") }
+func (h Home) Generation() string { return filepath.Join(h.State, "generation") }
 func (h Home) Lock() string       { return filepath.Join(h.State, "engine.lock") }
 func (h Home) Socket() string     { return filepath.Join(h.State, "control.sock") }
 func (h Home) Work() string       { return filepath.Join(h.State, "agents") }
@@ -83,4 +86,19 @@ func (h Home) Path(path string) string {
 		return path
 	}
 	return filepath.Join(h.Config, path)
+}
+
+// HasSettings reports whether config.yaml is there, and not empty. One that cannot be read counts.
+func (h Home) HasSettings() bool {
+	info, err := os.Stat(h.ConfigFile())
+	if err != nil {
+		return !errors.Is(err, fs.ErrNotExist)
+	}
+	return info.Size() > 0
+}
+
+// HasDatabase reports whether the database is there.
+func (h Home) HasDatabase() bool {
+	_, err := os.Stat(h.Database())
+	return !errors.Is(err, fs.ErrNotExist)
 }

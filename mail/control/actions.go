@@ -3,11 +3,10 @@ package control
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
-	"path/filepath"
-	"runtime"
-	"strings"
 
+	"correo/agents/bug"
 	"correo/agents/remedy"
 )
 
@@ -74,6 +73,7 @@ var actions = map[string]action{
 	"DiscardDraft":        withArgument(Operator.DiscardDraft),
 	"Replies":             withoutArgument(Operator.Replies),
 	"RetrySend":           withArgument(Operator.RetrySend),
+	"RetryAllSends":       withoutArgument(Operator.RetryAllSends),
 
 	"Search":     withArgument(Operator.Search),
 	"Keys":       withoutArgument(Operator.Keys),
@@ -120,25 +120,17 @@ func encoded(result any, err error) (json.RawMessage, error) {
 }
 
 // dispatch runs the action that a request names.
-func dispatch(ctx context.Context, operator Operator, req callRequest) (_ json.RawMessage, err error) {
-	defer func() {
-		if bug := recover(); bug != nil {
-			err = remedy.Wrap(fmt.Errorf("%s failed on a bug in Correo: %v, at %s", req.Action, bug, panicSite()), "the engine goes on; please report this")
-		}
-	}()
+func dispatch(ctx context.Context, operator Operator, req callRequest) (result json.RawMessage, err error) {
 	do, known := actions[req.Action]
 	if !known {
 		return nil, remedy.Wrap(fmt.Errorf("the running engine does not know %q", req.Action), "restart it with this version of Correo")
 	}
-	return do(ctx, operator, req)
-}
-
-// panicSite names the code that panicked. It is called from the deferred function that recovers.
-func panicSite() string {
-	callers := make([]uintptr, 16)
-	for frames := runtime.CallersFrames(callers[:runtime.Callers(3, callers)]); ; {
-		if frame, more := frames.Next(); !more || !strings.HasPrefix(frame.Function, "runtime.") {
-			return fmt.Sprintf("%s:%d", filepath.Base(frame.File), frame.Line)
-		}
+	err = bug.Catch(func() (err error) {
+		result, err = do(ctx, operator, req)
+		return err
+	})
+	if _, panicked := errors.AsType[*bug.Error](err); panicked {
+		return nil, remedy.Wrap(fmt.Errorf("%s failed on %w", req.Action, err), "the engine goes on; please report this")
 	}
+	return result, err
 }

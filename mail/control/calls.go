@@ -147,6 +147,10 @@ func (c Client) RetrySend(ctx context.Context, reply int64) (Outcome, error) {
 	return call[Outcome](ctx, c, "RetrySend", reply)
 }
 
+func (c Client) RetryAllSends(ctx context.Context) (Outcome, error) {
+	return call[Outcome](ctx, c, "RetryAllSends", none{})
+}
+
 func (c Client) Search(ctx context.Context, in directory.Query) ([]directory.Match, error) {
 	return call[[]directory.Match](ctx, c, "Search", in)
 }

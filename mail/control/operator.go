@@ -48,7 +48,7 @@ type Operator interface {
 	// Allow adds one entry or a pasted list. address.ParseList tells beforehand
 	// whether there is a domain among them.
 	Allow(ctx context.Context, entries string) (Outcome, error)
-	// Deny removes entries, and cancels what their senders have waiting.
+	// Deny removes entries, cancels what their senders have waiting, and says what that was.
 	Deny(ctx context.Context, entries string) (Outcome, error)
 	// Dropped lists the most recent messages behind one counter, newest first.
 	Dropped(context.Context, feed.DropKey) ([]feed.Dropped, error)
@@ -127,6 +127,8 @@ type Operator interface {
 	Replies(context.Context) ([]outbox.Entry, error)
 	// RetrySend takes an outbox entry's ID.
 	RetrySend(ctx context.Context, reply int64) (Outcome, error)
+	// RetryAllSends sends every reply that has failed or is waiting.
+	RetryAllSends(context.Context) (Outcome, error)
 
 	Search(context.Context, directory.Query) ([]directory.Match, error)
 	// Keys lists the join keys and verification tokens in force.

@@ -23,7 +23,8 @@ import (
 	"correo/mail/watch"
 )
 
-const mailboxAddress = "agents@correo.test"
+// Address is the embedded mailbox's.
+const Address = "agents@correo.test"
 
 // CertificateFile is where, in the home's state folder, the intake's own certificate is written.
 const CertificateFile = "intake.pem"
@@ -71,7 +72,7 @@ func Start(o Options) (_ *Mailbox, err error) {
 	if m.listener, err = net.Listen("tcp", o.Listen); err != nil {
 		return nil, remedy.Wrap(fmt.Errorf("take SMTP: %w", err), "choose another address with --smtp-listen")
 	}
-	m.provider, err = loopback.Start(loopback.Options{Accounts: []loopback.Account{{Address: mailboxAddress, Password: m.password}}, Delivering: m.keeper.hold})
+	m.provider, err = loopback.Start(loopback.Options{Accounts: []loopback.Account{{Address: Address, Password: m.password}}, Delivering: m.keeper.hold})
 	if err != nil {
 		m.listener.Close()
 		return nil, err
@@ -91,13 +92,13 @@ func (m *Mailbox) Close() {
 
 // Config is what stands in for the mailbox of config.yaml.
 func (m *Mailbox) Config() config.Mailbox {
-	return config.Mailbox{Address: mailboxAddress, IMAP: m.provider.IMAP, SMTP: m.provider.SMTP, Authserv: loopback.Authserv}
+	return config.Mailbox{Address: Address, IMAP: m.provider.IMAP, SMTP: m.provider.SMTP, Authserv: loopback.Authserv}
 }
 
 // Account is how to sign in to one of its servers.
 func (m *Mailbox) Account(protocol signin.Protocol) (signin.Account, error) {
 	server, err := signin.ParseServer(protocol, m.Config().Server(protocol))
-	return signin.Account{Server: server, Login: mailboxAddress, Roots: m.provider.Cert.Client().RootCAs, Credential: signin.Password(m.password)}, err
+	return signin.Account{Server: server, Login: Address, Roots: m.provider.Cert.Client().RootCAs, Credential: signin.Password(m.password)}, err
 }
 
 // Begin starts taking mail, which runs routes. It forgets the last embedded mailbox, whose
@@ -110,10 +111,10 @@ func (m *Mailbox) Begin(ctx context.Context, home config.Home, db *store.DB, run
 		}
 	}
 	err := db.Write(ctx, func(tx *store.Tx) error {
-		if err := watch.Forget(tx, mailboxAddress); err != nil {
+		if err := watch.Forget(tx, Address); err != nil {
 			return err
 		}
-		return watch.Empty().Save(tx, mailboxAddress)
+		return watch.Empty().Save(tx, Address)
 	})
 	if err == nil {
 		m.provider.Intake(m.listener, m.tls, func(recipients []string) ([]string, error) { return runs.Route(ctx, recipients) })
@@ -129,8 +130,8 @@ func (m *Mailbox) Finish(tag string, r receipt.Receipt) (err error) {
 		}
 	}
 	// What has not been read yet stays, to be counted as a copy or as late. That brings it here again.
-	if read, _ := watch.LastRead(context.Background(), m.db, mailboxAddress); read > 0 {
-		_ = m.provider.Purge(strings.Replace(mailboxAddress, "@", "+"+tag+"@", 1), read) // at worst it stays in memory
+	if read, _ := watch.LastRead(context.Background(), m.db, Address); read > 0 {
+		_ = m.provider.Purge(strings.Replace(Address, "@", "+"+tag+"@", 1), read) // at worst it stays in memory
 	}
 	if err != nil {
 		return fmt.Errorf("keep the mail of run %s: %w", r.RunID, err)

@@ -11,6 +11,7 @@ import (
 	"correo/agents/attachment"
 	"correo/agents/inbox"
 	"correo/agents/question"
+	"correo/agents/refusal"
 	"correo/agents/store"
 	"correo/agents/textutil"
 	"correo/mail/feed"
@@ -28,29 +29,68 @@ type arrival struct {
 	tx       *store.Tx
 	settings *settings.Snapshot
 	words    words
+	// beforeRestore marks mail that may have been acted on already, before a backup was put back.
+	beforeRestore bool
 	// fresh is set by /new, and refuses by a reply that is no "yes" to a permission.
 	fresh   bool
 	refuses question.Question
 }
 
-// admit takes in a message that passed the gate: as words to Correo, as the answer to a
-// question, or else as a request for each of its agents.
+// failuresBeforeNotice is about half a minute of tries, after which a sender is told of the delay.
+const failuresBeforeNotice = 5
+
+// admit is the outcome of a message that passed the gate.
 func (e *Exchange) admit(ctx context.Context, s *settings.Snapshot, m *watch.Message, v gate.Verdict) watch.Outcome {
-	return watch.Outcome{Seen: watch.Seen, Urgent: true, Commit: func(tx *store.Tx) error {
-		a := &arrival{Verdict: v, ctx: ctx, tx: tx, settings: s, words: readWords(v.Message)}
-		a.Message = new(*v.Message) // its text may lose the words to Correo, and the transaction may be tried again
-		done, err := e.obey(a)
-		if err == nil && !done && a.words.word == "" {
-			done, err = e.answerQuestion(a)
+	arrive := func(tx *store.Tx) *arrival {
+		a := &arrival{Verdict: v, ctx: ctx, tx: tx, settings: s, beforeRestore: e.restore.Precedes(m.Received)}
+		a.Message = new(*v.Message) // its text may lose the words to Correo
+		return a
+	}
+	outcome := watch.Outcome{Seen: watch.Seen, Urgent: true}
+	outcome.Commit = func(tx *store.Tx) error {
+		failure, err := tx.Try(func() error { return e.takeIn(arrive(tx), m) })
+		if err != nil {
+			return err
 		}
-		for i := 0; err == nil && !done && i < len(v.Agents); i++ {
-			var request int64
-			if request, err = e.request(a, v.Agents[i]); m.Forced {
-				tx.AfterCommit(func() { e.feed.JudgedAgain(s.Mailbox.Address, m.Place, request) })
-			}
+		if refusal.KindOf(failure) != 0 {
+			failure = e.tell(arrive(tx), "Your mail has changed nothing: "+failure.Error()+".")
 		}
-		return cmp.Or(err, thread.MarkJudged(tx, v.Keys, true))
-	}}
+		if failure != nil {
+			return fmt.Errorf("take in the mail from %s: %w", v.From, failure)
+		}
+		return thread.MarkJudged(tx, v.Keys, true)
+	}
+	if m.Attempts == failuresBeforeNotice {
+		outcome.Failed = func(tx *store.Tx) error {
+			return e.tell(arrive(tx), "Correo could not take in your mail, through a fault of its own. It keeps trying, and its operator can see why.")
+		}
+	}
+	return outcome
+}
+
+// takeIn takes a mail as words to Correo, as the answer to a question, or else as a request for each of its agents.
+func (e *Exchange) takeIn(a *arrival, m *watch.Message) error {
+	a.words = readWords(a.Message)
+	done, err := e.obey(a)
+	if err != nil || done {
+		return err
+	}
+	if a.words.word == "" {
+		done, err = e.answerQuestion(a)
+		if err != nil || done {
+			return err
+		}
+	}
+	for _, agent := range a.Agents {
+		request, err := e.request(a, agent)
+		if err != nil {
+			return err
+		}
+		if m.Forced {
+			a.tx.AfterCommit(func() { e.feed.JudgedAgain(a.settings.Mailbox.Address, m.Place, request) })
+		}
+	}
+	return nil
 }
 
 // join puts the message in an agent's conversation. seen is false if it rests on mail that the agent has not had.

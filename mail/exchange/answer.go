@@ -73,13 +73,16 @@ func (w *Mailer) explain(tx *store.Tx, request inbox.Message, o thread.Original,
 	return err
 }
 
-// perRecipient returns o, or where it begins a thread, a copy of it for each recipient who is on the list.
+// perRecipient returns o, or where it begins a thread, a copy of it for each recipient who is on
+// the list. If none is, each gets one, for the outbox to hold: the mail would otherwise be lost.
 func (w *Mailer) perRecipient(o thread.Original) (all []thread.Original) {
 	if len(o.To) == 0 {
 		return []thread.Original{o}
 	}
+	noneListed := !slices.ContainsFunc(o.To, w.settings.Lists)
 	for _, recipient := range o.To {
-		if o.Sender, o.Entry = recipient, recipient; w.settings.Lists(recipient) {
+		if noneListed || w.settings.Lists(recipient) {
+			o.Sender, o.Entry = recipient, recipient
 			all = append(all, o)
 		}
 	}
@@ -141,12 +144,15 @@ func (w *Mailer) SendPutOff(ctx context.Context, db *store.DB, now time.Time) er
 	}
 	return db.Write(ctx, func(tx *store.Tx) error {
 		due, err := notice.Due(tx, now)
+		if err != nil {
+			return err
+		}
 		for _, n := range due {
-			if err == nil && w.settings.Lists(n.Original.Sender) {
-				err = w.sendNotice(tx, n)
+			if err := w.sendNotice(tx, n); err != nil {
+				return err
 			}
 		}
-		return err
+		return nil
 	})
 }
 

@@ -29,8 +29,23 @@ func (w *Mailer) Ask(tx *store.Tx, q question.Question) error {
 	} else {
 		item.Thread, item.Mail = q.Thread, w.replyTo(o, permissionText(q))
 	}
-	return cmp.Or(err, notice.Withdraw(tx, q.Request), question.Mailed(tx, q.ID, item.Mail.MessageID), w.send(tx, item))
+	if err != nil {
+		return err
+	}
+	if q.AfterRestore {
+		item.Mail.Markdown = askedAfterRestore + item.Mail.Markdown
+	}
+	if err := notice.Withdraw(tx, q.Request); err != nil {
+		return err
+	}
+	if err := question.Mailed(tx, q.ID, item.Mail.MessageID); err != nil {
+		return err
+	}
+	return w.send(tx, item)
 }
+
+const askedAfterRestore = "Correo was restored from a backup, so an earlier answer to this no longer counts. " +
+	"It may have been carried out already: check that before you answer again.\n\n"
 
 func permissionText(q question.Question) string {
 	return fmt.Sprintf("%s:\n\n%s\n\nReply yes or no.\n\n"+

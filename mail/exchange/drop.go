@@ -33,20 +33,20 @@ func (e *Exchange) drop(s *settings.Snapshot, m *watch.Message, v gate.Verdict) 
 	if v.Reason == gate.NotListed && v.Pairing == 0 { // so that moving it after an allow does not let it in
 		outcome.Seen = watch.Barred
 	}
-	outcome.Commit = func(tx *store.Tx) error {
-		tx.AfterCommit(func() {
-			if m.Forced {
-				e.feed.JudgedAgain(sample.Mailbox, m.Place, 0)
-			}
-			id := e.feed.Drop(sample, func() bool { _, automatic := m.Header.Automatic(); return automatic })
-			if v.Pairing != 0 {
-				e.pairingFailure.Store(&PairingFailure{Why: fmt.Sprintf("A mail from %s was dropped. %s", v.From, v.Why), Drop: id, Cure: v.Cure})
-				e.feed.Touch()
-			}
-		})
-		if !proven {
-			return nil
+	outcome.Committed = func() {
+		if m.Forced {
+			e.feed.JudgedAgain(sample.Mailbox, m.Place, 0)
 		}
+		id := e.feed.Drop(sample, func() bool { _, automatic := m.Header.Automatic(); return automatic })
+		if v.Pairing != 0 {
+			e.pairingFailure.Store(&PairingFailure{Why: fmt.Sprintf("A mail from %s was dropped. %s", v.From, v.Why), Drop: id, Cure: v.Cure})
+			e.feed.Touch()
+		}
+	}
+	if !proven {
+		return outcome
+	}
+	outcome.Commit = func(tx *store.Tx) error {
 		if err := e.explainDrop(tx, s, v); err != nil {
 			return err
 		}
@@ -96,11 +96,8 @@ func (e *Exchange) inJunk(s *settings.Snapshot, m *watch.Message, v gate.Verdict
 		return watch.Outcome{}
 	}
 	text := fmt.Sprintf("mail from %s is in %s, unread: %q. If it is genuine, move it to the inbox", v.From, m.Folder, s.Gate.Phrase.Remove(m.Header.Subject()))
-	return watch.Outcome{Commit: func(tx *store.Tx) error {
-		tx.AfterCommit(func() {
-			e.feed.Update("junk "+v.From.String(), feed.Event{Source: "email", Kind: feed.Note, Level: feed.Warning, Text: text, Count: 1})
-		})
-		return nil
+	return watch.Outcome{Committed: func() {
+		e.feed.Update("junk "+v.From.String(), feed.Event{Source: "email", Kind: feed.Note, Level: feed.Warning, Text: text, Count: 1})
 	}}
 }
 

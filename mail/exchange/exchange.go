@@ -22,6 +22,7 @@ import (
 	"correo/mail/outbox"
 	"correo/mail/receipt"
 	"correo/mail/request"
+	"correo/mail/restore"
 	"correo/mail/settings"
 )
 
@@ -37,6 +38,7 @@ type Exchange struct {
 	outbox    *outbox.Outbox
 	receipts  *receipt.Service
 	feed      *feed.Feed
+	restore   *restore.Guard
 
 	pairingFailure atomic.Pointer[PairingFailure]
 }
@@ -44,11 +46,11 @@ type Exchange struct {
 // New joins an exchange to its parts.
 func New(
 	db *store.DB, live *settings.Live, in *inbox.Inbox, scheduler *turns.Scheduler, requests *request.Tracker, schedules *schedule.Service,
-	mailer *Mailer, queue *outbox.Outbox, receipts *receipt.Service, events *feed.Feed,
+	mailer *Mailer, queue *outbox.Outbox, receipts *receipt.Service, events *feed.Feed, guard *restore.Guard,
 ) *Exchange {
 	return &Exchange{
 		db: db, settings: live, inbox: in, turns: scheduler, requests: requests, schedules: schedules,
-		mailer: mailer, outbox: queue, receipts: receipts, feed: events,
+		mailer: mailer, outbox: queue, receipts: receipts, feed: events, restore: guard,
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"correo/mail/address"
 	"correo/mail/gate"
 	"correo/mail/message"
+	"correo/mail/restore"
 	"correo/mail/thread"
 	"correo/mail/watch"
 )
@@ -38,7 +39,7 @@ func (e *Exchange) judge(ctx context.Context, m *watch.Message, bounces bool) (_
 		return e.observe(ctx, s, m, runs)
 	case wanted:
 		v, err = s.Gate.Judge(&gate.Mail{
-			Header: m.Header, Size: m.Size, Body: m.Body, Memory: memory{ctx, e.db, m}, LastTry: m.Attempts >= watch.MaxAttempts,
+			Header: m.Header, Size: m.Size, Body: m.Body, Memory: memory{ctx, e.db, m, e.restore}, LastTry: m.Attempts >= watch.MaxAttempts,
 		})
 	}
 	// Pairing stays open for a mail that a setting would let in, since every later one would be dropped too.
@@ -63,6 +64,7 @@ type memory struct {
 	ctx     context.Context
 	db      *store.DB
 	message *watch.Message
+	restore *restore.Guard
 }
 
 func (m memory) Judged(keys []gate.Key) (bool, error) {
@@ -76,6 +78,9 @@ func (m memory) Judged(keys []gate.Key) (bool, error) {
 func (m memory) Continues(h message.Header) ([]string, error) { return thread.Agents(m.ctx, m.db, h) }
 
 func (m memory) Codes(from address.Address) (codes []string, err error) {
+	if m.restore.Precedes(m.message.Received) {
+		return nil, nil
+	}
 	open, err := openConfirmations(m.ctx, m.db, from.String())
 	for _, q := range open {
 		codes = append(codes, q.Code)

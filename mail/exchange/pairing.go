@@ -3,6 +3,8 @@ package exchange
 import (
 	"cmp"
 	"context"
+	"database/sql"
+	"errors"
 
 	"correo/agents/store"
 	"correo/mail/address"
@@ -19,29 +21,34 @@ const PairingSchema = `CREATE TABLE phrases (id INTEGER PRIMARY KEY, phrase TEXT
 // Phrases opens or closes pairing to match the list. It returns the open phrase,
 // if there is one, and the latest that were spent.
 func (e *Exchange) Phrases(ctx context.Context, listEmpty bool) (open gate.Phrase, spent []gate.Phrase, err error) {
-	latest := func(spent bool) ([]gate.Phrase, error) {
-		return store.All(ctx, e.db, store.Column[gate.Phrase], `SELECT phrase FROM phrases WHERE spent = ? ORDER BY id DESC LIMIT 10`, spent)
-	}
-	current, err := latest(false)
-	if err == nil && listEmpty != (len(current) > 0) {
-		err = e.db.Write(ctx, func(tx *store.Tx) (err error) {
-			if listEmpty {
-				current = []gate.Phrase{gate.NewPhrase()}
-				_, err = tx.Exec(`INSERT INTO phrases VALUES (NULL, ?, false)`, current[0])
-			} else {
-				_, err = tx.Exec(`UPDATE phrases SET spent = true`)
-			}
-			return err
-		})
-	}
+	err = e.db.Write(ctx, func(tx *store.Tx) (err error) {
+		if listEmpty {
+			open, err = e.openPairing(ctx, tx)
+		} else {
+			_, err = tx.Exec(`UPDATE phrases SET spent = true WHERE NOT spent`)
+		}
+		return err
+	})
 	if err != nil {
 		return "", nil, err
 	}
-	if listEmpty {
-		open = current[0]
-	}
-	spent, err = latest(true)
+	spent, err = store.All(ctx, e.db, store.Column[gate.Phrase], `SELECT phrase FROM phrases WHERE spent ORDER BY id DESC LIMIT 10`)
 	return open, spent, err
+}
+
+// openPairing returns the open phrase, and makes one if there is none. A command that only
+// reads makes none, since it could not keep it.
+func (e *Exchange) openPairing(ctx context.Context, tx *store.Tx) (gate.Phrase, error) {
+	open, err := store.Column[gate.Phrase](tx.QueryRowContext(ctx, `SELECT phrase FROM phrases WHERE NOT spent ORDER BY id DESC LIMIT 1`))
+	if !errors.Is(err, sql.ErrNoRows) {
+		return open, err
+	}
+	if e.db.IsPreview() {
+		return "", nil
+	}
+	open = gate.NewPhrase()
+	_, err = tx.Exec(`INSERT INTO phrases VALUES (NULL, ?, false)`, open)
+	return open, err
 }
 
 // pair puts the sender of the phrase on the list, which spends it. After a crash

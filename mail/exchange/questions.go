@@ -1,13 +1,11 @@
 package exchange
 
 import (
-	"cmp"
 	"strings"
 	"time"
 
 	"correo/agents/inbox"
 	"correo/agents/question"
-	"correo/agents/refusal"
 	"correo/agents/turns"
 	"correo/mail/notice"
 	"correo/mail/thread"
@@ -34,18 +32,34 @@ func (e *Exchange) answerQuestion(a *arrival) (done bool, err error) {
 		return false, err
 	}
 	mustAnswer := a.words.isVerdict() || q.Kind == question.Review // or else it may be a request of its own
+	stale := a.beforeRestore && a.words.isConsent()
 	switch outcome := q.OutcomeAt(time.Now()); {
+	case q.ID == 0 && stale:
+		return true, e.tell(a, staleConsent)
 	case q.ID == 0:
 	case q.Addressee != a.From.String() && mustAnswer:
 		return true, e.tell(a, "That question was put to someone else, and only they can answer it. Your reply has changed nothing.")
 	case outcome != "" && mustAnswer:
 		return true, e.tell(a, "That question was "+string(outcome)+", so your reply has changed nothing.")
+	case stale:
+		return true, e.askAgain(a, q)
 	case q.Kind == question.Review:
 		return true, e.review(a, q)
 	case q.Kind == question.Permission && a.words.soleLine == "yes":
 		return true, e.turns.DecideTx(a.tx, q.ID, true, "")
 	}
 	return e.refuse(a)
+}
+
+const staleConsent = "Correo was restored from a backup after this reply came, so it cannot tell whether it has acted on it. Nothing is done a second time."
+
+// askAgain answers a "yes" or a "send" from before a restore with the question itself.
+func (e *Exchange) askAgain(a *arrival, q question.Question) error {
+	if q.Kind == question.Signer {
+		return e.tell(a, staleConsent)
+	}
+	q.AfterRestore = true
+	return e.mailer.Ask(a.tx, q)
 }
 
 // refuse takes any other words from the person who was asked, anywhere in the conversation, as a refusal.
@@ -72,19 +86,22 @@ func (e *Exchange) refuse(a *arrival) (done bool, err error) {
 	return false, nil
 }
 
+// review carries out a reviewer's reply, and confirms it.
 func (e *Exchange) review(a *arrival, q question.Question) (err error) {
 	var text string
-	switch note := a.settings.Conceal(a.Message.Text); a.words.soleLine {
+	switch a.words.soleLine {
 	case "send":
-		text, err = "The draft is sent.", e.turns.SendDraftTx(a.tx, q.About)
+		text = "The draft is sent."
+		err = e.turns.SendDraftTx(a.tx, q.About)
 	case "discard":
-		text, err = "The draft is discarded, and nothing is mailed.", e.turns.DiscardDraftTx(a.tx, q.About)
+		text = "The draft is discarded, and nothing is mailed."
+		err = e.turns.DiscardDraftTx(a.tx, q.About)
 	default:
 		text = "The draft has gone back to " + q.Agent + " with your note. You will get the next one."
-		err = e.turns.RedoDraftTx(a.tx, q.About, inbox.Party{Kind: inbox.Email, ID: q.Addressee}, note)
+		err = e.turns.RedoDraftTx(a.tx, q.About, inbox.Party{Kind: inbox.Email, ID: q.Addressee}, a.settings.Conceal(a.Message.Text))
 	}
-	if refusal.KindOf(err) != 0 {
-		text, err = "Your reply has changed nothing: "+err.Error()+".", nil
+	if err != nil {
+		return err
 	}
-	return cmp.Or(err, e.mailer.notify(a.tx, notice.Notice{Original: originalOf(a.settings, a.Verdict, q.Agent), Text: text, Class: notice.Routine}))
+	return e.mailer.notify(a.tx, notice.Notice{Original: originalOf(a.settings, a.Verdict, q.Agent), Text: text, Class: notice.Routine})
 }

@@ -18,7 +18,7 @@ func (e *Exchange) Recall(ctx context.Context, m *watch.Message, seen watch.Seen
 		return v, false, nil
 	}
 	m.Forced = true // so that only an admitted copy makes it a duplicate
-	v, err = g.Judge(&gate.Mail{Header: m.Header, Size: m.Size, Body: m.Body, Memory: memory{ctx, e.db, m}, LastTry: true})
+	v, err = g.Judge(&gate.Mail{Header: m.Header, Size: m.Size, Body: m.Body, Memory: memory{ctx, e.db, m, e.restore}, LastTry: true})
 	if v.Reason == gate.Duplicate {
 		return gate.Verdict{}, true, err
 	}

@@ -62,3 +62,6 @@ func readWords(m *message.Message) (w words) {
 func (w words) isVerdict() bool {
 	return slices.Contains([]string{"yes", "no", "send", "discard"}, w.soleLine)
 }
+
+// isConsent reports whether the words would let something happen that cannot be taken back.
+func (w words) isConsent() bool { return w.soleLine == "yes" || w.soleLine == "send" }

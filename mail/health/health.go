@@ -25,19 +25,24 @@ const (
 	Connecting Kind = "connecting" // which passes by itself
 	Reading    Kind = "reading"
 	Sending    Kind = "sending"
+	Deferred   Kind = "deferred" // a mail cannot be taken in, and is tried again
 	Config     Kind = "config"
 	Queue      Kind = "queue"    // turns cannot be started or stored
+	Limit      Kind = "limit"    // a daily limit holds every new request
 	Failing    Kind = "agent"    // its turns fail
 	Unready    Kind = "unready"  // an agent lacks its program, folder or key
-	Removed    Kind = "removed"  // requests are held for an agent that an edit has removed
-	Unlisted   Kind = "unlisted" // a setting names an address that may not be written to
+	Removed    Kind = "removed"  // work is held for an agent that an edit has removed
+	Unlisted   Kind = "unlisted" // work is held for someone who is off the list, or a setting names them
 	Schedule   Kind = "schedule" // one has paused itself
 	API        Kind = "api"
 	Metrics    Kind = "metrics"
 	Pruning    Kind = "pruning"
 )
 
-var order = []Kind{Stopped, Database, NoMailbox, Connecting, Reading, Sending, Config, Queue, Failing, Unready, Removed, Unlisted, Schedule, API, Metrics, Pruning}
+var order = []Kind{
+	Stopped, Database, NoMailbox, Connecting, Reading, Sending, Deferred, Config, Queue, Limit,
+	Failing, Unready, Removed, Unlisted, Schedule, API, Metrics, Pruning,
+}
 
 // HasOwnField reports whether the status shows this kind in a field of its own.
 func (k Kind) HasOwnField() bool {

@@ -80,6 +80,17 @@ func Withdraw(tx *store.Tx, request int64) error {
 	return err
 }
 
+// Recipients returns the recipient of each notice that is put off.
+func Recipients(ctx context.Context, q store.Querier) ([]string, error) {
+	return store.All(ctx, q, store.Column[string], `SELECT sender FROM notices_put_off`)
+}
+
+// GiveUpOn forgets what was put off for someone who is off the list.
+func GiveUpOn(tx *store.Tx, recipient string) error {
+	_, err := tx.Exec(`DELETE FROM notices_put_off WHERE sender = ?`, recipient)
+	return err
+}
+
 // Waiting reports whether any notice is put off.
 func Waiting(ctx context.Context, q store.Querier) (bool, error) {
 	return store.Column[bool](q.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM notices_put_off)`))

@@ -12,6 +12,7 @@ import (
 	"correo/agents/turns"
 	"correo/mail/account"
 	"correo/mail/config"
+	"correo/mail/config/absent"
 	"correo/mail/control"
 	"correo/mail/settings"
 )
@@ -22,11 +23,12 @@ type Agents struct {
 	credentials *account.Credentials
 	turns       *turns.Scheduler
 	tokens      *Directory
+	absent      *absent.Keeper
 }
 
 // NewAgents joins those actions to their parts.
-func NewAgents(live *settings.Live, credentials *account.Credentials, scheduler *turns.Scheduler, tokens *Directory) *Agents {
-	return &Agents{live, credentials, scheduler, tokens}
+func NewAgents(live *settings.Live, credentials *account.Credentials, scheduler *turns.Scheduler, tokens *Directory, keeper *absent.Keeper) *Agents {
+	return &Agents{live, credentials, scheduler, tokens, keeper}
 }
 
 func agentIn(c *config.Config, name string) (*config.Agent, error) {
@@ -103,14 +105,18 @@ func (o *Agents) RemoveAgent(ctx context.Context, name string) (control.Outcome,
 		}
 		return err
 	})
-	// An edit by hand may have removed it already, and left its requests held.
-	if removed, _ := o.turns.Removed(ctx); err != nil && !slices.Contains(removed, name) {
+	// An edit by hand may have removed it already, and left its work held.
+	if removed, _ := o.absent.Agents(ctx); err != nil && !slices.Contains(removed, name) {
 		return control.Outcome{}, err
 	}
-	if _, err := o.turns.CancelFor(ctx, name); err != nil {
-		return control.Outcome{}, remedy.Wrap(fmt.Errorf("%s is removed, but its requests are still held: %w", name, err), "remove it again")
+	ended, err := o.absent.EndAgent(ctx, name)
+	if err != nil {
+		return control.Outcome{}, remedy.Wrap(fmt.Errorf("%s is removed, but its work is still held: %w", name, err), "remove it again")
 	}
-	outcome := said("Removed %s. Anyone waiting on it is told, and further mail to it is dropped. To undo this, add it again.", name)
+	outcome := said("Removed %s. Further mail to it is dropped. To undo this, add it again.", name)
+	if ended != (absent.Work{}) {
+		outcome = said("Removed %s, and cancelled %s. Anyone waiting on it is told, and further mail to it is dropped.", name, ended)
+	}
 	if wasDefault && s != nil && s.Default() != "" {
 		outcome.Text += " Untagged mail now goes to " + s.Default() + "."
 	}

@@ -93,6 +93,8 @@ func (f *findings) addProblem(p health.Problem) {
 		name = "agent " + p.Subject
 	case health.Database, health.NoMailbox, health.Reading, health.Sending:
 		name = string(p.Kind)
+	case health.Deferred:
+		name = string(health.Reading)
 	}
 	if name != "engine" && slices.ContainsFunc(*f, func(c control.Check) bool { return c.Name == name && c.Result == control.Fail }) {
 		return
@@ -177,10 +179,13 @@ func checkProof(s *settings.Snapshot, f *findings) {
 	if len(*f) == before {
 		f.pass("proof", "senders are proven %s", how)
 	}
-	if s.Gate.Phrase != "" {
-		f.warn("list", "nobody may write yet", fmt.Sprintf("mail the phrase %s from another account, or run `correo allow ADDRESS`", s.Gate.Phrase))
-	} else {
+	switch {
+	case len(s.Allow) > 0:
 		f.pass("list", "%s may write", describeEntries(s.Allow))
+	case s.Gate.Phrase == "":
+		f.warn("list", "nobody may write yet", "start the engine to pair by mail, or run `correo allow ADDRESS`")
+	default:
+		f.warn("list", "nobody may write yet", fmt.Sprintf("mail the phrase %s from another account, or run `correo allow ADDRESS`", s.Gate.Phrase))
 	}
 }
 

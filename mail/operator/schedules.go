@@ -12,6 +12,7 @@ import (
 	"correo/agents/textutil"
 	"correo/mail/address"
 	"correo/mail/config"
+	"correo/mail/config/absent"
 	"correo/mail/control"
 	"correo/mail/feed"
 	"correo/mail/settings"
@@ -21,13 +22,14 @@ import (
 type Scheduling struct {
 	settings  *settings.Live
 	schedules *schedule.Service
+	absent    *absent.Keeper
 	feed      *feed.Feed
 	running   Running
 }
 
 // NewTimetable joins those actions to their parts.
-func NewTimetable(live *settings.Live, schedules *schedule.Service, events *feed.Feed, running Running) *Scheduling {
-	return &Scheduling{live, schedules, events, running}
+func NewTimetable(live *settings.Live, schedules *schedule.Service, keeper *absent.Keeper, events *feed.Feed, running Running) *Scheduling {
+	return &Scheduling{live, schedules, keeper, events, running}
 }
 
 // recipients reads the addresses that the operator typed, each of which must be on the list.
@@ -53,6 +55,11 @@ func (o *Scheduling) Schedules(ctx context.Context) ([]schedule.Schedule, error)
 }
 
 func (o *Scheduling) AddSchedule(ctx context.Context, s config.Schedule) (control.Outcome, error) {
+	// A new schedule does not take over the pause or the missed run of one that an edit has removed.
+	o.settings.Fresh(ctx)
+	if err := o.absent.EndSchedule(ctx, s.Name); err != nil {
+		return control.Outcome{}, err
+	}
 	return o.save(ctx, s, func(c *config.Config) (int, error) {
 		c.Schedules = append(c.Schedules, s)
 		return len(c.Schedules) - 1, nil
@@ -100,7 +107,10 @@ func (o *Scheduling) RemoveSchedule(ctx context.Context, name string) (control.O
 		}
 		return err
 	})
-	return done(o.feed, err, "Removed the schedule %s. A run that has begun still ends.", name)
+	if err != nil {
+		return control.Outcome{}, err
+	}
+	return done(o.feed, o.absent.EndSchedule(ctx, name), "Removed the schedule %s. A run that has begun still ends.", name)
 }
 
 func (o *Scheduling) RunSchedule(ctx context.Context, name string) (control.Outcome, error) {
@@ -122,6 +132,9 @@ func (o *Scheduling) ResumeSchedule(ctx context.Context, name string) (control.O
 }
 
 func (o *Scheduling) SetPreferences(ctx context.Context, p control.Preferences) (control.Outcome, error) {
+	if p == (control.Preferences{}) {
+		return alertsGoTo(o.settings.Fresh(ctx)), nil
+	}
 	if p.Alerts != nil && *p.Alerts != "" {
 		if _, err := recipients(o.settings.Fresh(ctx), *p.Alerts); err != nil {
 			return control.Outcome{}, err
@@ -134,5 +147,9 @@ func (o *Scheduling) SetPreferences(ctx context.Context, p control.Preferences) 
 	if err != nil {
 		return control.Outcome{}, err
 	}
-	return said("Alerts go to %s.", cmp.Or(s.Alerts, "nobody")), nil
+	return alertsGoTo(s), nil
+}
+
+func alertsGoTo(s *settings.Snapshot) control.Outcome {
+	return said("Alerts go to %s.", cmp.Or(s.Alerts, "nobody"))
 }

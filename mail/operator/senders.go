@@ -11,6 +11,7 @@ import (
 	"correo/agents/textutil"
 	"correo/mail/address"
 	"correo/mail/config"
+	"correo/mail/config/absent"
 	"correo/mail/control"
 	"correo/mail/discover"
 	"correo/mail/message"
@@ -21,11 +22,12 @@ import (
 type Senders struct {
 	settings *settings.Live
 	finder   discover.Finder
+	absent   *absent.Keeper
 }
 
 // NewSenders joins those actions to their parts.
-func NewSenders(live *settings.Live, finder discover.Finder) *Senders {
-	return &Senders{live, finder}
+func NewSenders(live *settings.Live, finder discover.Finder, keeper *absent.Keeper) *Senders {
+	return &Senders{live, finder, keeper}
 }
 
 // parseEntries reads what the operator typed, in its clean form and each entry once.
@@ -87,18 +89,42 @@ func entriesToType(entries []string) string {
 	return strings.Join(entries, " ")
 }
 
+// covers reports whether any of the entries stands for a person.
+func covers(entries config.Entries, person string) bool {
+	a, _ := address.FromSpec(person) // the zero address is on no list
+	_, covered := entries.List().Match(a)
+	return covered
+}
+
+// checkDeniable refuses an entry that is not on the list, unless an edit has taken it off and left work held.
+func checkDeniable(entries, list config.Entries, held []string) error {
+	for _, entry := range entries.Without(list) {
+		alone := config.Entries{entry}
+		if slices.ContainsFunc(held, func(person string) bool { return covers(alone, person) }) {
+			continue
+		}
+		if domain, ok := list.List().Match(address.Address(alone.List()[0])); ok {
+			return remedy.Wrap(fmt.Errorf("%s gets in under %s, and the list has no exceptions", entry, domain),
+				"deny that, and allow each person who should stay")
+		}
+		return remedy.Wrap(fmt.Errorf("%s is not on the list", entry), "`correo status` shows who is")
+	}
+	return nil
+}
+
 func (o *Senders) Deny(ctx context.Context, text string) (control.Outcome, error) {
 	entries, err := parseEntries(text)
 	if err != nil {
 		return control.Outcome{}, err
 	}
+	o.settings.Fresh(ctx)
+	held, err := o.absent.People(ctx)
+	if err != nil {
+		return control.Outcome{}, err
+	}
 	s, err := o.settings.Change(ctx, func(c *config.Config) error {
-		if absent := entries.Without(c.Allow); len(absent) > 0 {
-			if domain, ok := c.Allow.List().Match(address.Address(absent.List()[0])); ok {
-				return remedy.Wrap(fmt.Errorf("%s gets in under %s, and the list has no exceptions", absent[0], domain),
-					"deny that, and allow each person who should stay")
-			}
-			return remedy.Wrap(fmt.Errorf("%s is not on the list", absent[0]), "`correo status` shows who is")
+		if err := checkDeniable(entries, c.Allow, held); err != nil {
+			return err
 		}
 		c.Allow = c.Allow.Without(entries)
 		return nil
@@ -106,7 +132,14 @@ func (o *Senders) Deny(ctx context.Context, text string) (control.Outcome, error
 	if err != nil {
 		return control.Outcome{}, err
 	}
-	outcome := said("Took %s off the list, and cancelled anything waiting from there. To undo that, allow %s.", describeEntries(entries), entriesToType(entries))
+	ended, err := o.absent.EndPeople(ctx, func(person string) bool { return covers(entries, person) })
+	if err != nil {
+		return control.Outcome{}, remedy.Wrap(fmt.Errorf("took %s off the list, but their work is only held: %w", describeEntries(entries), err), "deny them again")
+	}
+	outcome := said("Took %s off the list. Nothing was waiting from there. To undo that, allow %s.", describeEntries(entries), entriesToType(entries))
+	if ended != (absent.Work{}) {
+		outcome = said("Took %s off the list, and cancelled %s. To let them write again, allow %s.", describeEntries(entries), ended, entriesToType(entries))
+	}
 	var covered []string
 	for _, entry := range entries.List() {
 		if domain, ok := s.Gate.Allow.Match(address.Address(entry)); ok {
@@ -145,8 +178,8 @@ func (o *Senders) RemoveAlias(ctx context.Context, text string) (control.Outcome
 	entries, err := parseEntries(text)
 	if err == nil {
 		_, err = o.settings.Change(ctx, func(c *config.Config) error {
-			if absent := entries.Without(c.Mailbox.Aliases); len(absent) > 0 {
-				return remedy.Wrap(fmt.Errorf("%s is not an alias", absent[0]), "`correo alias` lists them")
+			if unknown := entries.Without(c.Mailbox.Aliases); len(unknown) > 0 {
+				return remedy.Wrap(fmt.Errorf("%s is not an alias", unknown[0]), "`correo alias` lists them")
 			}
 			c.Mailbox.Aliases = c.Mailbox.Aliases.Without(entries)
 			return nil

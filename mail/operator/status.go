@@ -111,7 +111,7 @@ func (o *Monitor) mailboxStatus(s *settings.Snapshot) control.MailboxStatus {
 }
 
 func (o *Monitor) sendingStatus(ctx context.Context, s *settings.Snapshot, running bool) (status control.SendingStatus, err error) {
-	notes, failure := o.sending.Health()
+	notes, failure := o.sending.Health(ctx)
 	status = control.SendingStatus{Carrier: s.CarrierConfig(), State: control.SendingReady, Notes: notes}
 	if name := status.Carrier.Key; name != "" {
 		_, unset := o.credentials.Peek(name)

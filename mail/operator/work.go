@@ -3,6 +3,8 @@ package operator
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -78,7 +80,11 @@ func (o *Work) Conversation(ctx context.Context, t control.Thread) ([]control.Li
 }
 
 func (o *Work) CancelTurn(ctx context.Context, turn int64) (control.Outcome, error) {
-	return done(o.feed, o.turns.Cancel(ctx, turn), "Turn %d is cancelled, and whoever asked is told. Retry it to undo that.", turn)
+	err := o.turns.Cancel(ctx, turn)
+	if errors.Is(err, turns.ErrCancelNotStored) {
+		return done(o.feed, nil, "Turn %d is stopped. The disk is full, so that is recorded, and whoever asked is told, once there is room.", turn)
+	}
+	return done(o.feed, err, "Turn %d is cancelled, and whoever asked is told. Retry it to undo that.", turn)
 }
 
 func (o *Work) RetryTurn(ctx context.Context, turn int64) (control.Outcome, error) {
@@ -98,6 +104,24 @@ func (o *Work) Release(ctx context.Context, which turns.Selection) (control.Outc
 
 func (o *Work) RetrySend(ctx context.Context, id int64) (control.Outcome, error) {
 	return done(o.feed, o.outbox.Retry(ctx, id), "Reply %d will be sent again%s.", id, o.running.when())
+}
+
+func (o *Work) RetryAllSends(ctx context.Context) (control.Outcome, error) {
+	o.settings.Fresh(ctx)
+	retried, err := o.outbox.RetryAll(ctx)
+	text := "Nothing has failed or is waiting."
+	if retried.Sent > 0 {
+		text = fmt.Sprintf("%s will be sent again%s.", textutil.Count(retried.Sent, "mail"), o.running.when())
+	} else if retried != (outbox.Retried{}) {
+		text = "Nothing is sent again."
+	}
+	if retried.Unlisted > 0 {
+		text += fmt.Sprintf(" Left out: %s to people who are not on the list.", textutil.Count(retried.Unlisted, "mail"))
+	}
+	if retried.Bounced > 0 {
+		text += fmt.Sprintf(" Left out: %s that bounced, which `correo outbox retry ID` sends one at a time.", textutil.Count(retried.Bounced, "mail"))
+	}
+	return done(o.feed, err, "%s", text)
 }
 
 func (o *Work) Replies(ctx context.Context) ([]outbox.Entry, error) {

@@ -138,6 +138,27 @@ func (o *Outbox) update(tx *store.Tx, id int64, change func(*Entry) error) error
 	return err
 }
 
+// updateAll changes each entry that matches.
+func (o *Outbox) updateAll(tx *store.Tx, change func(*Entry), where string, args ...any) error {
+	ids, err := store.All(context.Background(), tx, store.Column[int64], `SELECT id FROM outbox WHERE `+where+` ORDER BY id`, args...)
+	if err != nil {
+		return err
+	}
+	for _, id := range ids {
+		err := o.update(tx, id, func(e *Entry) error {
+			change(e)
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// fail gives an entry up, until the operator retries it.
+func (e *Entry) fail(why string) { e.State, e.Detail, e.RetryAt = Failed, why, time.Time{} }
+
 func (o *Outbox) announce(tx *store.Tx, e Entry) {
 	if o.opts.Changed != nil {
 		tx.AfterCommit(func() { o.opts.Changed(e) })

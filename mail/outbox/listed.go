@@ -2,28 +2,65 @@ package outbox
 
 import (
 	"context"
-	"errors"
 	"slices"
+	"time"
 
 	"correo/agents/store"
-	"correo/mail/carrier"
 	"correo/mail/reply"
 )
 
-var errUnlisted = errors.New("its recipient is no longer on the list")
+// The details of a reply whose recipient is off the list.
+const (
+	heldUnlisted   = "held, since its recipient is not on the list"
+	failedUnlisted = "its recipient is no longer on the list"
+)
 
-// keepListed is the last look at the list before a mail leaves, however it came to be
-// queued. It refuses a mail to someone who is off the list, and takes such people out of Cc.
-func (o *Outbox) keepListed(ctx context.Context, id int64, m *reply.Mail) error {
-	unlisted := func(address string) bool { return o.opts.Listed != nil && !o.opts.Listed(address) }
-	if slices.ContainsFunc(m.To, unlisted) {
-		return &carrier.Error{Kind: carrier.Rejected, Recipient: true, Err: errUnlisted}
-	} else if !slices.ContainsFunc(m.Cc, unlisted) {
-		return nil
+// A held reply is queued, and has no time to be sent at.
+const isHeld = `state = 'queued' AND send_at = 0`
+
+func (o *Outbox) unlisted(address string) bool {
+	return o.opts.Listed != nil && !o.opts.Listed(address)
+}
+
+// keepListed is the last look at the list before a mail leaves, however it came to be queued.
+// It holds a mail to someone who is off the list, and takes such people out of Cc.
+func (o *Outbox) keepListed(ctx context.Context, id int64, m *reply.Mail) (held bool, err error) {
+	if !slices.ContainsFunc(slices.Concat(m.To, m.Cc), o.unlisted) {
+		return false, nil
 	}
-	m.Cc = slices.DeleteFunc(m.Cc, unlisted)
-	return o.db.Write(ctx, func(tx *store.Tx) error { // so that the copy in Sent is true
+	// The list is read again inside the transaction, so that [Outbox.ReleaseHeld] cannot miss this one.
+	err = o.db.Write(ctx, func(tx *store.Tx) error {
+		if held = slices.ContainsFunc(m.To, o.unlisted); held {
+			return o.update(tx, id, func(e *Entry) error {
+				if e.State == Queued {
+					e.Detail, e.RetryAt = heldUnlisted, time.Time{}
+				}
+				return nil
+			})
+		}
+		m.Cc = slices.DeleteFunc(m.Cc, o.unlisted) // also in the stored mail, so that the copy in Sent is true
 		_, err := tx.Exec(`UPDATE outbox_mail SET mail = json_set(mail, '$.cc', json(?)) WHERE id = ?`, store.JSON(&m.Cc), id)
 		return err
 	})
+	return held && err == nil, err
+}
+
+// ReleaseHeld sends the held replies whose recipients are back on the list.
+func (o *Outbox) ReleaseHeld(tx *store.Tx) error {
+	return o.updateAll(tx, func(e *Entry) {
+		if !slices.ContainsFunc(e.To, o.unlisted) {
+			e.Detail, e.RetryAt = "", time.Now()
+			tx.AfterCommit(o.toSend.Raise)
+		}
+	}, isHeld)
+}
+
+// Recipients returns the recipient of each reply that has yet to leave.
+func (o *Outbox) Recipients(ctx context.Context, q store.Querier) ([]string, error) {
+	return store.All(ctx, q, store.Column[string], `SELECT recipients ->> 0 FROM outbox WHERE state = 'queued'`)
+}
+
+// GiveUpOn fails the replies that have yet to leave for someone who is off the list.
+func (o *Outbox) GiveUpOn(tx *store.Tx, recipient string) error {
+	return o.updateAll(tx, func(e *Entry) { e.fail(failedUnlisted) }, `state = 'queued' AND recipients ->> 0 = ?`, recipient)
 }

@@ -106,29 +106,6 @@ func (o *Outbox) Run(ctx context.Context) {
 	o.sends.Wait()
 }
 
-// Retry sends a failed or bounced reply again, or a queued one now.
-func (o *Outbox) Retry(ctx context.Context, id int64) error {
-	return o.db.Write(ctx, func(tx *store.Tx) error {
-		now := time.Now()
-		return o.update(tx, id, func(e *Entry) error {
-			switch e.State {
-			case Failed, Bounced:
-				// A new date also makes it a new request to a carrier that drops repeats.
-				if _, err := tx.Exec(`UPDATE outbox_mail SET mail = json_set(mail, '$.date', ?) WHERE id = ?`, now.Format(time.RFC3339Nano), id); err != nil {
-					return err
-				}
-				e.State, e.Detail, e.Attempts, e.sent, e.trackAt, e.copyAt = Queued, "", 0, sending{}, time.Time{}, time.Time{}
-			case Queued:
-			default:
-				return fmt.Errorf("reply %d is %s, so sending it again would send it twice", id, e.State.Label())
-			}
-			e.RetryAt = now
-			tx.AfterCommit(func() { o.release(false) })
-			return nil
-		})
-	})
-}
-
 // Bounced records a delivery report that names one of messageIDs, and says
 // whether any of them is a reply's.
 func (o *Outbox) Bounced(tx *store.Tx, messageIDs []string, reason string, delayed bool) (matched bool, err error) {

@@ -105,7 +105,10 @@ func (o *Outbox) send(ctx context.Context, via carrier.Carrier, id int64, genera
 	var sent carrier.Sent
 	m, err := o.mail(ctx, id)
 	if err == nil {
-		err = o.keepListed(ctx, id, &m)
+		var held bool
+		if held, err = o.keepListed(ctx, id, &m); held {
+			return
+		}
 	}
 	if err == nil {
 		sent, err = via.Send(ctx, m)
@@ -117,15 +120,14 @@ func (o *Outbox) send(ctx context.Context, via carrier.Carrier, id int64, genera
 	if err != nil {
 		failure = failureOf(err)
 	}
-	if !errors.Is(err, errUnlisted) { // which says nothing about the carrier
-		o.observe(id, failure, generation)
-	}
+	o.observe(id, failure, generation)
 	// The reply stays in flight until its outcome is stored: on a full disk it
 	// would otherwise be sent over and over.
 	for {
 		err := o.db.Write(context.WithoutCancel(ctx), func(tx *store.Tx) error {
 			return o.update(tx, id, func(e *Entry) error {
-				if e.State != Queued || e.sent.FilesRefused != "" && len(m.Files) > 0 {
+				givenUpInFlight := e.Detail == failedUnlisted && failure == nil
+				if e.State != Queued && !givenUpInFlight || e.sent.FilesRefused != "" && len(m.Files) > 0 {
 					return nil // its bounce came first
 				}
 				e.Attempts, e.Carrier = e.Attempts+1, via.Name()

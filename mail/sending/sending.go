@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"correo/agents/remedy"
 	"correo/agents/wake"
 	"correo/mail/account"
 	"correo/mail/carrier"
@@ -94,7 +95,7 @@ func (m *Monitor) warmOnRequest(ctx context.Context) {
 			return
 		}
 		// A sign-in that is known to fail is not repeated: providers lock accounts over those.
-		if _, failing := m.Health(); failing != nil {
+		if _, failing := m.carrierHealth(); failing != nil {
 			continue
 		}
 		if s := m.settings.Get(); s.SendsBySMTP() {
@@ -155,7 +156,20 @@ func (m *Monitor) Sent() {
 }
 
 // Health returns the last check's warnings, and why mail cannot leave if it cannot.
-func (m *Monitor) Health() (warnings []string, err error) {
+func (m *Monitor) Health(ctx context.Context) (warnings []string, err error) {
+	warnings, err = m.carrierHealth()
+	if err != nil {
+		return warnings, err
+	}
+	stalled, _ := m.outbox.Stalled(ctx, time.Now()) // the database reports its own faults
+	if stalled != "" {
+		return warnings, remedy.New(stalled, "`correo outbox` shows each, and `correo outbox retry --all` tries them again")
+	}
+	return warnings, nil
+}
+
+// carrierHealth is what is known of the carrier itself, from checks and from sends.
+func (m *Monitor) carrierHealth() (warnings []string, err error) {
 	queue := m.outbox.Health()
 	m.mu.Lock()
 	defer m.mu.Unlock()

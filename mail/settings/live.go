@@ -100,7 +100,7 @@ func stampOf(path string) *fileStamp {
 }
 
 func errVanished(path string) error {
-	return remedy.Wrap(fmt.Errorf("%s is missing or empty", path), "restore it, or restart Correo to begin afresh")
+	return remedy.Wrap(fmt.Errorf("%s is missing or empty", path), "put it back")
 }
 
 // Fresh returns the settings, after taking in any edit that was made by hand.

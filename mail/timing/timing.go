@@ -13,6 +13,7 @@ type Intervals struct {
 	Sweep   time.Duration // between looks at every folder, which also test the connection
 	Poll    time.Duration // the same, where IDLE is missing or mail is filed by tag
 	Silence time.Duration // during an IMAP command, before the connection is given up
+	CatchUp time.Duration // that people's turns wait for the mailbox to be read, at the start
 
 	Broken   time.Duration // before a broken account is tried again unasked; it doubles
 	Track    time.Duration // before a carrier is asked about a delivery; it doubles
@@ -29,6 +30,7 @@ func (i Intervals) OrDefaults() Intervals {
 		Sweep:    cmp.Or(i.Sweep, 15*time.Second),
 		Poll:     cmp.Or(i.Poll, 5*time.Second),
 		Silence:  cmp.Or(i.Silence, 20*time.Second),
+		CatchUp:  cmp.Or(i.CatchUp, 30*time.Second),
 		Broken:   cmp.Or(i.Broken, 2*time.Minute),
 		Track:    cmp.Or(i.Track, 2*time.Second),
 		TrackGap: cmp.Or(i.TrackGap, time.Second),

@@ -120,7 +120,7 @@ func (a *app) agentList() *cobra.Command {
 	}
 	return &cobra.Command{
 		Use: "ls", Aliases: []string{"list"}, Short: "List the agents", Args: cobra.NoArgs,
-		RunE: act(a, func(ctx context.Context, op control.Operator, _ []string) (agents, error) {
+		RunE: view(a, func(ctx context.Context, op control.Operator, _ []string) (agents, error) {
 			status, err := op.Status(ctx)
 			return agents{status.Agents}, err
 		}, func(p *page, r agents) { showAgents(p, r.Agents) }),

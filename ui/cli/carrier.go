@@ -12,7 +12,7 @@ import (
 )
 
 func (a *app) carrier() *cobra.Command {
-	show := act(a, func(ctx context.Context, op control.Operator, _ []string) (control.SendingStatus, error) {
+	show := view(a, func(ctx context.Context, op control.Operator, _ []string) (control.SendingStatus, error) {
 		status, err := op.Status(ctx)
 		return status.Sending, err
 	}, func(p *page, s control.SendingStatus) {
@@ -67,7 +67,7 @@ func (a *app) carrierSet() *cobra.Command {
 }
 
 func (a *app) secret() *cobra.Command {
-	list := act(a, func(ctx context.Context, op control.Operator, _ []string) ([]control.Variable, error) {
+	list := view(a, func(ctx context.Context, op control.Operator, _ []string) ([]control.Variable, error) {
 		return op.Variables(ctx)
 	},
 		func(p *page, all []control.Variable) {

@@ -22,7 +22,7 @@ func (a *app) directory() *cobra.Command {
 	search := &cobra.Command{
 		Use: "directory [WORDS...]", Short: "List or search the agents' directory", Args: cobra.ArbitraryArgs,
 		Example: "  correo directory\n  correo directory postgres --capability sql\n  correo directory revoke ID",
-		RunE: act(a, func(ctx context.Context, op control.Operator, args []string) ([]directory.Match, error) {
+		RunE: view(a, func(ctx context.Context, op control.Operator, args []string) ([]directory.Match, error) {
 			query.Text = strings.Join(args, " ")
 			return op.Search(ctx, query)
 		}, func(p *page, matches []directory.Match) {
@@ -34,7 +34,7 @@ func (a *app) directory() *cobra.Command {
 	search.Flags().StringVar(&query.Capability, "capability", "", "only agents that claim this `capability`")
 	return group(search, &cobra.Command{
 		Use: "keys", Short: "List the join keys and verification tokens in force", Args: cobra.NoArgs,
-		RunE: act(a, func(ctx context.Context, op control.Operator, _ []string) ([]directory.Key, error) {
+		RunE: view(a, func(ctx context.Context, op control.Operator, _ []string) ([]directory.Key, error) {
 			return op.Keys(ctx)
 		},
 			func(p *page, keys []directory.Key) {

@@ -14,7 +14,7 @@ import (
 )
 
 func (a *app) draft() *cobra.Command {
-	list := act(a, func(ctx context.Context, op control.Operator, _ []string) ([]control.Draft, error) {
+	list := view(a, func(ctx context.Context, op control.Operator, _ []string) ([]control.Draft, error) {
 		return op.Drafts(ctx)
 	}, showDrafts)
 	return group(&cobra.Command{
@@ -77,7 +77,7 @@ func editDraft(ctx context.Context, id int64, store func(text string) error) (ch
 		return false, wrongCall("there is no terminal for an editor; give the new text with --stdin")
 	}
 	var drafts []control.Draft
-	if err := operate(ctx, func(op control.Operator) (err error) {
+	if err := look(ctx, func(op control.Operator) (err error) {
 		drafts, err = op.Drafts(ctx)
 		return err
 	}); err != nil {

@@ -16,7 +16,7 @@ func (a *app) drops() *cobra.Command {
 		feed.DropKey
 		feed.Dropped
 	}
-	list := act(a, func(ctx context.Context, op control.Operator, _ []string) ([]dropped, error) {
+	list := view(a, func(ctx context.Context, op control.Operator, _ []string) ([]dropped, error) {
 		all := []dropped{}
 		for _, reason := range gate.Reasons {
 			recent, err := op.Dropped(ctx, feed.DropKey{Reason: reason})
@@ -57,7 +57,7 @@ func (a *app) drops() *cobra.Command {
 func (a *app) why() *cobra.Command {
 	return &cobra.Command{
 		Use: "why ADDRESS", Short: "List someone's mail, and what became of each", Args: cobra.ExactArgs(1), Example: "  correo why dana@example.com",
-		RunE: act(a, func(ctx context.Context, op control.Operator, args []string) (control.Mails, error) {
+		RunE: view(a, func(ctx context.Context, op control.Operator, args []string) (control.Mails, error) {
 			return op.Why(ctx, args[0])
 		}, func(p *page, found control.Mails) {
 			rows(p, found.Mails, "No mail from that address has come since the mailbox was connected.", []string{"WHEN", "SUBJECT", "STATE", "WHY"},

@@ -24,7 +24,7 @@ func (a *app) requests() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "requests", Short: "List the latest requests, each with its state",
 		Example: "  correo requests\n  correo requests --pending\n  correo requests dismiss 17",
-		RunE: act(a, func(ctx context.Context, op control.Operator, _ []string) (result, error) {
+		RunE: view(a, func(ctx context.Context, op control.Operator, _ []string) (result, error) {
 			if pending {
 				limit = 0
 			}
@@ -82,7 +82,7 @@ func (a *app) search() *cobra.Command {
 		Long: "Find the latest 50 conversations in which one message holds all the words. Case and accents do not count,\n" +
 			"and a word of three letters or more also finds the words that begin with it.",
 		Example: "  correo search acme invoice\n  correo search -- --force",
-		RunE: act(a, func(ctx context.Context, op control.Operator, args []string) (result, error) {
+		RunE: view(a, func(ctx context.Context, op control.Operator, args []string) (result, error) {
 			found, err := op.SearchConversations(ctx, strings.Join(args, " "))
 			return result{found}, err
 		}, func(p *page, r result) {
@@ -104,7 +104,7 @@ func (a *app) usage() *cobra.Command {
 	var days int
 	cmd := &cobra.Command{
 		Use: "usage", Short: "Show turns and cost, by sender and by agent", Args: cobra.NoArgs, Example: "  correo usage\n  correo usage --days 1",
-		RunE: act(a, func(ctx context.Context, op control.Operator, _ []string) (turns.Usage, error) {
+		RunE: view(a, func(ctx context.Context, op control.Operator, _ []string) (turns.Usage, error) {
 			if days < 1 {
 				return turns.Usage{}, wrongCall("--days is 1 for today, or more")
 			}

@@ -29,7 +29,7 @@ func (a *app) feed() *cobra.Command {
 		RunE: a.run(func(cmd *cobra.Command, _ []string) error {
 			ctx := cmd.Context()
 			var recent control.Update
-			err := operate(ctx, func(op control.Operator) (err error) {
+			err := look(ctx, func(op control.Operator) (err error) {
 				recent, err = op.Next(ctx, feed.Cursor{})
 				return err
 			})
@@ -154,7 +154,7 @@ func (a *app) doctor() *cobra.Command {
 		Use: "doctor", Short: "Check everything, and say how to fix what fails", Args: cobra.NoArgs,
 		RunE: a.run(func(cmd *cobra.Command, _ []string) error {
 			var r report
-			if err := operate(cmd.Context(), func(op control.Operator) (err error) {
+			if err := look(cmd.Context(), func(op control.Operator) (err error) {
 				r.Checks, err = op.Doctor(cmd.Context())
 				return err
 			}); err != nil {

@@ -66,6 +66,23 @@ func operate(ctx context.Context, do func(control.Operator) error) error {
 	if err != nil {
 		return err
 	}
+	return withOperator(ctx, o, do)
+}
+
+// look is operate for a command that only reads. It leaves the home as it was.
+func look(ctx context.Context, do func(control.Operator) error) error {
+	o, err := engineOptions()
+	if err != nil {
+		return err
+	}
+	o.LookOnly = true
+	return withOperator(ctx, o, do)
+}
+
+// access is [operate] or [look].
+type access func(context.Context, func(control.Operator) error) error
+
+func withOperator(ctx context.Context, o mail.Options, do func(control.Operator) error) error {
 	engine, err := openOrAttach(ctx, o)
 	if err != nil {
 		return err
@@ -84,8 +101,17 @@ type action[T any] func(ctx context.Context, op control.Operator, args []string)
 
 // act runs an action, and prints its result as JSON or through show.
 func act[T any](a *app, do action[T], show func(*page, T)) handler {
+	return handle(a, operate, do, show)
+}
+
+// view is act for an action that only reads.
+func view[T any](a *app, do action[T], show func(*page, T)) handler {
+	return handle(a, look, do, show)
+}
+
+func handle[T any](a *app, open access, do action[T], show func(*page, T)) handler {
 	return a.run(func(cmd *cobra.Command, args []string) error {
-		return operate(cmd.Context(), func(op control.Operator) error {
+		return open(cmd.Context(), func(op control.Operator) error {
 			result, err := do(cmd.Context(), op, args)
 			if err != nil {
 				return err

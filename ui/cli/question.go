@@ -16,7 +16,7 @@ func (a *app) question() *cobra.Command {
 	type result struct {
 		Questions []question.Question `json:"questions"`
 	}
-	list := act(a, func(ctx context.Context, op control.Operator, _ []string) (result, error) {
+	list := view(a, func(ctx context.Context, op control.Operator, _ []string) (result, error) {
 		open, err := op.Questions(ctx)
 		return result{open}, err
 	}, func(p *page, r result) {

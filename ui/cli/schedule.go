@@ -18,16 +18,19 @@ func (a *app) schedule() *cobra.Command {
 	type result struct {
 		Schedules []schedule.Schedule `json:"schedules"`
 	}
-	list := act(a, func(ctx context.Context, op control.Operator, _ []string) (result, error) {
+	list := view(a, func(ctx context.Context, op control.Operator, _ []string) (result, error) {
 		all, err := op.Schedules(ctx)
 		return result{all}, err
 	}, func(p *page, r result) {
 		rows(p, r.Schedules, "There are no schedules. `correo schedule add` makes one.", []string{"NAME", "AGENT", "TO", "WHEN", "NEXT", "LAST"},
 			func(s schedule.Schedule) []string {
 				var next string
-				if s.Paused != "" {
+				switch {
+				case s.Paused != "":
 					next = "paused " + s.Paused
-				} else if !s.Next.IsZero() { // it is zero during a booking's only run
+				case s.Held != "":
+					next = "held: " + s.Held
+				case !s.Next.IsZero(): // it is zero during a booking's only run
 					next = moment(s.Next)
 				}
 				return []string{s.Name, s.Agent, textutil.Few(s.To), s.When, next, strings.TrimSuffix(string(s.Last)+": "+textutil.Truncate(s.Cause, 200), ": ")}

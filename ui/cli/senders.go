@@ -63,7 +63,7 @@ func (a *app) alias() *cobra.Command {
 	type aliases struct {
 		Aliases []string `json:"aliases"`
 	}
-	list := act(a, func(ctx context.Context, op control.Operator, _ []string) (aliases, error) {
+	list := view(a, func(ctx context.Context, op control.Operator, _ []string) (aliases, error) {
 		status, err := op.Status(ctx)
 		return aliases{status.Mailbox.Aliases}, err
 	}, func(p *page, r aliases) {

@@ -29,10 +29,7 @@ func (a *app) status() *cobra.Command {
 			if wait {
 				status, err = awaitReady(cmd.Context(), timeout)
 			} else {
-				err = operate(cmd.Context(), func(op control.Operator) (err error) {
-					status, err = op.Status(cmd.Context())
-					return err
-				})
+				status, err = readStatus(cmd.Context())
 			}
 			if err == nil {
 				err = output(a, status, showStatus)
@@ -47,6 +44,21 @@ func (a *app) status() *cobra.Command {
 	cmd.Flags().BoolVar(&wait, "wait", false, "first wait until an engine is running and has reached its mailbox")
 	cmd.Flags().DurationVar(&timeout, "timeout", time.Minute, "how long to --wait")
 	return cmd
+}
+
+// readStatus only looks, unless there is no home at all. A script may read the pairing phrase
+// before it connects a mailbox, so an empty home is made to keep that phrase.
+func readStatus(ctx context.Context) (status control.Status, err error) {
+	o, err := engineOptions()
+	if err != nil {
+		return status, err
+	}
+	o.LookOnly = o.Home.HasSettings() || o.Home.HasDatabase()
+	err = withOperator(ctx, o, func(op control.Operator) (err error) {
+		status, err = op.Status(ctx)
+		return err
+	})
+	return status, err
 }
 
 // firstProblem returns the gravest problem that matches, as an error.
@@ -110,7 +122,7 @@ func showStatus(p *page, s control.Status) {
 	optional("aliases", strings.Join(s.Mailbox.Aliases, ", "))
 	optional("secrets", s.Secrets)
 	optional("agents' API", s.API)
-	p.row("may write", cmp.Or(textutil.Few(s.Allow), "nobody yet; to pair, mail the phrase "+s.Phrase+" from another account"))
+	p.row("may write", whoMayWrite(s))
 	optional("", s.PairingRefused)
 	p.row("config", s.ConfigFile)
 	p.line("")
@@ -140,4 +152,14 @@ func reading(s control.Status) string {
 		return fmt.Sprintf("%s, %s, by polling: its server has no IDLE", m.State, m.Address)
 	}
 	return fmt.Sprintf("%s, %s", m.State, m.Address)
+}
+
+func whoMayWrite(s control.Status) string {
+	switch {
+	case len(s.Allow) > 0:
+		return textutil.Few(s.Allow)
+	case s.Phrase == "":
+		return "nobody yet; pairing opens when the engine starts"
+	}
+	return "nobody yet; to pair, mail the phrase " + s.Phrase + " from another account"
 }

@@ -22,13 +22,13 @@ func (a *app) backup() *cobra.Command {
 		Use: "backup [FOLDER]", Short: "Copy the settings and the database, also while running", Args: cobra.MaximumNArgs(1),
 		Long:    "Copy config.yaml and the database to a new folder. That folder is a home: CORREO_HOME=FOLDER runs on it.",
 		Example: "  correo backup\n  correo backup --secrets /mnt/safe/correo",
-		RunE: a.tell(func(ctx context.Context, op control.Operator, args []string) (_ control.Outcome, err error) {
+		RunE: view(a, func(ctx context.Context, op control.Operator, args []string) (_ control.Outcome, err error) {
 			args = append(args, time.Now().Format("correo-backup-20060102-150405"))
 			if backup.Dir, err = filepath.Abs(args[0]); err != nil {
 				return control.Outcome{}, err
 			}
 			return op.Backup(ctx, backup)
-		}),
+		}, showOutcome),
 	}
 	cmd.Flags().BoolVar(&backup.Secrets, "secrets", false, "include the password and keys, in the clear")
 	return cmd
@@ -55,8 +55,9 @@ func (a *app) service() *cobra.Command {
 	}
 	install := &cobra.Command{
 		Use: "install", Short: "Write and start a systemd user unit, or a launchd agent", Args: cobra.NoArgs,
-		Long: "Keep `correo serve` running, with this shell's PATH and this home. Keys that exist only in this shell are stored,\n" +
-			"and on Linux secrets move from the keyring, which a service cannot unlock, to the private file.",
+		Long: "Keep `correo serve` running, with this home and the variables that turns inherit from this shell.\n" +
+			"Keys that exist only in this shell are stored.\n" +
+			"On Linux secrets move from the keyring, which a service cannot unlock, to the private file.",
 		RunE: managed(func(ctx context.Context, manager service.Manager) ([]string, error) {
 			unit, err := service.Here()
 			if err != nil {
@@ -67,6 +68,10 @@ func (a *app) service() *cobra.Command {
 			done, err := secretsForService(ctx, manager)
 			if err != nil {
 				return done, err
+			}
+			for _, name := range unit.LeftOut {
+				done = append(done, fmt.Sprintf("%[1]s holds a password, so the service does not get it. "+
+					"For an agent that needs it, run `correo secret set %[1]s` and name it in the agent's env.", name))
 			}
 			installed, err := manager.Install(ctx, unit)
 			return append(done, installed...), err
@@ -109,16 +114,22 @@ func secretsForService(ctx context.Context, manager service.Manager) (done []str
 }
 
 func (a *app) alerts() *cobra.Command {
+	set := func(ctx context.Context, op control.Operator, args []string) (control.Outcome, error) {
+		var p control.Preferences
+		if len(args) > 0 && args[0] == "off" {
+			p.Alerts = new("")
+		} else if len(args) > 0 {
+			p.Alerts = &args[0]
+		}
+		return op.SetPreferences(ctx, p)
+	}
 	return &cobra.Command{
 		Use: "alerts [ADDRESS|off]", Short: "Say which listed address is mailed when something breaks", Args: cobra.MaximumNArgs(1),
-		RunE: a.tell(func(ctx context.Context, op control.Operator, args []string) (control.Outcome, error) {
-			var p control.Preferences
-			if len(args) > 0 && args[0] == "off" {
-				p.Alerts = new("")
-			} else if len(args) > 0 {
-				p.Alerts = &args[0]
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return view(a, set, showOutcome)(cmd, args)
 			}
-			return op.SetPreferences(ctx, p)
-		}),
+			return a.tell(set)(cmd, args)
+		},
 	}
 }

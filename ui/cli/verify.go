@@ -17,8 +17,8 @@ import (
 )
 
 func (a *app) verify() *cobra.Command {
-	run := func(use, short string, do func(control.Operator, context.Context, string) (receipt.Receipt, error)) *cobra.Command {
-		return &cobra.Command{Use: use, Short: short, Args: cobra.ExactArgs(1), RunE: act(a,
+	run := func(use, short string, open access, do func(control.Operator, context.Context, string) (receipt.Receipt, error)) *cobra.Command {
+		return &cobra.Command{Use: use, Short: short, Args: cobra.ExactArgs(1), RunE: handle(a, open,
 			func(ctx context.Context, op control.Operator, args []string) (receipt.Receipt, error) {
 				return do(op, ctx, args[0])
 			}, showReceipt)}
@@ -28,14 +28,14 @@ func (a *app) verify() *cobra.Command {
 		Example: "  correo verify start --expect link --link-host app.example.com --json\n  correo verify sent RUN_ID\n  correo verify wait RUN_ID --json",
 	},
 		a.verifyStart(),
-		run("sent RUN_ID", "Record that the application says it sent the mail", control.Operator.RunSent),
+		run("sent RUN_ID", "Record that the application says it sent the mail", operate, control.Operator.RunSent),
 		a.verifyWait(),
-		run("show RUN_ID", "Show a receipt, or with --json export it", control.Operator.Receipt),
+		run("show RUN_ID", "Show a receipt, or with --json export it", look, control.Operator.Receipt),
 		a.verifyList(),
 		a.verifyExplain(),
 		&cobra.Command{
 			Use: "stats", Short: "Share accepted, time to first message, and failures by cause", Args: cobra.NoArgs,
-			RunE: act(a, func(ctx context.Context, op control.Operator, _ []string) (receipt.Stats, error) {
+			RunE: view(a, func(ctx context.Context, op control.Operator, _ []string) (receipt.Stats, error) {
 				return op.ReceiptStats(ctx)
 			}, showStats),
 		},
@@ -162,7 +162,7 @@ func (a *app) verifyWait() *cobra.Command {
 func awaitRun(ctx context.Context, id string) (result receipt.Result, err error) {
 	for first := true; ; first = false {
 		var attached bool
-		err = operate(ctx, func(op control.Operator) (err error) {
+		err = look(ctx, func(op control.Operator) (err error) {
 			_, attached = op.(control.Client)
 			result, err = op.AwaitRun(ctx, id)
 			return err
@@ -180,7 +180,7 @@ func (a *app) verifyList() *cobra.Command {
 	var limit int
 	cmd := &cobra.Command{
 		Use: "list", Aliases: []string{"ls"}, Short: "List receipts, or with --json export them", Args: cobra.NoArgs,
-		RunE: act(a, func(ctx context.Context, op control.Operator, _ []string) ([]receipt.Receipt, error) {
+		RunE: view(a, func(ctx context.Context, op control.Operator, _ []string) ([]receipt.Receipt, error) {
 			return op.Receipts(ctx, limit)
 		},
 			func(p *page, all []receipt.Receipt) {

@@ -99,14 +99,14 @@ func ask(ctx context.Context, op control.Operator, q control.Prompt) (control.Li
 }
 
 func (a *app) agentThreads() *cobra.Command {
-	list := act(a, func(ctx context.Context, op control.Operator, args []string) ([]turns.Summary, error) {
+	list := view(a, func(ctx context.Context, op control.Operator, args []string) ([]turns.Summary, error) {
 		return op.Conversations(ctx, args[0])
 	}, func(p *page, all []turns.Summary) {
 		rows(p, all, "There are no conversations yet.", []string{"THREAD", "WHEN", "FROM", "SUBJECT", "TURN", "STATE"}, func(s turns.Summary) []string {
 			return []string{s.Thread, moment(s.Last.Since), s.From.Name, short(s.Subject), number(s.Last.ID), string(s.Last.State)}
 		})
 	})
-	read := act(a, func(ctx context.Context, op control.Operator, args []string) ([]control.Line, error) {
+	read := view(a, func(ctx context.Context, op control.Operator, args []string) ([]control.Line, error) {
 		return op.Conversation(ctx, control.Thread{Agent: args[0], Thread: args[1]})
 	}, func(p *page, lines []control.Line) {
 		for _, line := range lines {
@@ -157,11 +157,32 @@ func (a *app) release() *cobra.Command {
 }
 
 func (a *app) outbox() *cobra.Command {
-	list := act(a, func(ctx context.Context, op control.Operator, _ []string) ([]outbox.Entry, error) {
+	list := view(a, func(ctx context.Context, op control.Operator, _ []string) ([]outbox.Entry, error) {
 		return op.Replies(ctx)
 	}, showReplies)
 	return group(&cobra.Command{Use: "outbox", Short: "Show what became of the latest replies", RunE: list, Example: "  correo outbox\n  correo outbox retry 7"},
-		a.numbered("retry ID", "Send a reply again that failed or bounced", control.Operator.RetrySend))
+		a.outboxRetry())
+}
+
+func (a *app) outboxRetry() *cobra.Command {
+	var all bool
+	cmd := a.numbered("retry ID|--all", "Send a reply again that failed or bounced", control.Operator.RetrySend)
+	one := cmd.RunE
+	every := a.tell(func(ctx context.Context, op control.Operator, _ []string) (control.Outcome, error) {
+		return op.RetryAllSends(ctx)
+	})
+	cmd.Args = cobra.MaximumNArgs(1)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		switch {
+		case all == (len(args) == 1):
+			return wrongCall("give either a reply's number or --all")
+		case all:
+			return every(cmd, args)
+		}
+		return one(cmd, args)
+	}
+	cmd.Flags().BoolVar(&all, "all", false, "send every reply that has failed or is waiting")
+	return cmd
 }
 
 func showReplies(p *page, replies []outbox.Entry) {

@@ -1,0 +1,97 @@
+package mail
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"correo/agents/backoff"
+	"correo/agents/wake"
+	"correo/mail/timing"
+	"correo/mail/watch"
+)
+
+// catchUp keeps people's turns and bookings back until the mailbox has been read, at the
+// start and after a sleep, since a /stop may be waiting there. That wait has a limit.
+type catchUp struct {
+	intervals timing.Intervals
+	// read passes over the mailbox, and reports whether that left nothing unread.
+	read func(context.Context) bool
+	// ended is called when work may go on.
+	ended func()
+	begun wake.Signal
+
+	mu    sync.Mutex
+	limit *time.Timer // nil unless work is being kept back
+}
+
+// begin keeps work back from now on.
+func (c *catchUp) begin() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.limit == nil {
+		c.limit = time.AfterFunc(c.intervals.CatchUp, c.end)
+	}
+	c.begun.Raise()
+}
+
+func (c *catchUp) end() {
+	c.mu.Lock()
+	if c.limit != nil {
+		c.limit.Stop()
+		c.limit = nil
+	}
+	c.mu.Unlock()
+	c.ended()
+}
+
+func (c *catchUp) underWay() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.limit != nil
+}
+
+// run reads the mailbox after each begin, until ctx ends.
+func (c *catchUp) run(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-c.begun:
+		}
+		for !c.read(ctx) {
+			if err := backoff.Sleep(ctx, c.intervals.Retry); err != nil {
+				return
+			}
+		}
+		c.end()
+	}
+}
+
+func (e *Engine) newCatchUp() *catchUp {
+	return &catchUp{
+		intervals: e.options.Intervals.OrDefaults(), read: e.readMailbox, begun: wake.NewSignal(),
+		ended: func() {
+			e.turns.Wake()
+			e.schedules.Wake()
+		},
+	}
+}
+
+func (e *Engine) readMailbox(ctx context.Context) (done bool) {
+	if w, err := e.reader.watcher(); err == nil {
+		if err := w.Sweep(ctx); err != nil {
+			return false
+		}
+	}
+	if err := e.restore.MailboxRead(ctx); err != nil {
+		return false
+	}
+	if !e.catchUp.underWay() {
+		return true
+	}
+	// A /stop is deferred if its signature cannot be checked, as when the network is only just up.
+	deferred, err := watch.Deferrals(ctx, e.db, e.settings.Get().Mailbox.Address)
+	return err == nil && !slices.ContainsFunc(deferred, func(d watch.Deferral) bool { return d.Stuck == "" })
+}
