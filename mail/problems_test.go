@@ -2,6 +2,7 @@ package mail
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -128,4 +129,60 @@ func TestADamagedOrMissingDatabaseIsNamed(t *testing.T) {
 	}
 	mailtest.Must(t, os.Remove(path))
 	holds(t, must(start())(t), "starts afresh")
+}
+
+func TestSendingIsJudgedByWhatBecomesOfReplies(t *testing.T) {
+	t.Parallel()
+	for _, answer := range []string{"450 4.7.1 Quota Exceeded", "554 5.7.0 something new"} {
+		t.Run(answer, func(t *testing.T) {
+			r := quick(t)
+			smtp, _ := r.viaProxy(refuse("RCPT", answer))
+			var asked []string
+			for range 3 {
+				asked = append(asked, r.Send(letter{}))
+			}
+			r.until("a problem", func(u control.Update) bool {
+				return u.Status.Answered == 3 && hasProblem(u.Status, health.Sending)
+			})
+			holds(t, r.problems(), answer)
+			failed := func(c control.Check) bool { return c.Name == "sending" && c.Result == control.Fail }
+			if checks := must(r.Doctor(r.ctx))(t); !slices.ContainsFunc(checks, failed) {
+				t.Errorf("the doctor passes: %+v", checks)
+			}
+
+			smtp.SetRule(nil)
+			must(r.RetryAllSends(r.ctx))(t)
+			for _, id := range asked {
+				r.ReplyTo(id)
+			}
+			if status := r.settle(3); len(status.Health) > 0 {
+				t.Errorf("afterwards: %v", status.Health)
+			}
+		})
+	}
+}
+
+func TestABlockedAccountHoldsTheQueue(t *testing.T) {
+	r := quick(t)
+	smtp, _ := r.viaProxy(refuse("RCPT", "550 5.2.252 Sender throttled due to continuous invalid recipient errors"))
+	first, second := r.Send(letter{}), r.Send(letter{})
+	status := r.until("two that wait", func(u control.Update) bool {
+		return u.Status.Sending.Counts[outbox.Queued] == 2 && hasProblem(u.Status, health.Sending)
+	})
+	holds(t, fmt.Sprint(status.Health), "5.2.252", "outbox retry --all")
+	smtp.SetRule(nil)
+	holds(t, must(r.RetryAllSends(r.ctx))(t).Text, "will be sent again")
+	r.ReplyTo(first)
+	r.ReplyTo(second)
+}
+
+func TestTheCommonDailyLimitIsAProblem(t *testing.T) {
+	r := quick(t)
+	r.edit(func(c *config.Config) { c.Agents[0].Limits.TurnsPerDay, c.Limits.TurnsPerDay = 1, 2 })
+	r.ask(letter{})
+	holds(t, r.problems(), "!limit") // clerk can still work
+	r.ask(letter{To: "agents+clerk@plane.test"})
+	holds(t, r.problems(), "turns_per_day (2) is holding every new request, and lifts at midnight")
+	r.edit(func(c *config.Config) { c.Limits.TurnsPerDay = 3 })
+	holds(t, r.problems(), "!limit")
 }
