@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"correo/mail/alert"
 	"correo/mail/health"
+	"correo/mail/post/alert"
 )
 
 func (e *Engine) newAlerts() *alert.Alerter {

@@ -6,9 +6,9 @@ import (
 	"sync"
 	"time"
 
-	"correo/agents/backoff"
-	"correo/agents/wake"
-	"correo/mail/timing"
+	"correo/agents/base/backoff"
+	"correo/agents/base/timing"
+	"correo/agents/base/wake"
 	"correo/mail/watch"
 )
 

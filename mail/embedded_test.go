@@ -11,10 +11,10 @@ import (
 	"github.com/emersion/go-smtp"
 
 	"correo/agents/store"
+	"correo/mail/account/signin"
 	"correo/mail/embedded"
 	"correo/mail/mailtest"
 	"correo/mail/receipt"
-	"correo/mail/signin"
 	"correo/mail/watch"
 )
 

@@ -15,6 +15,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"correo/agents/base/timing"
 	"correo/agents/directory"
 	"correo/agents/inbox"
 	"correo/agents/runner"
@@ -22,11 +23,12 @@ import (
 	"correo/agents/store"
 	"correo/agents/turns"
 	"correo/mail/account"
-	"correo/mail/alert"
+	"correo/mail/account/discover"
+	"correo/mail/carrier/sending"
 	"correo/mail/config"
 	"correo/mail/config/absent"
+	"correo/mail/config/settings"
 	"correo/mail/control"
-	"correo/mail/discover"
 	"correo/mail/embedded"
 	"correo/mail/exchange"
 	"correo/mail/feed"
@@ -34,12 +36,10 @@ import (
 	"correo/mail/listen"
 	"correo/mail/operator"
 	"correo/mail/outbox"
+	"correo/mail/post/alert"
 	"correo/mail/receipt"
 	"correo/mail/request"
 	"correo/mail/restore"
-	"correo/mail/sending"
-	"correo/mail/settings"
-	"correo/mail/timing"
 	"correo/secrets"
 )
 

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"correo/agents/textutil"
+	"correo/agents/base/textutil"
 	"correo/agents/turns"
 	"correo/mail/feed"
 	"correo/mail/outbox"

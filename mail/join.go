@@ -10,6 +10,7 @@ import (
 	"correo/agents/runner"
 	"correo/agents/turns"
 	"correo/mail/carrier"
+	"correo/mail/carrier/sending"
 	"correo/mail/config"
 	"correo/mail/config/absent"
 	"correo/mail/control"
@@ -21,7 +22,6 @@ import (
 	"correo/mail/outbox"
 	"correo/mail/receipt"
 	"correo/mail/request"
-	"correo/mail/sending"
 )
 
 // join makes the parts, and hands each the others that it uses.

@@ -9,9 +9,9 @@ import (
 	"correo/agents/store"
 	"correo/mail/config"
 	"correo/mail/config/absent"
+	"correo/mail/config/settings"
 	"correo/mail/feed"
 	"correo/mail/health"
-	"correo/mail/settings"
 	"correo/mail/thread"
 )
 

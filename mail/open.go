@@ -12,9 +12,9 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"correo/agents/base/remedy"
 	"correo/agents/directory"
 	"correo/agents/question"
-	"correo/agents/remedy"
 	"correo/agents/store"
 	"correo/mail/account"
 	"correo/mail/config"

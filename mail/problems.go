@@ -7,12 +7,12 @@ import (
 	"fmt"
 	"slices"
 
+	"correo/agents/base/textutil"
 	"correo/agents/store"
-	"correo/agents/textutil"
 	"correo/mail/account"
+	"correo/mail/config/settings"
 	"correo/mail/control"
 	"correo/mail/health"
-	"correo/mail/settings"
 	"correo/mail/watch"
 )
 

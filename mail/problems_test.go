@@ -11,8 +11,8 @@ import (
 
 	"correo/mail/config"
 	"correo/mail/control"
+	"correo/mail/embedded/loopback"
 	"correo/mail/health"
-	"correo/mail/loopback"
 	"correo/mail/mailtest"
 	"correo/mail/outbox"
 	"correo/mail/request"

@@ -11,12 +11,12 @@ import (
 	"time"
 
 	"correo/mail/account"
+	"correo/mail/account/oauth/oauthtest"
 	"correo/mail/config"
 	"correo/mail/control"
+	"correo/mail/embedded/loopback"
 	"correo/mail/gate"
-	"correo/mail/loopback"
 	"correo/mail/mailtest"
-	"correo/mail/oauth/oauthtest"
 )
 
 func TestStartTLSAPrivateCAAndASeparateLogin(t *testing.T) {

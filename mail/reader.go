@@ -5,14 +5,14 @@ import (
 	"fmt"
 	"sync"
 
+	"correo/agents/base/timing"
 	"correo/agents/store"
 	"correo/mail/account"
+	"correo/mail/account/signin"
+	"correo/mail/config/settings"
 	"correo/mail/control"
 	"correo/mail/exchange"
 	"correo/mail/feed"
-	"correo/mail/settings"
-	"correo/mail/signin"
-	"correo/mail/timing"
 	"correo/mail/watch"
 )
 

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"time"
 
-	"correo/agents/remedy"
+	"correo/agents/base/remedy"
+	"correo/mail/config/settings"
 	"correo/mail/feed"
 	"correo/mail/health"
-	"correo/mail/settings"
 )
 
 func (e *Engine) newSettings() *settings.Live {

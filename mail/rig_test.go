@@ -14,14 +14,14 @@ import (
 
 	"go.uber.org/goleak"
 
+	"correo/agents/base/timing"
 	"correo/mail/config"
 	"correo/mail/control"
+	"correo/mail/embedded/loopback"
 	"correo/mail/feed"
 	"correo/mail/gate"
-	"correo/mail/loopback"
 	"correo/mail/mailtest"
 	"correo/mail/outbox"
-	"correo/mail/timing"
 	"correo/secrets"
 )
 

@@ -10,7 +10,7 @@ import (
 	"github.com/muesli/termenv"
 	"pgregory.net/rapid"
 
-	"correo/agents/proptest"
+	"correo/agents/base/proptest"
 )
 
 func TestCleanRemovesCommandsAndKeepsWords(t *testing.T) {

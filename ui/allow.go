@@ -3,7 +3,7 @@ package ui
 import (
 	tea "github.com/charmbracelet/bubbletea"
 
-	"correo/agents/textutil"
+	"correo/agents/base/textutil"
 	"correo/mail/control"
 )
 

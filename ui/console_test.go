@@ -14,7 +14,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 	"github.com/charmbracelet/x/ansi"
 
-	"correo/mail/discover"
+	"correo/mail/account/discover"
 	"correo/theme"
 )
 

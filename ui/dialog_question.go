@@ -6,8 +6,8 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"correo/agents/base/textutil"
 	"correo/agents/question"
-	"correo/agents/textutil"
 	"correo/mail/control"
 	"correo/theme"
 	"correo/ui/widget"

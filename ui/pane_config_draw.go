@@ -7,7 +7,7 @@ import (
 
 	"github.com/charmbracelet/lipgloss"
 
-	"correo/agents/textutil"
+	"correo/agents/base/textutil"
 	"correo/mail/request"
 	"correo/theme"
 	"correo/ui/widget"

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"correo/mail/loopback"
+	"correo/mail/embedded/loopback"
 	"correo/mail/mailtest"
 )
 

@@ -12,9 +12,9 @@ import (
 	"syscall"
 	"testing"
 
-	"correo/mail/loopback"
+	"correo/mail/account/oauth/oauthtest"
+	"correo/mail/embedded/loopback"
 	"correo/mail/mailtest"
-	"correo/mail/oauth/oauthtest"
 )
 
 const ctrlE, ctrlU = "\x05", "\x15"

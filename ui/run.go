@@ -18,8 +18,8 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 	"golang.org/x/term"
 
+	"correo/mail/account/discover"
 	"correo/mail/control"
-	"correo/mail/discover"
 	"correo/theme"
 )
 

@@ -7,9 +7,9 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"correo/mail/account/discover"
 	"correo/mail/config"
 	"correo/mail/control"
-	"correo/mail/discover"
 	"correo/theme"
 	"correo/ui/slash"
 	"correo/ui/widget"

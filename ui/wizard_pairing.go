@@ -9,7 +9,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 	"github.com/charmbracelet/lipgloss"
 
-	"correo/agents/textutil"
+	"correo/agents/base/textutil"
 	"correo/mail/control"
 	"correo/mail/gate"
 	"correo/theme"

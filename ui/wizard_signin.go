@@ -9,10 +9,10 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"correo/mail/account/discover"
+	"correo/mail/account/signin"
 	"correo/mail/config"
 	"correo/mail/control"
-	"correo/mail/discover"
-	"correo/mail/signin"
 	"correo/theme"
 	"correo/ui/slash"
 	"correo/ui/widget"

@@ -8,11 +8,11 @@ import (
 	"time"
 
 	"correo/agents/attachment"
+	"correo/agents/base/wake"
 	"correo/agents/directory"
 	"correo/agents/refusal"
 	"correo/agents/store"
 	"correo/agents/store/storetest"
-	"correo/agents/wake"
 )
 
 var desk, scout, clerk = directory.AgentID("desk"), directory.AgentID("scout"), directory.AgentID("clerk")

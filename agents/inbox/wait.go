@@ -4,8 +4,8 @@ import (
 	"context"
 	"sync"
 
+	"correo/agents/base/wake"
 	"correo/agents/refusal"
-	"correo/agents/wake"
 )
 
 const (

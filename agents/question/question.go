@@ -13,10 +13,10 @@ import (
 	"time"
 	"unicode"
 
-	"correo/agents/lazyregexp"
+	"correo/agents/base/lazyregexp"
+	"correo/agents/base/textutil"
 	"correo/agents/refusal"
 	"correo/agents/store"
-	"correo/agents/textutil"
 )
 
 // Schema creates the package's tables.

@@ -11,7 +11,7 @@ import (
 	"github.com/coder/acp-go-sdk"
 	"github.com/rogpeppe/go-internal/diff"
 
-	"correo/agents/lazyregexp"
+	"correo/agents/base/lazyregexp"
 )
 
 // acpClient is Correo's side of one ACP connection. It offers the agent no files

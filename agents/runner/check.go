@@ -7,7 +7,7 @@ import (
 	"os/exec"
 	"strings"
 
-	"correo/agents/textutil"
+	"correo/agents/base/textutil"
 )
 
 // maxCheckOutput bounds what a check gives to the agent.

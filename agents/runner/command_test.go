@@ -16,7 +16,7 @@ import (
 	"pgregory.net/rapid"
 
 	"correo/agents/attachment"
-	"correo/agents/proptest"
+	"correo/agents/base/proptest"
 )
 
 func TestCommandContract(t *testing.T) {

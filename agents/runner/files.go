@@ -15,7 +15,7 @@ import (
 	"unicode"
 
 	"correo/agents/attachment"
-	"correo/agents/textutil"
+	"correo/agents/base/textutil"
 )
 
 // What one answer may carry. In base64, 18 MB just fits the usual 25 MB of a mail.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"correo/agents/textutil"
+	"correo/agents/base/textutil"
 )
 
 // maxHistory bounds the bytes of earlier turns that go with a new one: about

@@ -12,7 +12,7 @@ import (
 	"unicode/utf8"
 
 	"correo/agents/attachment"
-	"correo/agents/textutil"
+	"correo/agents/base/textutil"
 )
 
 const (

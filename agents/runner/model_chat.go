@@ -15,8 +15,8 @@ import (
 	"strings"
 	"time"
 
-	"correo/agents/backoff"
-	"correo/agents/textutil"
+	"correo/agents/base/backoff"
+	"correo/agents/base/textutil"
 )
 
 const (

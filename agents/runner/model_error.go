@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"correo/agents/lazyregexp"
+	"correo/agents/base/lazyregexp"
 )
 
 // chatError is an endpoint's error. Without a status, it was not reached.

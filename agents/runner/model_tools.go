@@ -8,7 +8,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"correo/agents/textutil"
+	"correo/agents/base/textutil"
 )
 
 const maxToolResult = 32 << 10

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"correo/agents/lazyregexp"
-	"correo/agents/textutil"
+	"correo/agents/base/lazyregexp"
+	"correo/agents/base/textutil"
 )
 
 // outcome is what a tool printed, gathered event by event.

@@ -12,7 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"correo/agents/attachment"
-	"correo/agents/proptest"
+	"correo/agents/base/proptest"
 )
 
 // standIn is a script that plays a tool on a private PATH. It records how it was

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"sync"
 
-	"correo/agents/textutil"
+	"correo/agents/base/textutil"
 )
 
 const (

@@ -3,7 +3,7 @@ package runner
 import (
 	"strings"
 
-	"correo/agents/textutil"
+	"correo/agents/base/textutil"
 )
 
 // prompt begins with Correo's own words, so that nothing else can be a tool's /command.

@@ -6,7 +6,7 @@ import (
 	"os/exec"
 	"slices"
 
-	"correo/agents/remedy"
+	"correo/agents/base/remedy"
 )
 
 // AccessNames lists the levels of access, from the least.

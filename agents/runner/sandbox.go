@@ -13,8 +13,8 @@ import (
 	"sync"
 	"time"
 
-	"correo/agents/remedy"
-	"correo/agents/textutil"
+	"correo/agents/base/remedy"
+	"correo/agents/base/textutil"
 )
 
 // Protection says what turns run under on this machine.

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"correo/agents/remedy"
+	"correo/agents/base/remedy"
 )
 
 // toolFiles are a coding tool's own files, which a private sandbox treats by kind.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"correo/agents/lazyregexp"
+	"correo/agents/base/lazyregexp"
 	"correo/secrets/atomicfile"
 )
 

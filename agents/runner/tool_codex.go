@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"correo/agents/lazyregexp"
+	"correo/agents/base/lazyregexp"
 )
 
 var codex = tool{

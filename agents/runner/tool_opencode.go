@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"correo/agents/lazyregexp"
+	"correo/agents/base/lazyregexp"
 )
 
 var opencode = tool{

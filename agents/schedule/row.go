@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"time"
 
+	"correo/agents/base/textutil"
 	"correo/agents/inbox"
 	"correo/agents/refusal"
 	"correo/agents/store"
-	"correo/agents/textutil"
 )
 
 // row is a schedule as it is stored.

@@ -8,10 +8,10 @@ import (
 	"sync"
 	"time"
 
-	"correo/agents/backoff"
+	"correo/agents/base/backoff"
+	"correo/agents/base/textutil"
 	"correo/agents/runner"
 	"correo/agents/store"
-	"correo/agents/textutil"
 	"correo/agents/turns"
 )
 

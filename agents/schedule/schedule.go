@@ -11,11 +11,11 @@ import (
 	"sync"
 	"time"
 
+	"correo/agents/base/wake"
 	"correo/agents/inbox"
 	"correo/agents/runner"
 	"correo/agents/store"
 	"correo/agents/turns"
-	"correo/agents/wake"
 )
 
 // Schema creates the package's tables, after those of the inbox.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"correo/agents/textutil"
+	"correo/agents/base/textutil"
 )
 
 // members lists the values that a cron field holds.

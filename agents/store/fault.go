@@ -8,8 +8,8 @@ import (
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 
-	"correo/agents/remedy"
-	"correo/agents/textutil"
+	"correo/agents/base/remedy"
+	"correo/agents/base/textutil"
 )
 
 // The faults of the file itself, as opposed to those of one statement.

@@ -17,7 +17,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"correo/agents/remedy"
+	"correo/agents/base/remedy"
 	"correo/secrets/atomicfile"
 )
 

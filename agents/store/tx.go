@@ -4,7 +4,7 @@ import (
 	"context"
 	"database/sql"
 
-	"correo/agents/bug"
+	"correo/agents/base/bug"
 )
 
 // Tx is one write transaction.

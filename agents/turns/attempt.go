@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"correo/agents/bug"
+	"correo/agents/base/bug"
 	"correo/agents/directory"
 	"correo/agents/inbox"
 	"correo/agents/refusal"

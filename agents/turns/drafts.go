@@ -5,11 +5,11 @@ import (
 	"context"
 	"strings"
 
+	"correo/agents/base/textutil"
 	"correo/agents/inbox"
 	"correo/agents/question"
 	"correo/agents/refusal"
 	"correo/agents/store"
-	"correo/agents/textutil"
 )
 
 // quotedDraft bounds how much of a draft its author is shown again with a note.

@@ -8,8 +8,8 @@ import (
 
 	"pgregory.net/rapid"
 
+	"correo/agents/base/proptest"
 	"correo/agents/inbox"
-	"correo/agents/proptest"
 	"correo/agents/refusal"
 	"correo/agents/runner"
 )

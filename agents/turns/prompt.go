@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"correo/agents/base/textutil"
 	"correo/agents/inbox"
 	"correo/agents/runner"
 	"correo/agents/store"
-	"correo/agents/textutil"
 )
 
 // The runner trims history further, to what its tool can take.

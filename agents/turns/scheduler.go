@@ -20,12 +20,12 @@ import (
 	"sync"
 	"time"
 
+	"correo/agents/base/wake"
 	"correo/agents/directory"
 	"correo/agents/inbox"
 	"correo/agents/question"
 	"correo/agents/runner"
 	"correo/agents/store"
-	"correo/agents/wake"
 )
 
 // Agent is an agent of config.yaml. A pull agent needs only the Name of its Spec.

@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
+	"correo/agents/base/textutil"
 	"correo/agents/inbox"
-	"correo/agents/textutil"
 )
 
 // Found is a conversation in which a request or an answer holds the words of a search.

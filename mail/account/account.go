@@ -11,9 +11,9 @@ import (
 	"os"
 	"sync"
 
-	"correo/agents/remedy"
+	"correo/agents/base/remedy"
+	"correo/mail/account/signin"
 	"correo/mail/config"
-	"correo/mail/signin"
 	"correo/secrets"
 )
 

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"correo/agents/remedy"
+	"correo/agents/base/remedy"
+	"correo/mail/account/discover"
+	"correo/mail/account/signin"
 	"correo/mail/config"
-	"correo/mail/discover"
-	"correo/mail/signin"
 	"correo/mail/watch"
 	"correo/secrets"
 )

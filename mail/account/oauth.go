@@ -5,10 +5,10 @@ import (
 	"errors"
 	"strings"
 
-	"correo/agents/remedy"
+	"correo/agents/base/remedy"
+	"correo/mail/account/oauth"
+	"correo/mail/account/signin"
 	"correo/mail/config"
-	"correo/mail/oauth"
-	"correo/mail/signin"
 	"correo/secrets"
 )
 

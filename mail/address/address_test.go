@@ -7,7 +7,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"correo/agents/proptest"
+	"correo/agents/base/proptest"
 )
 
 func TestParseList(t *testing.T) {

@@ -16,8 +16,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"correo/agents/remedy"
-	"correo/mail/endpoint"
+	"correo/agents/base/remedy"
+	"correo/mail/account/endpoint"
 )
 
 const (

@@ -11,8 +11,8 @@ import (
 	"errors"
 	"time"
 
-	"correo/agents/lazyregexp"
-	"correo/agents/textutil"
+	"correo/agents/base/lazyregexp"
+	"correo/agents/base/textutil"
 	"correo/mail/reply"
 )
 

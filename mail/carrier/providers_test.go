@@ -12,9 +12,9 @@ import (
 	"github.com/emersion/go-smtp"
 
 	"correo/agents/attachment"
+	"correo/mail/account/signin"
 	"correo/mail/carrier"
 	"correo/mail/carrier/carriertest"
-	"correo/mail/signin"
 )
 
 func TestProvidersWords(t *testing.T) {

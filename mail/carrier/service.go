@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"correo/agents/remedy"
+	"correo/agents/base/remedy"
+	"correo/mail/account/endpoint"
 	"correo/mail/address"
-	"correo/mail/endpoint"
 )
 
 // Service is one of the carriers that are reached over HTTP.

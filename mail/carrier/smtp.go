@@ -11,10 +11,10 @@ import (
 	"time"
 	"unicode"
 
-	"correo/agents/remedy"
+	"correo/agents/base/remedy"
+	"correo/mail/account/signin"
 	"correo/mail/address"
 	"correo/mail/reply"
-	"correo/mail/signin"
 )
 
 // NameSMTP is the name of the mailbox's own server as a carrier.

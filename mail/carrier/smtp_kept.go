@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"correo/mail/signin"
+	"correo/mail/account/signin"
 )
 
 const (

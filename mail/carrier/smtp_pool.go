@@ -6,8 +6,8 @@ import (
 	"sync"
 	"time"
 
+	"correo/mail/account/signin"
 	"correo/mail/address"
-	"correo/mail/signin"
 )
 
 // retryFromAfter is when a refused From is tried again, since an alias may have been added.

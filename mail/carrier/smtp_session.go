@@ -13,8 +13,8 @@ import (
 	"github.com/emersion/go-sasl"
 	"github.com/emersion/go-smtp"
 
-	"correo/agents/remedy"
-	"correo/mail/signin"
+	"correo/agents/base/remedy"
+	"correo/mail/account/signin"
 )
 
 const (

@@ -11,9 +11,9 @@ import (
 
 	"github.com/emersion/go-smtp"
 
+	"correo/mail/account/signin"
 	"correo/mail/carrier"
 	"correo/mail/carrier/carriertest"
-	"correo/mail/signin"
 )
 
 func submission(t *testing.T, opts carriertest.SMTPOptions) (carrier.Carrier, <-chan carriertest.Mail) {

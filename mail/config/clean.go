@@ -10,12 +10,12 @@ import (
 	"strconv"
 	"strings"
 
+	"correo/agents/base/lazyregexp"
 	"correo/agents/directory"
-	"correo/agents/lazyregexp"
 	"correo/agents/runner"
+	"correo/mail/account/signin"
 	"correo/mail/address"
 	"correo/mail/carrier"
-	"correo/mail/signin"
 )
 
 // clean puts every value in its clean form and returns the first that is wrong.

@@ -14,7 +14,7 @@ import (
 	"slices"
 	"time"
 
-	"correo/agents/remedy"
+	"correo/agents/base/remedy"
 )
 
 // NoAgent as default_agent leaves untagged mail unread.

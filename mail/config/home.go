@@ -10,7 +10,7 @@ import (
 	"runtime"
 	"strings"
 
-	"correo/agents/remedy"
+	"correo/agents/base/remedy"
 )
 
 // Home is where one Correo keeps its files: config.yaml in Config, and all that

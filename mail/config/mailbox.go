@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"correo/mail/discover"
-	"correo/mail/signin"
+	"correo/mail/account/discover"
+	"correo/mail/account/signin"
 )
 
 // IMAPHost is the name of the IMAP server, or "".

@@ -9,7 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"correo/agents/proptest"
+	"correo/agents/base/proptest"
 )
 
 const commentedFile = `# The squad's agents.

@@ -6,8 +6,8 @@ import (
 	"errors"
 	"fmt"
 
-	"correo/agents/bug"
-	"correo/agents/remedy"
+	"correo/agents/base/bug"
+	"correo/agents/base/remedy"
 )
 
 // actions are the methods of [Operator] by their names on the socket. Looking them up by

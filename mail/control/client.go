@@ -9,7 +9,7 @@ import (
 	"os"
 	"time"
 
-	"correo/agents/remedy"
+	"correo/agents/base/remedy"
 )
 
 // Client is the [Operator] of the engine behind a socket. Each call dials

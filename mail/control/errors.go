@@ -1,6 +1,6 @@
 package control
 
-import "correo/agents/remedy"
+import "correo/agents/base/remedy"
 
 // ErrNoEngine is returned when nothing answers on the socket, and by actions
 // that need a running engine when there is none.

@@ -7,8 +7,8 @@ import (
 	"net"
 	"time"
 
-	"correo/agents/backoff"
-	"correo/agents/remedy"
+	"correo/agents/base/backoff"
+	"correo/agents/base/remedy"
 )
 
 // Some calls rightly take minutes, so none has a deadline. Instead, the engine

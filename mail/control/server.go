@@ -12,7 +12,7 @@ import (
 	"sync"
 	"time"
 
-	"correo/agents/remedy"
+	"correo/agents/base/remedy"
 )
 
 // A connection carries one call: a request, then its response. Closing it early

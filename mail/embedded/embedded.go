@@ -14,12 +14,12 @@ import (
 	"path/filepath"
 	"strings"
 
-	"correo/agents/remedy"
+	"correo/agents/base/remedy"
 	"correo/agents/store"
+	"correo/mail/account/signin"
 	"correo/mail/config"
-	"correo/mail/loopback"
+	"correo/mail/embedded/loopback"
 	"correo/mail/receipt"
-	"correo/mail/signin"
 	"correo/mail/watch"
 )
 

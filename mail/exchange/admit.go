@@ -9,15 +9,15 @@ import (
 	"unicode"
 
 	"correo/agents/attachment"
+	"correo/agents/base/textutil"
 	"correo/agents/inbox"
 	"correo/agents/question"
 	"correo/agents/refusal"
 	"correo/agents/store"
-	"correo/agents/textutil"
+	"correo/mail/config/settings"
 	"correo/mail/feed"
 	"correo/mail/gate"
-	"correo/mail/notice"
-	"correo/mail/settings"
+	"correo/mail/post/notice"
 	"correo/mail/thread"
 	"correo/mail/watch"
 )

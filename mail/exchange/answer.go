@@ -9,14 +9,14 @@ import (
 	"time"
 
 	"correo/agents/attachment"
+	"correo/agents/base/textutil"
 	"correo/agents/inbox"
 	"correo/agents/store"
-	"correo/agents/textutil"
+	"correo/mail/config/settings"
 	"correo/mail/feed"
-	"correo/mail/notice"
 	"correo/mail/outbox"
+	"correo/mail/post/notice"
 	"correo/mail/reply"
-	"correo/mail/settings"
 	"correo/mail/thread"
 )
 

@@ -6,13 +6,13 @@ import (
 	"fmt"
 	"strings"
 
+	"correo/agents/base/textutil"
 	"correo/agents/inbox"
 	"correo/agents/question"
 	"correo/agents/schedule"
 	"correo/agents/store"
-	"correo/agents/textutil"
-	"correo/mail/notice"
 	"correo/mail/outbox"
+	"correo/mail/post/notice"
 	"correo/mail/reply"
 	"correo/mail/thread"
 )

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"fmt"
 
+	"correo/agents/base/textutil"
 	"correo/agents/inbox"
 	"correo/agents/schedule"
 	"correo/agents/store"
-	"correo/agents/textutil"
-	"correo/mail/notice"
+	"correo/mail/post/notice"
 	"correo/mail/reply"
 	"correo/mail/thread"
 )

@@ -6,12 +6,12 @@ import (
 
 	"correo/agents/store"
 	"correo/mail/address"
+	"correo/mail/config/settings"
 	"correo/mail/feed"
 	"correo/mail/gate"
 	"correo/mail/message"
-	"correo/mail/notice"
+	"correo/mail/post/notice"
 	"correo/mail/reply"
-	"correo/mail/settings"
 	"correo/mail/thread"
 	"correo/mail/watch"
 )

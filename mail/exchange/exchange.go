@@ -17,13 +17,13 @@ import (
 	"correo/agents/store"
 	"correo/agents/turns"
 	"correo/mail/address"
+	"correo/mail/config/settings"
 	"correo/mail/feed"
 	"correo/mail/gate"
 	"correo/mail/outbox"
 	"correo/mail/receipt"
 	"correo/mail/request"
 	"correo/mail/restore"
-	"correo/mail/settings"
 )
 
 // Exchange judges incoming mail. It is safe for concurrent use.

@@ -10,9 +10,9 @@ import (
 	"golang.org/x/text/transform"
 
 	"correo/mail/config"
+	"correo/mail/config/settings"
 	"correo/mail/gate"
 	"correo/mail/message"
-	"correo/mail/settings"
 )
 
 // Explanation is what the gate and the reader make of a saved message.

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
-	"correo/agents/textutil"
+	"correo/agents/base/textutil"
 	"correo/agents/turns"
 	"correo/mail/feed"
 	"correo/mail/reply"

@@ -9,9 +9,9 @@ import (
 	"correo/agents/store"
 	"correo/mail/address"
 	"correo/mail/config"
+	"correo/mail/config/settings"
 	"correo/mail/feed"
 	"correo/mail/gate"
-	"correo/mail/settings"
 )
 
 // PairingSchema keeps the phrases. A spent one stays, since it comes back in the

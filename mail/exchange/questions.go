@@ -7,7 +7,7 @@ import (
 	"correo/agents/inbox"
 	"correo/agents/question"
 	"correo/agents/turns"
-	"correo/mail/notice"
+	"correo/mail/post/notice"
 	"correo/mail/thread"
 )
 

@@ -14,8 +14,8 @@ import (
 	"correo/mail/config"
 	"correo/mail/feed"
 	"correo/mail/gate"
-	"correo/mail/notice"
 	"correo/mail/outbox"
+	"correo/mail/post/notice"
 	"correo/mail/thread"
 	"correo/mail/watch"
 )

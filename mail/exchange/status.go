@@ -8,8 +8,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"correo/agents/base/textutil"
 	"correo/agents/schedule"
-	"correo/agents/textutil"
 	"correo/mail/reply"
 	"correo/mail/request"
 )

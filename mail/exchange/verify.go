@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"slices"
 
-	"correo/agents/remedy"
+	"correo/agents/base/remedy"
 	"correo/agents/store"
+	"correo/mail/config/settings"
 	"correo/mail/gate"
 	"correo/mail/message"
 	"correo/mail/receipt"
-	"correo/mail/settings"
 	"correo/mail/watch"
 )
 

@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"time"
 
-	"correo/agents/textutil"
+	"correo/agents/base/textutil"
 	"correo/mail/gate"
 )
 

@@ -13,8 +13,8 @@ import (
 	"sync"
 	"time"
 
-	"correo/agents/textutil"
-	"correo/agents/wake"
+	"correo/agents/base/textutil"
+	"correo/agents/base/wake"
 )
 
 // maxText bounds a line's text, and every other text that a sender chooses.

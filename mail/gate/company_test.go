@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"correo/mail/account/discover"
 	"correo/mail/address"
-	"correo/mail/discover"
 )
 
 const tenant = "example.onmicrosoft.com"

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"correo/mail/account/discover"
 	"correo/mail/address"
-	"correo/mail/discover"
 	"correo/mail/message"
 )
 

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"correo/mail/account/discover"
 	"correo/mail/address"
-	"correo/mail/discover"
 	"correo/mail/message"
 )
 

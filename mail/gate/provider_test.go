@@ -6,9 +6,9 @@ import (
 
 	"pgregory.net/rapid"
 
-	"correo/agents/proptest"
+	"correo/agents/base/proptest"
+	"correo/mail/account/discover"
 	"correo/mail/address"
-	"correo/mail/discover"
 )
 
 func stamp(headers ...string) string {

@@ -11,7 +11,7 @@ import (
 	"sync"
 	"time"
 
-	"correo/agents/remedy"
+	"correo/agents/base/remedy"
 )
 
 // Kind is what a problem is about.

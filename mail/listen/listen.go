@@ -15,7 +15,7 @@ import (
 	"sync"
 	"time"
 
-	"correo/agents/remedy"
+	"correo/agents/base/remedy"
 	"correo/mail/config"
 	"correo/mail/health"
 )

@@ -11,9 +11,9 @@ import (
 	"testing"
 	"time"
 
-	"correo/mail/loopback"
+	"correo/mail/account/signin"
+	"correo/mail/embedded/loopback"
 	"correo/mail/message"
-	"correo/mail/signin"
 )
 
 // The accounts that every server has.

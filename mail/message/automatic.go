@@ -3,7 +3,7 @@ package message
 import (
 	"strings"
 
-	"correo/agents/lazyregexp"
+	"correo/agents/base/lazyregexp"
 )
 
 // Automatic reports whether the header shows that no person sent the message,

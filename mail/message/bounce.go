@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"correo/agents/lazyregexp"
-	"correo/agents/textutil"
+	"correo/agents/base/lazyregexp"
+	"correo/agents/base/textutil"
 )
 
 // Bounce is what a mail server reports about a message that it could not deliver.

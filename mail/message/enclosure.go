@@ -4,7 +4,7 @@ import (
 	"strings"
 	"unicode"
 
-	"correo/agents/lazyregexp"
+	"correo/agents/base/lazyregexp"
 )
 
 // quoteContainer matches the classes of the elements in which clients put quoted mail.

@@ -3,7 +3,7 @@ package message
 import (
 	"slices"
 
-	"correo/agents/lazyregexp"
+	"correo/agents/base/lazyregexp"
 )
 
 // Under a forward's subject, what is passed on is found by its shape, which is the same in every

@@ -12,7 +12,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"correo/agents/proptest"
+	"correo/agents/base/proptest"
 	"correo/mail/message"
 )
 

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"strings"
 
-	"correo/agents/lazyregexp"
-	"correo/agents/textutil"
+	"correo/agents/base/lazyregexp"
+	"correo/agents/base/textutil"
 )
 
 // Field is one header field, unfolded but not decoded.

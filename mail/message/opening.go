@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"correo/agents/lazyregexp"
+	"correo/agents/base/lazyregexp"
 )
 
 // banner matches what a mail gateway puts above a sender's words.

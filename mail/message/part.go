@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"strings"
 
-	"correo/agents/lazyregexp"
+	"correo/agents/base/lazyregexp"
 )
 
 // part is one MIME entity. Its body is still encoded, and shares the memory of

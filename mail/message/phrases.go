@@ -1,6 +1,6 @@
 package message
 
-import "correo/agents/lazyregexp"
+import "correo/agents/base/lazyregexp"
 
 // What mail clients write around quoted mail, in their languages.
 

@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"correo/agents/attachment"
-	"correo/agents/lazyregexp"
-	"correo/agents/textutil"
+	"correo/agents/base/lazyregexp"
+	"correo/agents/base/textutil"
 )
 
 // Message is a mail as an agent needs it.

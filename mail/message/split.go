@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"correo/agents/textutil"
+	"correo/agents/base/textutil"
 )
 
 // thread is what the header says of a message's place in a conversation.

@@ -6,15 +6,15 @@ import (
 	"fmt"
 	"slices"
 
-	"correo/agents/remedy"
+	"correo/agents/base/remedy"
+	"correo/agents/base/textutil"
 	"correo/agents/runner"
-	"correo/agents/textutil"
 	"correo/agents/turns"
 	"correo/mail/account"
 	"correo/mail/config"
 	"correo/mail/config/absent"
+	"correo/mail/config/settings"
 	"correo/mail/control"
-	"correo/mail/settings"
 )
 
 // Agents edits the agents of config.yaml.

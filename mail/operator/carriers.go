@@ -6,15 +6,15 @@ import (
 	"fmt"
 	"strings"
 
-	"correo/agents/remedy"
+	"correo/agents/base/remedy"
 	"correo/mail/account"
 	"correo/mail/carrier"
+	"correo/mail/carrier/sending"
 	"correo/mail/config"
+	"correo/mail/config/settings"
 	"correo/mail/control"
 	"correo/mail/feed"
 	"correo/mail/outbox"
-	"correo/mail/sending"
-	"correo/mail/settings"
 	"correo/secrets"
 )
 

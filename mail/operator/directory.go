@@ -6,13 +6,13 @@ import (
 	"os"
 
 	"correo/agents/api"
+	"correo/agents/base/remedy"
 	"correo/agents/directory"
-	"correo/agents/remedy"
 	"correo/agents/turns"
+	"correo/mail/config/settings"
 	"correo/mail/control"
 	"correo/mail/feed"
 	"correo/mail/listen"
-	"correo/mail/settings"
 )
 
 // Directory shows the agents' directory, and decides who may be in it.

@@ -9,17 +9,17 @@ import (
 	"slices"
 	"strings"
 
-	"correo/agents/remedy"
+	"correo/agents/base/remedy"
+	"correo/agents/base/textutil"
 	"correo/agents/runner"
 	"correo/agents/store"
-	"correo/agents/textutil"
 	"correo/mail/account"
+	"correo/mail/account/signin"
+	"correo/mail/carrier/sending"
+	"correo/mail/config/settings"
 	"correo/mail/control"
 	"correo/mail/health"
 	"correo/mail/listen"
-	"correo/mail/sending"
-	"correo/mail/settings"
-	"correo/mail/signin"
 	"correo/mail/watch"
 )
 

@@ -6,17 +6,17 @@ import (
 	"errors"
 	"fmt"
 
-	"correo/agents/remedy"
+	"correo/agents/base/remedy"
 	"correo/agents/store"
 	"correo/mail/account"
 	"correo/mail/address"
 	"correo/mail/config"
+	"correo/mail/config/settings"
 	"correo/mail/control"
 	"correo/mail/exchange"
 	"correo/mail/feed"
 	"correo/mail/gate"
 	"correo/mail/request"
-	"correo/mail/settings"
 	"correo/mail/watch"
 )
 

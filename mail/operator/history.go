@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"correo/agents/textutil"
+	"correo/agents/base/textutil"
 	"correo/agents/turns"
 	"correo/mail/control"
 	"correo/mail/feed"

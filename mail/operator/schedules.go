@@ -7,15 +7,15 @@ import (
 	"slices"
 	"strings"
 
-	"correo/agents/remedy"
+	"correo/agents/base/remedy"
+	"correo/agents/base/textutil"
 	"correo/agents/schedule"
-	"correo/agents/textutil"
 	"correo/mail/address"
 	"correo/mail/config"
 	"correo/mail/config/absent"
+	"correo/mail/config/settings"
 	"correo/mail/control"
 	"correo/mail/feed"
-	"correo/mail/settings"
 )
 
 // Scheduling decides when Correo writes first: for schedules, bookings and alerts.

@@ -7,15 +7,15 @@ import (
 	"slices"
 	"strings"
 
-	"correo/agents/remedy"
-	"correo/agents/textutil"
+	"correo/agents/base/remedy"
+	"correo/agents/base/textutil"
+	"correo/mail/account/discover"
 	"correo/mail/address"
 	"correo/mail/config"
 	"correo/mail/config/absent"
+	"correo/mail/config/settings"
 	"correo/mail/control"
-	"correo/mail/discover"
 	"correo/mail/message"
-	"correo/mail/settings"
 )
 
 // Senders decides who may write, and which addresses are ours.

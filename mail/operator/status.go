@@ -7,14 +7,14 @@ import (
 	"correo/agents/runner"
 	"correo/agents/turns"
 	"correo/mail/account"
+	"correo/mail/carrier/sending"
+	"correo/mail/config/settings"
 	"correo/mail/control"
 	"correo/mail/exchange"
 	"correo/mail/feed"
 	"correo/mail/health"
 	"correo/mail/listen"
 	"correo/mail/outbox"
-	"correo/mail/sending"
-	"correo/mail/settings"
 )
 
 // Monitor shows where things stand.

@@ -9,13 +9,13 @@ import (
 	"path/filepath"
 	"slices"
 
-	"correo/agents/remedy"
+	"correo/agents/base/remedy"
 	"correo/agents/store"
 	"correo/mail/account"
 	"correo/mail/config"
+	"correo/mail/config/settings"
 	"correo/mail/control"
 	"correo/mail/feed"
-	"correo/mail/settings"
 	"correo/secrets"
 	"correo/secrets/atomicfile"
 )

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"time"
 
+	"correo/mail/config/settings"
 	"correo/mail/control"
 	"correo/mail/receipt"
-	"correo/mail/settings"
 )
 
 // Verification waits for test mail. The operator sees every run.

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"slices"
 
+	"correo/agents/base/remedy"
+	"correo/agents/base/textutil"
 	"correo/agents/inbox"
-	"correo/agents/remedy"
-	"correo/agents/textutil"
 	"correo/mail/address"
 	"correo/mail/control"
 	"correo/mail/feed"

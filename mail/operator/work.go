@@ -8,18 +8,18 @@ import (
 	"slices"
 	"strings"
 
+	"correo/agents/base/textutil"
 	"correo/agents/inbox"
 	"correo/agents/refusal"
 	"correo/agents/store"
-	"correo/agents/textutil"
 	"correo/agents/turns"
 	"correo/mail/account"
+	"correo/mail/config/settings"
 	"correo/mail/control"
 	"correo/mail/exchange"
 	"correo/mail/feed"
 	"correo/mail/outbox"
 	"correo/mail/request"
-	"correo/mail/settings"
 )
 
 // failuresListed is how many failed replies are listed, however old they are.

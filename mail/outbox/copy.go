@@ -5,7 +5,7 @@ import (
 	"context"
 	"time"
 
-	"correo/agents/backoff"
+	"correo/agents/base/backoff"
 	"correo/agents/store"
 )
 

@@ -3,7 +3,7 @@ package outbox
 import (
 	"time"
 
-	"correo/agents/backoff"
+	"correo/agents/base/backoff"
 	"correo/mail/carrier"
 )
 

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"correo/agents/wake"
+	"correo/agents/base/wake"
 )
 
 // databasePause is the wait after the database itself has failed, which the

@@ -16,11 +16,11 @@ import (
 	"sync"
 	"time"
 
+	"correo/agents/base/timing"
+	"correo/agents/base/wake"
 	"correo/agents/store"
-	"correo/agents/wake"
 	"correo/mail/carrier"
 	"correo/mail/reply"
-	"correo/mail/timing"
 )
 
 // Options are an outbox's connections to the engine. DB and Carrier are required.

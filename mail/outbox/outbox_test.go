@@ -11,7 +11,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"correo/agents/backoff"
+	"correo/agents/base/backoff"
 	"correo/agents/store"
 	"correo/agents/store/storetest"
 	"correo/mail/carrier"

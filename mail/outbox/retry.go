@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"correo/agents/remedy"
+	"correo/agents/base/remedy"
 	"correo/agents/store"
 )
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"correo/agents/backoff"
+	"correo/agents/base/backoff"
 	"correo/agents/store"
 	"correo/mail/carrier"
 )

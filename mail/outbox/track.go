@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"correo/agents/backoff"
+	"correo/agents/base/backoff"
 	"correo/agents/store"
 	"correo/mail/carrier"
 )

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"correo/agents/lazyregexp"
+	"correo/agents/base/lazyregexp"
 )
 
 // relativeBase is put before each relative link, so that it is found and

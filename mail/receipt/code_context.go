@@ -3,7 +3,7 @@ package receipt
 import (
 	"strings"
 
-	"correo/agents/lazyregexp"
+	"correo/agents/base/lazyregexp"
 )
 
 // decoration is what may stand around a code without being words.

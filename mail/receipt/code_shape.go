@@ -3,7 +3,7 @@ package receipt
 import (
 	"strings"
 
-	"correo/agents/lazyregexp"
+	"correo/agents/base/lazyregexp"
 )
 
 // shape is what a token looks like. The more it looks like ordinary text, the

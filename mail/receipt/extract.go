@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"strings"
 
-	"correo/agents/lazyregexp"
+	"correo/agents/base/lazyregexp"
 	"correo/mail/message"
 )
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"correo/agents/lazyregexp"
+	"correo/agents/base/lazyregexp"
 	"correo/mail/message"
 )
 

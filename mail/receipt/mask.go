@@ -6,8 +6,8 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"correo/agents/lazyregexp"
-	"correo/agents/textutil"
+	"correo/agents/base/lazyregexp"
+	"correo/agents/base/textutil"
 	"correo/mail/address"
 )
 

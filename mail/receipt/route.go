@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"correo/agents/base/textutil"
 	"correo/agents/refusal"
-	"correo/agents/textutil"
 	"correo/mail/address"
 )
 

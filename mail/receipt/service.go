@@ -5,8 +5,8 @@ import (
 	"sync"
 	"time"
 
+	"correo/agents/base/wake"
 	"correo/agents/store"
-	"correo/agents/wake"
 )
 
 // Options joins the service to the engine. Event, Decided and Now may be nil.

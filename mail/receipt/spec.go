@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"correo/agents/lazyregexp"
+	"correo/agents/base/lazyregexp"
 	"correo/agents/refusal"
 	"correo/mail/address"
 )

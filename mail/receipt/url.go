@@ -4,7 +4,7 @@ import (
 	"net/url"
 	"strings"
 
-	"correo/agents/lazyregexp"
+	"correo/agents/base/lazyregexp"
 	"correo/mail/message"
 )
 

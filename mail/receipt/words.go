@@ -1,6 +1,6 @@
 package receipt
 
-import "correo/agents/lazyregexp"
+import "correo/agents/base/lazyregexp"
 
 // The words by which links and codes are known. Stems stand for their
 // inflections, and for the languages that share them.

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"correo/agents/attachment"
-	"correo/agents/textutil"
+	"correo/agents/base/textutil"
 )
 
 // Attachment is a file as it is sent.

@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/net/idna"
 
-	"correo/agents/textutil"
+	"correo/agents/base/textutil"
 )
 
 const maxAddress = 254 // RFC 5321 §4.5.3.1.3

@@ -10,7 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"correo/agents/attachment"
-	"correo/agents/proptest"
+	"correo/agents/base/proptest"
 	"correo/mail/reply"
 )
 

@@ -3,7 +3,7 @@ package reply
 import (
 	"strings"
 
-	"correo/agents/textutil"
+	"correo/agents/base/textutil"
 )
 
 // Literal returns Markdown that shows someone else's words on one line, as they are.

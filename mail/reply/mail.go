@@ -17,7 +17,7 @@ import (
 	"golang.org/x/net/idna"
 
 	"correo/agents/attachment"
-	"correo/agents/textutil"
+	"correo/agents/base/textutil"
 )
 
 // Mail is one outgoing reply. Message ids are written without angle brackets,

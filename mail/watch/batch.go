@@ -9,7 +9,7 @@ import (
 
 	"github.com/emersion/go-imap/v2"
 
-	"correo/agents/bug"
+	"correo/agents/base/bug"
 )
 
 // MaxAttempts is about a day of deferrals.

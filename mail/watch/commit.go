@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"time"
 
-	"correo/agents/backoff"
-	"correo/agents/bug"
+	"correo/agents/base/backoff"
+	"correo/agents/base/bug"
+	"correo/agents/base/textutil"
 	"correo/agents/store"
-	"correo/agents/textutil"
 )
 
 // patientAttempts is about ten minutes of deferrals. A fault outside Correo may pass in that time.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/emersion/go-imap/v2"
 
-	"correo/agents/bug"
+	"correo/agents/base/bug"
 	"correo/agents/store"
 	"correo/mail/message"
 )

@@ -6,9 +6,9 @@ import (
 	"testing"
 	"time"
 
-	"correo/mail/loopback"
+	"correo/mail/account/signin"
+	"correo/mail/embedded/loopback"
 	"correo/mail/mailtest"
-	"correo/mail/signin"
 )
 
 // answerTo makes the proxy answer a command itself. The tag replaces %s.

@@ -14,7 +14,7 @@ import (
 	"github.com/emersion/go-imap/v2"
 	"github.com/emersion/go-imap/v2/imapclient"
 
-	"correo/mail/signin"
+	"correo/mail/account/signin"
 )
 
 // session is one signed-in connection. One goroutine uses it.

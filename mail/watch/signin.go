@@ -14,9 +14,9 @@ import (
 	"github.com/emersion/go-imap/v2/imapclient"
 	"github.com/emersion/go-sasl"
 
-	"correo/agents/lazyregexp"
-	"correo/agents/remedy"
-	"correo/mail/signin"
+	"correo/agents/base/lazyregexp"
+	"correo/agents/base/remedy"
+	"correo/mail/account/signin"
 )
 
 // greet encrypts the connection if it is not yet, and waits for the server to be ready.

@@ -6,9 +6,9 @@ import (
 
 	"github.com/emersion/go-imap/v2"
 
+	"correo/agents/base/timing"
 	"correo/agents/store"
-	"correo/mail/signin"
-	"correo/mail/timing"
+	"correo/mail/account/signin"
 )
 
 // surveyed bounds the folders that are opened at connection, beside the inbox.

@@ -14,11 +14,11 @@ import (
 	"sync"
 	"time"
 
-	"correo/agents/backoff"
+	"correo/agents/base/backoff"
+	"correo/agents/base/timing"
+	"correo/agents/base/wake"
 	"correo/agents/store"
-	"correo/agents/wake"
-	"correo/mail/signin"
-	"correo/mail/timing"
+	"correo/mail/account/signin"
 )
 
 // Options are a watcher's mailbox and its listeners. No listener may block.

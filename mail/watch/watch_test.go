@@ -14,11 +14,11 @@ import (
 
 	"go.uber.org/goleak"
 
+	"correo/agents/base/timing"
 	"correo/agents/store"
 	"correo/agents/store/storetest"
+	"correo/mail/account/signin"
 	"correo/mail/mailtest"
-	"correo/mail/signin"
-	"correo/mail/timing"
 )
 
 func TestMain(m *testing.M) {

@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"correo/mail/account/discover"
 	"correo/mail/config"
 	"correo/mail/control"
-	"correo/mail/discover"
 )
 
 type connecting struct {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"correo/agents/textutil"
+	"correo/agents/base/textutil"
 	"correo/agents/turns"
 	"correo/mail/control"
 	"correo/mail/request"

@@ -12,7 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"correo/agents/backoff"
+	"correo/agents/base/backoff"
 	"correo/mail/config"
 	"correo/mail/control"
 	"correo/mail/exchange"

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"correo/agents/backoff"
+	"correo/agents/base/backoff"
 	"correo/mail"
 	"correo/mail/config"
 	"correo/mail/control"

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"correo/agents/base/textutil"
 	"correo/agents/question"
-	"correo/agents/textutil"
 	"correo/mail/control"
 )
 

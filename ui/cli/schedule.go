@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"correo/agents/base/textutil"
 	"correo/agents/schedule"
-	"correo/agents/textutil"
 	"correo/mail/config"
 	"correo/mail/control"
 )

@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"correo/agents/backoff"
-	"correo/agents/textutil"
+	"correo/agents/base/backoff"
+	"correo/agents/base/textutil"
 	"correo/mail/control"
 	"correo/mail/feed"
 	"correo/mail/health"

@@ -13,7 +13,7 @@ import (
 	"correo/mail"
 	"correo/mail/config"
 	"correo/mail/control"
-	"correo/mail/loopback"
+	"correo/mail/embedded/loopback"
 	"correo/secrets"
 )
 

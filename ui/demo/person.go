@@ -17,7 +17,7 @@ import (
 
 	"correo/mail/address"
 	"correo/mail/control"
-	"correo/mail/loopback"
+	"correo/mail/embedded/loopback"
 	"correo/mail/message"
 	"correo/mail/reply"
 )

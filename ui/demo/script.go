@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"correo/agents/backoff"
+	"correo/agents/base/backoff"
 )
 
 const label = "*I am a scripted stand-in, not a model. `correo demo -- COMMAND` puts your own agent here.*\n"

@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"testing"
 
-	"correo/mail/loopback"
+	"correo/mail/embedded/loopback"
 	"correo/mail/mailtest"
 	_ "correo/ui/cli" // so that a change anywhere in the binary runs these tests again
 )

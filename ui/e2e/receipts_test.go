@@ -11,7 +11,7 @@ import (
 	"github.com/emersion/go-smtp"
 
 	"correo/mail/control"
-	"correo/mail/loopback"
+	"correo/mail/embedded/loopback"
 	"correo/mail/mailtest"
 	"correo/mail/receipt"
 )

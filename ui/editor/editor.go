@@ -11,7 +11,7 @@ import (
 	"runtime"
 	"strings"
 
-	"correo/agents/remedy"
+	"correo/agents/base/remedy"
 )
 
 // Session is one text that is being edited.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"correo/agents/lazyregexp"
+	"correo/agents/base/lazyregexp"
 	"correo/theme"
 	"correo/ui/widget"
 )

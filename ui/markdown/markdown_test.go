@@ -7,7 +7,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"pgregory.net/rapid"
 
-	"correo/agents/proptest"
+	"correo/agents/base/proptest"
 	"correo/theme"
 )
 

@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"strings"
 
-	"correo/agents/textutil"
+	"correo/agents/base/textutil"
+	"correo/mail/account/discover"
 	"correo/mail/address"
 	"correo/mail/config"
 	"correo/mail/control"
-	"correo/mail/discover"
 )
 
 func (s *Session) email(c *Command, rest, agent string, status control.Status) {

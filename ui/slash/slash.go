@@ -12,8 +12,8 @@ import (
 	"slices"
 	"strings"
 
+	"correo/mail/account/discover"
 	"correo/mail/control"
-	"correo/mail/discover"
 )
 
 const redacted = "••••••••"

@@ -15,10 +15,10 @@ import (
 	"time"
 
 	"correo/mail"
+	"correo/mail/account/discover"
 	"correo/mail/config"
 	"correo/mail/control"
-	"correo/mail/discover"
-	"correo/mail/loopback"
+	"correo/mail/embedded/loopback"
 	"correo/mail/mailtest"
 	"correo/secrets"
 	"correo/theme/hush"

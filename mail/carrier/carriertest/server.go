@@ -10,8 +10,8 @@ import (
 	"sync"
 	"testing"
 
+	"correo/mail/account/signin"
 	"correo/mail/carrier"
-	"correo/mail/signin"
 )
 
 // What a stand-in accepts.

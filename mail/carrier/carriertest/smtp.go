@@ -13,8 +13,8 @@ import (
 	"github.com/emersion/go-sasl"
 	"github.com/emersion/go-smtp"
 
+	"correo/mail/account/signin"
 	"correo/mail/carrier"
-	"correo/mail/signin"
 )
 
 // Login is the account at the SMTP stand-in, whose password or token is [Key].

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"correo/agents/store"
-	"correo/mail/notice"
+	"correo/mail/post/notice"
 )
 
 // EndPeople ends all that is held for the people who match and are off the list. None of them is written to.

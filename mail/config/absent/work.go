@@ -4,9 +4,9 @@ import (
 	"context"
 	"slices"
 
+	"correo/agents/base/textutil"
 	"correo/agents/store"
-	"correo/agents/textutil"
-	"correo/mail/notice"
+	"correo/mail/post/notice"
 )
 
 // Work counts what is held, or has been ended.

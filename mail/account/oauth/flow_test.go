@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"correo/mail/endpoint"
-	"correo/mail/oauth"
-	"correo/mail/oauth/oauthtest"
+	"correo/mail/account/endpoint"
+	"correo/mail/account/oauth"
+	"correo/mail/account/oauth/oauthtest"
 )
 
 func begin(t *testing.T, client oauth.Client) *oauth.Flow {

@@ -8,15 +8,15 @@ import (
 	"sync"
 	"time"
 
-	"correo/agents/remedy"
-	"correo/agents/wake"
+	"correo/agents/base/remedy"
+	"correo/agents/base/timing"
+	"correo/agents/base/wake"
 	"correo/mail/account"
+	"correo/mail/account/signin"
 	"correo/mail/carrier"
 	"correo/mail/config"
+	"correo/mail/config/settings"
 	"correo/mail/outbox"
-	"correo/mail/settings"
-	"correo/mail/signin"
-	"correo/mail/timing"
 )
 
 // Monitor watches over sending. It is safe for concurrent use.

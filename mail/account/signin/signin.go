@@ -19,7 +19,7 @@ import (
 
 	"github.com/emersion/go-sasl"
 
-	"correo/agents/remedy"
+	"correo/agents/base/remedy"
 )
 
 const dialTimeout = 20 * time.Second

@@ -10,8 +10,8 @@ import (
 
 	"golang.org/x/net/publicsuffix"
 
+	"correo/mail/account/signin"
 	"correo/mail/address"
-	"correo/mail/signin"
 )
 
 var errNotOffered = errors.New("not offered")

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"correo/agents/base/remedy"
 	"correo/agents/directory"
-	"correo/agents/remedy"
 	"correo/agents/runner"
 	"correo/agents/schedule"
 	"correo/agents/turns"

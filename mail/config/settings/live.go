@@ -10,9 +10,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"correo/agents/remedy"
+	"correo/agents/base/remedy"
+	"correo/mail/account/discover"
 	"correo/mail/config"
-	"correo/mail/discover"
 	"correo/secrets/atomicfile"
 )
 

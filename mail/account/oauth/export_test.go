@@ -3,7 +3,7 @@ package oauth
 import (
 	"time"
 
-	"correo/mail/signin"
+	"correo/mail/account/signin"
 )
 
 // SourceAt is Source on the given clock.

@@ -16,9 +16,9 @@ import (
 
 	"golang.org/x/oauth2"
 
-	"correo/agents/remedy"
-	"correo/agents/textutil"
-	"correo/mail/endpoint"
+	"correo/agents/base/remedy"
+	"correo/agents/base/textutil"
+	"correo/mail/account/endpoint"
 )
 
 // The providers.

@@ -9,9 +9,9 @@ import (
 	"testing"
 	"time"
 
-	"correo/mail/oauth"
-	"correo/mail/oauth/oauthtest"
-	"correo/mail/signin"
+	"correo/mail/account/oauth"
+	"correo/mail/account/oauth/oauthtest"
+	"correo/mail/account/signin"
 )
 
 type vault struct {

@@ -11,9 +11,9 @@ import (
 	"strings"
 	"time"
 
+	"correo/agents/base/textutil"
+	"correo/agents/base/wake"
 	"correo/agents/store"
-	"correo/agents/textutil"
-	"correo/agents/wake"
 	"correo/mail/health"
 	"correo/mail/reply"
 )

@@ -15,7 +15,7 @@ import (
 
 	"golang.org/x/oauth2"
 
-	"correo/agents/remedy"
+	"correo/agents/base/remedy"
 )
 
 // Begin starts a sign-in in a browser, for the mailbox at address. A browser on

@@ -13,8 +13,8 @@ import (
 	"strings"
 	"time"
 
+	"correo/agents/base/textutil"
 	"correo/agents/store"
-	"correo/agents/textutil"
 	"correo/mail/reply"
 	"correo/mail/thread"
 )

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/oauth2"
 	"golang.org/x/sync/singleflight"
 
-	"correo/mail/signin"
+	"correo/mail/account/signin"
 )
 
 // reuse is how long an access token serves further sign-ins. Those are rare, and

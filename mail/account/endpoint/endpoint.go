@@ -8,7 +8,7 @@ import (
 	"net/netip"
 	"net/url"
 
-	"correo/agents/remedy"
+	"correo/agents/base/remedy"
 )
 
 // Check refuses a URL that would expose a secret.

@@ -12,8 +12,8 @@ import (
 
 	"golang.org/x/net/html/charset"
 
+	"correo/mail/account/signin"
 	"correo/mail/address"
-	"correo/mail/signin"
 )
 
 // document is what Correo reads of draft-ietf-mailmaint-autoconfig. OAuth

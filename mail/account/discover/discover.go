@@ -13,8 +13,8 @@ import (
 	"net/http"
 	"time"
 
+	"correo/mail/account/signin"
 	"correo/mail/address"
-	"correo/mail/signin"
 )
 
 // searchTimeout bounds a whole search.

@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/oauth2"
 
-	"correo/agents/remedy"
+	"correo/agents/base/remedy"
 )
 
 const flowTimeout = 15 * time.Minute

@@ -12,7 +12,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"correo/mail/signin"
+	"correo/mail/account/signin"
 )
 
 // world is the DNS and the web as a test wants them.

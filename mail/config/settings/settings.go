@@ -5,10 +5,10 @@ package settings
 import (
 	"cmp"
 
+	"correo/mail/account/discover"
 	"correo/mail/address"
 	"correo/mail/carrier"
 	"correo/mail/config"
-	"correo/mail/discover"
 	"correo/mail/gate"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"correo/agents/remedy"
+	"correo/agents/base/remedy"
 )
 
 // Protocol is what a server speaks.

@@ -14,7 +14,7 @@ import (
 
 	"golang.org/x/oauth2"
 
-	"correo/mail/oauth"
+	"correo/mail/account/oauth"
 )
 
 // ClientID is the one registered client.
