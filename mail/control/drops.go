@@ -1,7 +1,6 @@
 package control
 
 import (
-	"context"
 	"time"
 
 	"correo/mail/feed"
@@ -48,24 +47,4 @@ const (
 type Mails struct {
 	Mails      []Mail `json:"mails"`
 	Incomplete string `json:"incomplete,omitempty"`
-}
-
-func (c Client) DropSenders(ctx context.Context, reason gate.Reason) ([]DropSender, error) {
-	return call[[]DropSender](ctx, c, "DropSenders", reason)
-}
-
-func (c Client) AllowDropped(ctx context.Context, id int64) (Allowed, error) {
-	return call[Allowed](ctx, c, "AllowDropped", id)
-}
-
-func (c Client) Why(ctx context.Context, address string) (Mails, error) {
-	return call[Mails](ctx, c, "Why", address)
-}
-
-func (c Client) Waiting(ctx context.Context, entries string) (Mails, error) {
-	return call[Mails](ctx, c, "Waiting", entries)
-}
-
-func (c Client) AnswerWaiting(ctx context.Context, entries string) (Outcome, error) {
-	return call[Outcome](ctx, c, "AnswerWaiting", entries)
 }

@@ -21,7 +21,10 @@ import (
 	"correo/mail/request"
 )
 
-// Operator is the operator's actions. Each takes at most one argument beside the
+//go:generate go run ./generate
+
+// Operator is the operator's actions. This is the one place where they are written down:
+// `go generate` makes the socket's two ends from it. Each takes at most one argument beside the
 // context and returns one value, which is what lets the socket carry them all.
 type Operator interface {
 	// Status is the snapshot of this moment.

@@ -1,6 +1,7 @@
 package control
 
 import (
+	"encoding/json"
 	"time"
 
 	"correo/agents/turns"
@@ -141,6 +142,18 @@ type Confinement struct {
 	Sandboxed bool   `json:"sandboxed"`
 	Detail    string `json:"detail"`
 	Remedy    string `json:"remedy,omitempty"`
+}
+
+// UnmarshalJSON also reads the status of an engine of the first release.
+func (s *Status) UnmarshalJSON(data []byte) error {
+	type plain Status
+	if err := json.Unmarshal(data, (*plain)(s)); err != nil {
+		return err
+	}
+	if s.Health == nil {
+		s.Health = s.olderHealth()
+	}
+	return nil
 }
 
 // olderHealth makes the list of problems for an engine of the first release, which has none.
