@@ -5,13 +5,14 @@ import (
 	"fmt"
 	"slices"
 
+	"correo/agents/work"
 	"correo/mail/health"
 	"correo/mail/post/alert"
 )
 
 func (e *Engine) newAlerts() *alert.Alerter {
 	return alert.New(alert.Options{
-		DB: e.db, Mail: e.starter.Alert, Problems: e.alertable,
+		DB: e.db, Mail: e.post.Alert, Problems: e.alertable,
 		To: func() string {
 			if s := e.settings.Get(); s.Lists(s.Alerts) && e.hasMailbox() {
 				return s.Alerts
@@ -27,7 +28,7 @@ func (e *Engine) alertable(ctx context.Context) ([]health.Problem, error) {
 	if slices.ContainsFunc(all, func(p health.Problem) bool { return p.Kind == health.Limit }) {
 		return all, nil
 	}
-	holding, err := e.turns.Holding(ctx)
+	holding, err := work.HeldByLimits(ctx, e.db)
 	for _, h := range holding {
 		all = append(all, health.Problem{
 			Kind: health.Limit, Subject: h.Agent, Cause: fmt.Sprintf("the limit %s is holding requests to %s", h.Limit, h.Agent),

@@ -24,6 +24,13 @@ type catchUp struct {
 
 	mu    sync.Mutex
 	limit *time.Timer // nil unless work is being kept back
+	awake time.Time   // when the engine last looked for a sleep
+}
+
+func (c *catchUp) noteAwake() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.awake = time.Now()
 }
 
 // begin keeps work back from now on.
@@ -49,7 +56,9 @@ func (c *catchUp) end() {
 func (c *catchUp) underWay() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.limit != nil
+	// Work can fall due on waking, before the engine has noticed the sleep. Only the wall clock runs through one.
+	slept := time.Now().Round(0).Sub(c.awake.Round(0)) - time.Since(c.awake)
+	return c.limit != nil || slept > time.Minute
 }
 
 // run reads the mailbox after each begin, until ctx ends.
@@ -70,17 +79,16 @@ func (c *catchUp) run(ctx context.Context) {
 }
 
 func (e *Engine) newCatchUp() *catchUp {
-	return &catchUp{
-		intervals: e.options.Intervals.OrDefaults(), read: e.readMailbox, begun: wake.NewSignal(),
-		ended: func() {
-			e.turns.Wake()
-			e.schedules.Wake()
-		},
-	}
+	return &catchUp{intervals: e.options.Intervals.OrDefaults(), read: e.readMailbox, ended: e.caughtUp, begun: wake.NewSignal(), awake: time.Now()}
+}
+
+func (e *Engine) caughtUp() {
+	e.ledger.Queued().Raise()
+	e.schedules.Wake()
 }
 
 func (e *Engine) readMailbox(ctx context.Context) (done bool) {
-	if w, err := e.reader.watcher(); err == nil {
+	if w, err := e.mailbox.watcher(); err == nil {
 		if err := w.Sweep(ctx); err != nil {
 			return false
 		}

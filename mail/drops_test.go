@@ -8,11 +8,11 @@ import (
 	"testing"
 	"time"
 
+	"correo/agents/history"
 	"correo/mail/config"
 	"correo/mail/control"
 	"correo/mail/gate"
 	"correo/mail/mailtest"
-	"correo/mail/request"
 )
 
 func TestOnlyOnePlainAddressIsAllowedByADrop(t *testing.T) {
@@ -90,7 +90,7 @@ func TestADropThatWasAnsweredSaysSoAndTotalsOutliveARestart(t *testing.T) {
 	r.ReplyTo(id)
 	r.settle(1)
 	r.restart()
-	if senders := must(r.DropSenders(r.ctx, gate.NotListed))(t); len(senders) != 1 || senders[0].State != request.Sent {
+	if senders := must(r.DropSenders(r.ctx, gate.NotListed))(t); len(senders) != 1 || senders[0].State != history.Sent {
 		t.Errorf("%+v", senders)
 	}
 	if s := r.quiet(); len(s.Drops) != 0 || len(s.DropTotals) != 1 || s.DropTotals[0].Week != 1 || s.Today.Answered != 1 {

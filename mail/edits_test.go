@@ -10,17 +10,19 @@ import (
 	"time"
 
 	"correo/agents/schedule"
-	"correo/agents/turns"
+	"correo/agents/store"
+	"correo/agents/work"
 	"correo/mail/config"
 	"correo/mail/control"
 	"correo/mail/mailtest"
 )
 
-// bookFor gives a person a daily booking, made by their latest request.
-func (r *rig) bookFor(person string) schedule.Schedule {
+// bookFor gives a person a booking that they have been told of, made by their latest request.
+func (r *rig) bookFor(person string) {
 	r.t.Helper()
-	latest := must(r.engine.turns.LatestRequests(r.ctx, person, 1))(r.t)[0]
-	return must(r.engine.schedules.Book(r.ctx, latest, schedule.Booking{Cron: "0 8 29 2 *", Prompt: "Say what changed."}))(r.t)
+	latest := must(work.From(r.ctx, r.engine.db, person, 1))(r.t)[0].ID
+	must(r.engine.schedules.Book(r.ctx, latest, schedule.Booking{Cron: "0 8 29 2 *", Prompt: "Say what changed."}))(r.t)
+	mailtest.Must(r.t, r.engine.db.Write(r.ctx, func(tx *store.Tx) error { return schedule.MarkAnnounced(tx, []int64{latest}) }))
 }
 
 // anaHasOneOfEach leaves Ana a booking, a draft from clerk, and a request that waits behind Bo's, which it returns.
@@ -51,7 +53,7 @@ func TestAMistypedAddressHoldsThatPersonsWork(t *testing.T) {
 
 	must(r.CancelTurn(r.ctx, bosTurn))(t)
 	r.says("holds a request from ana@example.com")
-	holds(t, must(r.Release(r.ctx, turns.Selection{}))(t).Text, "Nothing is held")
+	holds(t, must(r.Release(r.ctx, work.Selection{}))(t).Text, "Nothing is held")
 	must(r.SendDraft(r.ctx, must(r.Drafts(r.ctx))(t)[0].ID))(t)
 	r.says("held, since its recipient is not on the list")
 	r.restart()

@@ -1,7 +1,7 @@
 // Package mail is the engine. It opens a home, joins the parts below it, starts
 // and stops them, and tells them when the settings change.
 //
-// The way of a message is in package exchange, and the operator's actions are in
+// The way in is package exchange, the way out is package post, and the operator's actions are in
 // package operator. One engine owns a home at a time. Opened without [Engine.Start]
 // it does nothing by itself, which is how subcommands work when no engine is running.
 package mail
@@ -18,10 +18,12 @@ import (
 	"correo/agents/base/timing"
 	"correo/agents/directory"
 	"correo/agents/inbox"
+	"correo/agents/roster"
 	"correo/agents/runner"
 	"correo/agents/schedule"
 	"correo/agents/store"
 	"correo/agents/turns"
+	"correo/agents/work"
 	"correo/mail/account"
 	"correo/mail/account/discover"
 	"correo/mail/carrier/sending"
@@ -36,9 +38,9 @@ import (
 	"correo/mail/listen"
 	"correo/mail/operator"
 	"correo/mail/outbox"
+	"correo/mail/post"
 	"correo/mail/post/alert"
 	"correo/mail/receipt"
-	"correo/mail/request"
 	"correo/mail/restore"
 	"correo/secrets"
 )
@@ -72,30 +74,36 @@ type Engine struct {
 
 	options     Options
 	lock        *flock.Flock
-	db          *store.DB
 	secrets     *secrets.Store
 	credentials *account.Credentials
-	settings    *settings.Live
-	problems    *health.List
-	feed        *feed.Feed
-	directory   *directory.Directory
-	inbox       *inbox.Inbox
-	turns       *turns.Scheduler
-	outbox      *outbox.Outbox
-	sending     *sending.Monitor
-	requests    *request.Tracker
-	receipts    *receipt.Service
 	keys        *exchange.KeyCache
-	mailer      *exchange.Mailer
-	starter     exchange.Starter
-	schedules   *schedule.Service
-	alerts      *alert.Alerter
-	exchange    *exchange.Exchange
-	listeners   *listen.Listeners
-	reader      *reader
-	catchUp     *catchUp
+	db          *store.DB
+	feed        *feed.Feed
 	restore     *restore.Guard
-	absent      *absent.Keeper
+	directory   *directory.Directory
+
+	// These are made by join, in this order.
+	problems  *health.List
+	settings  *settings.Live
+	roster    *roster.Roster
+	ledger    *work.Ledger
+	messages  *inbox.Messages
+	mailbox   *mailbox
+	catchUp   *catchUp
+	outbox    *outbox.Outbox
+	sending   *sending.Monitor
+	post      *post.Mailer
+	meter     *turns.Meter
+	work      *work.Service
+	runner    *runner.Runner
+	schedules *schedule.Service
+	absent    *absent.Keeper
+	alerts    *alert.Alerter
+	receipts  *receipt.Service
+	listeners *listen.Listeners
+	turns     *turns.Dispatcher
+	exchange  *exchange.Exchange
+	reader    *reader
 
 	run atomic.Pointer[runState]
 }
@@ -132,7 +140,7 @@ func (e *Engine) Start(ctx context.Context) (wait func(), err error) {
 	e.run.Store(run)
 	e.catchUp.begin()
 	e.reader.start(ctx)
-	e.listeners.Start()
+	e.listeners.Start(e.metrics())
 
 	// Turns that are finishing still need their tools, and their answers the outbox.
 	var tasks sync.WaitGroup

@@ -2,11 +2,12 @@ package mail
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"strings"
 
 	"correo/agents/base/textutil"
-	"correo/agents/turns"
+	"correo/agents/work"
 	"correo/mail/feed"
 	"correo/mail/outbox"
 	"correo/mail/receipt"
@@ -14,42 +15,46 @@ import (
 
 // turnLines words each kind of event. In a format, 1 is who the answer is for,
 // 2 the subject and 3 the event's text.
-var turnLines = map[turns.EventKind]struct {
+var turnLines = map[work.EventKind]struct {
 	kind   feed.Kind
 	level  feed.Level
 	format string
 }{
-	turns.TurnStarted:   {feed.Turn, feed.Info, "working for %[1]s"},
-	turns.TurnOffered:   {feed.Turn, feed.Info, "has a request from %[1]s in its inbox"},
-	turns.TurnAnswered:  {feed.Answered, feed.Good, "answered %[1]s: %[3]s"},
-	turns.TurnDrafted:   {feed.Draft, feed.Warning, "drafted an answer to %[1]s, which waits for review: %[3]s"},
-	turns.DraftSent:     {feed.Answered, feed.Good, "draft to %[1]s approved"},
-	turns.DraftReturned: {feed.Turn, feed.Info, "got its draft to %[1]s back, with a note: %[3]s"},
-	turns.TurnAsked:     {feed.Turn, feed.Warning, "asks for permission, for %[1]s: %[3]s"},
-	turns.CallAllowed:   {feed.Turn, feed.Info, "is allowed to run %[3]s"},
-	turns.CallRefused:   {feed.Turn, feed.Info, "is not allowed to run %[3]s"},
-	turns.TurnMerged:    {feed.Turn, feed.Info, "takes a request from %[1]s together with a later mail"},
-	turns.TurnQuiet:     {feed.Turn, feed.Info, "has nothing to report for %[1]s"},
-	turns.TurnWaiting:   {feed.Turn, feed.Info, "waits for a colleague, on behalf of %[1]s"},
-	turns.Consulted:     {feed.Turn, feed.Info, "asked %[3]s: %[2]s"},
-	turns.TurnFailed:    {feed.Turn, feed.Bad, "failed for %[1]s: %[3]s"},
-	turns.TurnCancelled: {feed.Turn, feed.Warning, "cancelled for %[1]s: %[3]s"},
-	turns.TurnCutShort:  {feed.Turn, feed.Warning, "was cut short, and will start again for %[1]s"},
-	turns.TurnUnclaimed: {feed.Turn, feed.Warning, "has kept %[1]s waiting for ten minutes"},
-	turns.ToolsDenied:   {feed.Turn, feed.Warning, "was denied tools: %[3]s"},
-	turns.TurnHeld:      {feed.Held, feed.Warning, "holds a request from %[1]s: %[3]s"},
-	turns.TurnReleased:  {feed.Held, feed.Info, "released a request from %[1]s"},
-	turns.TurnExpired:   {feed.Held, feed.Warning, "gave up a request from %[1]s: %[3]s"},
-	turns.Trouble:       {feed.Note, feed.Bad, "%[3]s"},
+	work.TurnStarted:   {feed.Turn, feed.Info, "working for %[1]s"},
+	work.TurnOffered:   {feed.Turn, feed.Info, "has a request from %[1]s in its inbox"},
+	work.TurnAnswered:  {feed.Answered, feed.Good, "answered %[1]s: %[3]s"},
+	work.TurnDrafted:   {feed.Draft, feed.Warning, "drafted an answer to %[1]s, which waits for review: %[3]s"},
+	work.DraftSent:     {feed.Answered, feed.Good, "draft to %[1]s approved"},
+	work.DraftReturned: {feed.Turn, feed.Info, "got its draft to %[1]s back, with a note: %[3]s"},
+	work.TurnAsked:     {feed.Turn, feed.Warning, "asks for permission, for %[1]s: %[3]s"},
+	work.CallAllowed:   {feed.Turn, feed.Info, "is allowed to run %[3]s"},
+	work.CallRefused:   {feed.Turn, feed.Info, "is not allowed to run %[3]s"},
+	work.TurnMerged:    {feed.Turn, feed.Info, "takes a request from %[1]s together with a later mail"},
+	work.TurnQuiet:     {feed.Turn, feed.Info, "has nothing to report for %[1]s"},
+	work.TurnWaiting:   {feed.Turn, feed.Info, "waits for a colleague, on behalf of %[1]s"},
+	work.Consulted:     {feed.Turn, feed.Info, "asked %[3]s: %[2]s"},
+	work.TurnFailed:    {feed.Turn, feed.Bad, "failed for %[1]s: %[3]s"},
+	work.TurnCancelled: {feed.Turn, feed.Warning, "cancelled for %[1]s: %[3]s"},
+	work.TurnCutShort:  {feed.Turn, feed.Warning, "was cut short, and will start again for %[1]s"},
+	work.TurnUnclaimed: {feed.Turn, feed.Warning, "has kept %[1]s waiting for ten minutes"},
+	work.ToolsDenied:   {feed.Turn, feed.Warning, "was denied tools: %[3]s"},
+	work.TurnHeld:      {feed.Held, feed.Warning, "holds a request from %[1]s: %[3]s"},
+	work.TurnReleased:  {feed.Held, feed.Info, "released a request from %[1]s"},
+	work.TurnExpired:   {feed.Held, feed.Warning, "gave up a request from %[1]s: %[3]s"},
+	work.Trouble:       {feed.Note, feed.Bad, "%[3]s"},
 }
 
-func (e *Engine) turnEvent(event turns.Event) {
+func (e *Engine) turnEvent(event work.Event) {
+	if event.Kind == work.PermissionUsed || event.Kind == work.DraftSent {
+		// No copy of the database from before now knows of this, so none may pass for the latest.
+		_ = e.restore.Advance(context.Background()) // the next start does so too
+	}
 	line, ok := turnLines[event.Kind]
 	if !ok { // progress shows in the agent's status
 		e.feed.Touch()
 		return
 	}
-	if event.Kind == turns.TurnStarted && event.From.Kind.Mailed() {
+	if event.Kind == work.TurnStarted && event.From.Kind.Mailed() {
 		e.sending.Warm()
 	}
 	e.schedules.Wake()
@@ -65,7 +70,7 @@ func (e *Engine) turnEvent(event turns.Event) {
 	if spent := event.Usage.String(); spent != "" {
 		out.Text += " (" + spent + ")"
 	}
-	if event.Kind == turns.Trouble { // a full disk repeats itself
+	if event.Kind == work.Trouble { // a full disk repeats itself
 		out.Count = 1
 		e.feed.Update("trouble "+text, out)
 		return
@@ -75,6 +80,7 @@ func (e *Engine) turnEvent(event turns.Event) {
 
 // deliveryChanged keeps one line for each reply.
 func (e *Engine) deliveryChanged(entry outbox.Entry) {
+	e.schedules.Wake() // a report may have failed
 	level, what := feed.Info, "reply"
 	switch entry.State {
 	case outbox.Accepted, outbox.Delivered:

@@ -228,7 +228,7 @@ func TestANoticeOverACapIsPutOffAndMerged(t *testing.T) {
 	r.settle(4)
 
 	r.restart()
-	mailtest.Must(t, r.engine.mailer.SendPutOff(r.ctx, r.engine.db, time.Now().Add(time.Hour)))
+	mailtest.Must(t, r.engine.post.SendPutOff(r.ctx, r.engine.db, time.Now().Add(time.Hour)))
 	holds(t, r.ReplyTo(last).Plain, "2 of your mails", "scout")
 	r.settle(5)
 }

@@ -10,7 +10,7 @@ import (
 	"correo/mail/mailtest"
 )
 
-func TestARefusedRetryIsAnsweredAndStopsNoMail(t *testing.T) {
+func TestARetryAfterTheOtherSenderIsDeniedRunsAlone(t *testing.T) {
 	r := quick(t)
 	r.scoutRuns(sh(`case "$(cat)" in *fail*) exit 1;; *forever*) echo stuck >&2; exec sleep 600;; esac; echo fine`), func(a *config.Agent) { a.Steer = true })
 	first := r.Send(letter{Body: "forever"})
@@ -18,8 +18,10 @@ func TestARefusedRetryIsAnsweredAndStopsNoMail(t *testing.T) {
 	r.Send(from(mailtest.Bo, followUp(first, "Now fail.")))
 	failed := r.ReplyTo(first)
 	must(r.Deny(r.ctx, mailtest.Bo))(t)
-	holds(t, r.ask(failed.Answer("/retry")).Plain, "changed nothing", "send it anew", "!bo@")
-	holds(t, r.ask(letter{}).Plain, "fine")
+	r.scoutRuns(echo)
+	r.Send(failed.Answer("/retry"))
+	holds(t, r.mailWith(mailtest.Ana, "scout in").Raw, "forever", "!Now fail", "!bo@")
+	r.ask(letter{})
 }
 
 func TestANoteForARemovedAgentKeepsTheDraft(t *testing.T) {
@@ -37,7 +39,7 @@ func TestANoteForARemovedAgentKeepsTheDraft(t *testing.T) {
 
 func TestAMailThatCannotBeStoredWaitsAloneAndIsSeen(t *testing.T) {
 	r := quick(t)
-	must(r.engine.db.Exec(`CREATE TRIGGER poison AFTER INSERT ON turns WHEN new.subject = 'Poison' BEGIN SELECT RAISE(FAIL, 'a fault'); END`))(t)
+	must(r.engine.db.Exec(`CREATE TRIGGER poison AFTER INSERT ON requests WHEN new.subject = 'Poison' BEGIN SELECT RAISE(FAIL, 'a fault'); END`))(t)
 	bad := r.Send(letter{Subject: "Poison"})
 	holds(t, r.ReplyTo(bad).Plain, "could not take in your mail")
 	r.restart()

@@ -6,67 +6,98 @@ import (
 	"net/http"
 
 	"correo/agents/api"
+	"correo/agents/history"
 	"correo/agents/inbox"
+	"correo/agents/roster"
 	"correo/agents/runner"
 	"correo/agents/turns"
-	"correo/mail/carrier"
+	"correo/agents/work"
 	"correo/mail/carrier/sending"
 	"correo/mail/config"
 	"correo/mail/config/absent"
-	"correo/mail/control"
 	"correo/mail/exchange"
 	"correo/mail/feed"
 	"correo/mail/health"
 	"correo/mail/listen"
 	"correo/mail/operator"
 	"correo/mail/outbox"
+	"correo/mail/post"
 	"correo/mail/receipt"
-	"correo/mail/request"
 )
 
-// join makes the parts, and hands each the others that it uses.
+// join makes each part after those that it uses. A part looks no further ahead than
+// to the engine's own methods, through which it reports what has happened.
 func (e *Engine) join() {
-	o := e.options
 	e.problems = health.NewList(e.findProblems, func(p health.Problem) { e.feed.Say(feed.Bad, "%v", p) })
 	e.settings = e.newSettings()
-	e.outbox = outbox.New(outbox.Options{
-		DB: e.db, Listed: e.settings.Lists, Carrier: func() (carrier.Carrier, error) { return e.sending.Carrier() }, Changed: e.deliveryChanged, Renamed: exchange.Renamed,
-		SaveSent: func(ctx context.Context, id string, raw []byte) error { return e.reader.saveSent(ctx, id, raw) }, Intervals: o.Intervals,
-	})
-	e.sending = sending.New(e.settings, e.credentials, e.outbox, o.Intervals, e.feed.Touch)
-	e.mailer = exchange.NewMailer(e.settings, e.outbox, e.feed)
-	e.inbox = inbox.New(e.db, e.directory, e.mailer.Reply, nil)
-	e.starter = exchange.NewStarter(e.inbox, e.mailer)
-	run := e.newRunner()
+	e.roster = roster.New(e.directory)
+	e.ledger = work.NewLedger(nil)
+	e.messages = inbox.NewMessages(nil)
+	e.mailbox = &mailbox{settings: e.settings}
 	e.catchUp = e.newCatchUp()
-	e.turns = turns.New(turns.Options{
-		DB: e.db, Inbox: e.inbox, Directory: e.directory, Runner: run, Post: e.mailer, Listed: e.settings.Lists, Event: e.turnEvent,
-		CatchingUp: e.catchUp.underWay, API: func() string { return e.listeners.Addresses().Local },
-	})
-	e.requests = request.NewTracker(e.db, e.turns, e.outbox)
-	e.schedules, e.alerts, e.receipts = e.newSchedules(run), e.newAlerts(), e.newReceipts()
-	e.exchange = exchange.New(e.db, e.settings, e.inbox, e.turns, e.requests, e.schedules, e.mailer, e.outbox, e.receipts, e.feed, e.restore)
-	e.absent = &absent.Keeper{DB: e.db, Listed: e.settings.Lists, Turns: e.turns, Schedules: e.schedules, Outbox: e.outbox, Directory: e.directory}
-	e.reader = &reader{db: e.db, settings: e.settings, credentials: e.credentials, exchange: e.exchange, feed: e.feed, intervals: o.Intervals}
+
+	e.joinWayOut()
+	e.joinWork()
+
+	e.receipts = e.newReceipts()
 	e.listeners = e.newListeners()
+	e.turns = turns.New(turns.Options{
+		DB: e.db, Work: e.work, Messages: e.messages, Directory: e.directory, Roster: e.roster, Meter: e.meter, Runner: e.runner,
+		API: func() string { return e.listeners.Addresses().Local }, Event: e.turnEvent,
+	})
+
+	e.joinWayIn()
 	e.Operator = e.newOperator()
 }
 
+func (e *Engine) joinWayOut() {
+	source := sending.NewSource(e.settings, e.credentials)
+	e.outbox = outbox.New(outbox.Options{
+		DB: e.db, Listed: e.settings.Lists, Carrier: source.Carrier, SaveSent: e.mailbox.saveSent, Intervals: e.options.Intervals,
+		Record: post.Recorder(e.ledger), Renamed: post.Renamed, Changed: e.deliveryChanged,
+	})
+	e.sending = sending.New(source, e.outbox, e.options.Intervals, e.feed.Touch)
+	e.post = post.New(e.settings, e.outbox, e.feed)
+}
+
+func (e *Engine) joinWork() {
+	e.meter = turns.NewMeter(e.roster, nil)
+	e.work = work.New(work.Options{
+		DB: e.db, Ledger: e.ledger, Messages: e.messages, Directory: e.directory, Roster: e.roster, Meter: e.meter, Post: e.post,
+		Markers: e.options.Home.State, Listed: e.settings.Lists, CatchingUp: e.catchUp.underWay, Event: e.turnEvent,
+	})
+	e.runner = e.newRunner()
+	e.schedules = e.newSchedules()
+	e.absent = &absent.Keeper{DB: e.db, Listed: e.settings.Lists, Work: e.work, Schedules: e.schedules, Outbox: e.outbox, Directory: e.directory}
+	e.alerts = e.newAlerts()
+}
+
+func (e *Engine) joinWayIn() {
+	e.exchange = exchange.New(exchange.Options{
+		DB: e.db, Settings: e.settings, Work: e.work, Turns: e.turns, Schedules: e.schedules,
+		Post: e.post, Outbox: e.outbox, Receipts: e.receipts, Feed: e.feed, Restore: e.restore,
+	})
+	e.reader = &reader{
+		db: e.db, settings: e.settings, credentials: e.credentials, mailbox: e.mailbox, exchange: e.exchange, feed: e.feed, intervals: e.options.Intervals,
+	}
+}
+
 func (e *Engine) newOperator() operator.Operator {
+	past := history.New(e.db, e.directory, nil)
 	senders := operator.NewSenders(e.settings, e.options.Finder, e.absent)
-	dir := operator.NewDirectory(e.settings, e.directory, e.turns, e.listeners, e.feed, e.running)
+	dir := operator.NewDirectory(e.settings, e.directory, e.work, e.listeners, e.feed, e.running)
 	return operator.Operator{
-		Monitor:      operator.NewMonitor(e.settings, e.credentials, e.turns, e.outbox, e.sending, e.feed, e.problems, e.reader.watcher, e.session),
+		Monitor:      operator.NewMonitor(e.settings, e.credentials, e.turns, e.outbox, e.sending, e.feed, e.problems, e.mailbox.watcher, e.session),
 		Diagnostics:  operator.NewDiagnostics(e.settings, e.credentials, e.db, e.sending, e.listeners, e.problems, e.running),
 		Mailbox:      operator.NewMailbox(e.settings, e.credentials, e.db, e.options.Finder, e.sending, e.feed, e.reader.restart),
 		Senders:      senders,
-		Drops:        operator.NewDrops(e.settings, e.db, e.feed, senders, e.requests, e.exchange, e.reader.watcher, e.reader.find),
+		Drops:        operator.NewDrops(e.settings, e.db, e.feed, senders, past, e.exchange, e.mailbox.watcher, e.reader.find),
 		Agents:       operator.NewAgents(e.settings, e.credentials, e.turns, dir, e.absent),
 		Carriers:     operator.NewCarriers(e.settings, e.credentials, e.secrets, e.sending, e.outbox, e.feed),
-		Work:         operator.NewWork(e.settings, e.db, e.starter, e.turns, e.outbox, e.feed, e.running),
-		Review:       operator.NewReview(e.mailer, e.db, e.turns, e.feed, e.running),
-		Scheduling:   operator.NewTimetable(e.settings, e.schedules, e.absent, e.feed, e.running),
-		History:      operator.NewHistory(e.requests, e.turns, e.feed),
+		Work:         operator.NewWork(e.settings, e.db, e.work, e.outbox, e.feed, e.running),
+		Review:       operator.NewReview(e.db, e.work, e.post, e.feed, e.running),
+		Scheduling:   operator.NewScheduling(e.settings, e.schedules, e.absent, e.feed, e.running),
+		History:      operator.NewHistory(e.settings, past, e.turns, e.outbox),
 		Directory:    dir,
 		Verification: operator.NewVerification(e.settings, e.receipts, e.running),
 		Upkeep:       operator.NewUpkeep(e.settings, e.db, e.secrets, e.feed),
@@ -118,14 +149,18 @@ func (e *Engine) newListeners() *listen.Listeners {
 		},
 		API: func(anyHost bool) http.Handler {
 			return api.New(api.Options{
-				Directory: e.directory, Inbox: e.inbox, Extra: append(e.receipts.Operations(), e.schedules.Operations()...),
-				Revoke: e.turns.Revoke, AnyHost: anyHost, Version: o.Version, Fault: e.apiFault,
+				Directory: e.directory, Inbox: inbox.New(e.db, e.directory, e.messages, e.work),
+				Extra:  append(e.receipts.Operations(), e.schedules.Operations()...),
+				Revoke: e.work.Revoke, AnyHost: anyHost, Version: o.Version, Fault: e.apiFault,
 			})
 		},
-		Metrics: listen.Metrics{
-			Status: func(ctx context.Context) (control.Status, error) { return e.Operator.Status(ctx) },
-			Totals: e.turns.Totals,
-			Runs:   func(ctx context.Context) (receipt.Stats, error) { return e.receipts.Stats(ctx, receipt.Operator) },
-		}.Handler(),
 	})
+}
+
+func (e *Engine) metrics() http.Handler {
+	return listen.Metrics{
+		Status: e.Operator.Status,
+		Totals: func(ctx context.Context) (map[string]turns.Spending, error) { return turns.Totals(ctx, e.db) },
+		Runs:   func(ctx context.Context) (receipt.Stats, error) { return e.receipts.Stats(ctx, receipt.Operator) },
+	}.Handler()
 }

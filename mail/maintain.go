@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"correo/agents/store"
+	"correo/agents/work"
 	"correo/mail/config"
 	"correo/mail/config/absent"
 	"correo/mail/config/settings"
@@ -31,12 +32,13 @@ func (e *Engine) maintain(ctx context.Context, started time.Time) {
 		now := time.Now()
 		e.settings.Fresh(ctx)
 		e.noticeJump(ctx, now.Round(0).Sub(last.Round(0))-heartbeat)
+		e.catchUp.noteAwake()
 		if age%(10*time.Second) == 0 {
 			e.listeners.Sync()
 		}
 		if age%time.Minute == 0 {
-			e.feed.Touch()                          // presence and the traffic graph change with time alone
-			_ = e.mailer.SendPutOff(ctx, e.db, now) // the database reports its own faults, and they wait for the next try
+			e.feed.Touch()                        // presence and the traffic graph change with time alone
+			_ = e.post.SendPutOff(ctx, e.db, now) // the database reports its own faults, and they wait for the next try
 		}
 		e.checkDisk(ctx, age)
 		if age%time.Hour == 0 {
@@ -65,7 +67,7 @@ func (e *Engine) noticeJump(ctx context.Context, jump time.Duration) {
 	}
 	e.outbox.RetryNow()
 	e.schedules.Wake()
-	if w, err := e.reader.watcher(); err == nil {
+	if w, err := e.mailbox.watcher(); err == nil {
 		w.Resume()
 	}
 }
@@ -79,8 +81,10 @@ func retention(s *settings.Snapshot, now time.Time) time.Time {
 func (e *Engine) prune(ctx context.Context, now time.Time) error {
 	before := retention(e.settings.Get(), now)
 	e.feed.Prune(before)
-	_, err := e.turns.Prune(ctx, before)
-	err = errors.Join(err, e.expireAbsent(ctx, now), e.outbox.Prune(ctx, before), e.schedules.Prune(ctx, before), thread.Prune(ctx, e.db, before), e.db.Shrink(ctx))
+	// Each step runs even if an earlier one fails. The schedules come first, since they read their runs' requests.
+	err := errors.Join(e.expireAbsent(ctx, now), e.schedules.Prune(ctx, before))
+	_, requestsErr := e.work.Prune(ctx, before)
+	err = errors.Join(err, requestsErr, e.turns.Prune(ctx), e.outbox.Prune(ctx, before), thread.Prune(ctx, e.db, before), e.db.Shrink(ctx))
 	if err != nil {
 		return fmt.Errorf("prune old history: %w", err)
 	}
@@ -89,7 +93,7 @@ func (e *Engine) prune(ctx context.Context, now time.Time) error {
 
 func (e *Engine) expireAbsent(ctx context.Context, now time.Time) error {
 	ended, err := e.absent.Expire(ctx, now)
-	if ended != (absent.Work{}) {
+	if ended != (absent.Tally{}) {
 		e.feed.Say(feed.Warning, "cancelled %s, held for a week for people or agents that are not in config.yaml", ended)
 	}
 	return err
@@ -111,6 +115,6 @@ func (e *Engine) checkDisk(ctx context.Context, age time.Duration) {
 }
 
 func (e *Engine) workWaits(ctx context.Context) bool {
-	busy, _ := e.turns.Busy(ctx) // a database that cannot be read is a problem already
+	busy, _ := work.AnyInHand(ctx, e.db) // a database that cannot be read is a problem already
 	return busy
 }

@@ -6,14 +6,15 @@ import (
 	"correo/agents/question"
 	"correo/agents/schedule"
 	"correo/agents/turns"
+	"correo/agents/work"
 	"correo/mail/config/absent"
 	"correo/mail/exchange"
 	"correo/mail/feed"
 	"correo/mail/outbox"
+	"correo/mail/post"
 	"correo/mail/post/alert"
 	"correo/mail/post/notice"
 	"correo/mail/receipt"
-	"correo/mail/request"
 	"correo/mail/restore"
 	"correo/mail/thread"
 	"correo/mail/watch"
@@ -24,9 +25,10 @@ var migrations = []string{
 	// Format 1.
 	directory.Schema, inbox.Schema, turns.Schema, outbox.Schema, watch.Schema, thread.Schema, feed.Schema, exchange.PairingSchema, receipt.Schema,
 	// Format 2.
-	inbox.SearchSchema, turns.UsageSchema, request.Schema, turns.FailureSchema,
+	inbox.SearchSchema, turns.UsageSchema, work.DismissedSchema, turns.FailureSchema,
 	receipt.AddressSchema, notice.Schema, feed.DaysSchema, turns.SteeringSchema, question.Schema,
 	schedule.Schema, alert.Schema,
 	// Format 3.
 	watch.StuckSchema, restore.Schema, absent.Schema,
+	work.Schema, post.DeliverySchema, schedule.LatestRunSchema, thread.OriginalsSchema,
 }

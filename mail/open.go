@@ -166,7 +166,7 @@ func (e *Engine) noticeRestore(ctx context.Context) error {
 		if err := e.outbox.Withhold(tx, reviewed); err != nil {
 			return err
 		}
-		return e.turns.AskAgain(tx)
+		return e.work.AskAgain(tx)
 	})
 	if restored {
 		e.feed.Say(feed.Warning, "the database was restored from a backup: no earlier \"yes\" or \"send\" counts, and those questions are asked again")

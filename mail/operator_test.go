@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"correo/agents/turns"
+	"correo/agents/work"
 	"correo/mail/account"
 	"correo/mail/config"
 	"correo/mail/control"
@@ -107,7 +107,7 @@ func TestAResponderInAListedDomainIsStoppedByTheCaps(t *testing.T) {
 
 	r.edit(func(c *config.Config) { c.Allow = config.Entries{mailtest.Bo} })
 	holds(t, must(r.Deny(r.ctx, "*@example.com"))(t).Text, "cancelled 2 requests")
-	holds(t, must(r.Release(r.ctx, turns.Selection{}))(t).Text, "1 held request")
+	holds(t, must(r.Release(r.ctx, work.Selection{}))(t).Text, "1 held request")
 	r.settle(7)
 }
 

@@ -29,7 +29,7 @@ func (e *Engine) findProblems(ctx context.Context) (found []health.Problem) {
 	}
 	if s.Mailbox.Address == "" {
 		add(health.NoMailbox, "", account.ErrNoMailbox)
-	} else if w, err := e.reader.watcher(); err == nil {
+	} else if w, err := e.mailbox.watcher(); err == nil {
 		if reading := w.Health(); reading.Err != nil {
 			add(health.Reading, "", fmt.Errorf("cannot read mail: %w", account.Explain(reading.Err)))
 		} else if !reading.Connected && reading.LastSuccess.IsZero() {
@@ -79,7 +79,7 @@ func (e *Engine) stuckMail(ctx context.Context) ([]health.Problem, error) {
 }
 
 func (e *Engine) standstill(ctx context.Context) ([]health.Problem, error) {
-	still, err := e.turns.Standstill(ctx)
+	still, err := e.meter.Standstill(ctx, e.db)
 	if still == nil {
 		return nil, err
 	}

@@ -9,13 +9,13 @@ import (
 	"strings"
 	"testing"
 
+	"correo/agents/history"
 	"correo/mail/config"
 	"correo/mail/control"
 	"correo/mail/embedded/loopback"
 	"correo/mail/health"
 	"correo/mail/mailtest"
 	"correo/mail/outbox"
-	"correo/mail/request"
 )
 
 func hasProblem(s control.Status, kind health.Kind) bool {
@@ -49,7 +49,7 @@ func TestADeniedSenderGetsNothingByAnyRoad(t *testing.T) {
 	r.settle(1)
 	must(r.Deny(r.ctx, mailtest.Bo))(t)
 	failed := must(r.Requests(r.ctx, 1))(t)[0]
-	if _, err := r.RetryTurn(r.ctx, failed.Turn); failed.State != request.Failed || err == nil || !strings.Contains(err.Error(), "no longer on the list") {
+	if _, err := r.RetryTurn(r.ctx, failed.Turn); failed.State != history.Failed || err == nil || !strings.Contains(err.Error(), "no longer on the list") {
 		t.Errorf("retrying a request that is %s: %v", failed.State, err)
 	}
 	r.settle(1)

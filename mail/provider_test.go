@@ -75,6 +75,20 @@ func refuse(prefix, answer string) func(*mailtest.Line) {
 	}
 }
 
+// refuseOnce is refuse for the first such command alone.
+func refuseOnce(prefix, answer string) func(*mailtest.Line) {
+	rule := refuse(prefix, answer)
+	var done bool
+	return func(l *mailtest.Line) {
+		if l.FromClient && done {
+			return
+		}
+		before := l.Text
+		rule(l)
+		done = done || l.Text != before
+	}
+}
+
 func TestReadingGoesOnWhenSendingRefusesThePassword(t *testing.T) {
 	r := quick(t)
 	proxy, connected := r.viaProxy(refuse("AUTH", "535 5.7.139 SMTP is off for this tenant"))

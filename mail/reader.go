@@ -10,7 +10,6 @@ import (
 	"correo/mail/account"
 	"correo/mail/account/signin"
 	"correo/mail/config/settings"
-	"correo/mail/control"
 	"correo/mail/exchange"
 	"correo/mail/feed"
 	"correo/mail/watch"
@@ -21,15 +20,15 @@ type reader struct {
 	db          *store.DB
 	settings    *settings.Live
 	credentials *account.Credentials
+	mailbox     *mailbox
 	exchange    *exchange.Exchange
 	feed        *feed.Feed
 	intervals   timing.Intervals
 
-	mu      sync.Mutex
-	ctx     context.Context // nil until the engine starts
-	current *watch.Watcher  // nil without a mailbox
-	stop    context.CancelFunc
-	done    chan struct{}
+	mu   sync.Mutex
+	ctx  context.Context // nil until the engine starts
+	stop context.CancelFunc
+	done chan struct{}
 }
 
 func (r *reader) start(ctx context.Context) {
@@ -60,7 +59,8 @@ func (r *reader) restart() {
 	}
 	stopOld, oldDone, done := r.stop, r.done, make(chan struct{})
 	ctx, stop := context.WithCancel(r.ctx)
-	r.current, r.stop, r.done = next, stop, done
+	r.stop, r.done = stop, done
+	r.mailbox.set(next)
 	go func() {
 		defer close(done)
 		if stopOld != nil {
@@ -117,30 +117,6 @@ func (r *reader) readingChanged(mailbox string, was, now watch.Health) {
 		return
 	}
 	r.feed.Add(line)
-}
-
-// watcher returns the watcher, or why there is none.
-func (r *reader) watcher() (*watch.Watcher, error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	switch {
-	case r.ctx == nil:
-		return nil, control.ErrNoEngine
-	case r.current == nil:
-		return nil, account.ErrNoMailbox
-	}
-	return r.current, nil
-}
-
-func (r *reader) saveSent(ctx context.Context, messageID string, raw []byte) error {
-	if s := r.settings.Get(); s.Mailbox.Address == "" || s.Provider.SavesSent && s.SendsBySMTP() {
-		return nil
-	}
-	w, err := r.watcher()
-	if err != nil {
-		return err
-	}
-	return w.SaveSent(ctx, messageID, raw)
 }
 
 // find searches the mailbox, whether or not it is being watched.

@@ -1,7 +1,6 @@
 package mail
 
 import (
-	"context"
 	"time"
 
 	"correo/agents/refusal"
@@ -13,13 +12,7 @@ import (
 func (e *Engine) newReceipts() *receipt.Service {
 	return receipt.New(receipt.Options{
 		DB: e.db, Address: e.runAddress, Event: e.receiptEvent,
-		Sweep: func(ctx context.Context) error {
-			w, err := e.reader.watcher()
-			if err != nil {
-				return err
-			}
-			return w.Sweep(ctx)
-		},
+		Sweep: e.mailbox.sweep,
 		Limits: func() receipt.Limits {
 			limits := e.settings.Get().Limits
 			return receipt.Limits{MaxTimeout: time.Duration(limits.VerifyTimeout), Keep: time.Duration(limits.KeepDays) * 24 * time.Hour}

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"correo/agents/directory"
-	"correo/agents/turns"
+	"correo/agents/history"
 	"correo/mail/config"
 	"correo/mail/control"
 	"correo/mail/gate"
@@ -72,7 +72,7 @@ func TestReleasedHomesOpenAndCarryOn(t *testing.T) {
 			r.ReplyTo("unsent@example.com")
 
 			caller := must(r.engine.directory.Authenticate(must(r.engine.secrets.Get("CHAT_TOKEN"))(t)))(t)
-			if waiting := must(r.Conversations(r.ctx, "chat"))(t); caller.ID != directory.AgentID("chat") || waiting[0].Last.State != turns.Offered {
+			if waiting := must(r.Conversations(r.ctx, "chat"))(t); caller.ID != directory.AgentID("chat") || waiting[0].Last.State != history.TurnOffered {
 				t.Errorf("%+v has %+v", caller, waiting)
 			}
 			if got, keys := must(r.Receipt(r.ctx, "signup"))(t), must(r.Keys(r.ctx))(t); got.Decision != receipt.Accepted || len(keys) != 1 {

@@ -7,6 +7,7 @@ import (
 
 	"correo/agents/base/remedy"
 	"correo/mail/config/settings"
+	"correo/mail/exchange"
 	"correo/mail/feed"
 	"correo/mail/health"
 )
@@ -22,11 +23,11 @@ func (e *Engine) newSettings() *settings.Live {
 // prepareSettings readies the parts that must know new settings before any mail is judged by them.
 func (e *Engine) prepareSettings(ctx context.Context, s *settings.Snapshot) (err error) {
 	s.Gate.LookupTXT = e.keys.Lookup
-	if s.Gate.Phrase, s.SpentPhrases, err = e.exchange.Phrases(ctx, len(s.Allow) == 0); err != nil {
+	if s.Gate.Phrase, s.SpentPhrases, err = exchange.Phrases(ctx, e.db, len(s.Allow) == 0); err != nil {
 		return err
 	}
 	agents, limits := s.Roster(e.credentials.Key)
-	return e.turns.Configure(ctx, agents, limits)
+	return e.roster.Configure(ctx, agents, limits)
 }
 
 // settingsApplied tells the other parts what has changed.
@@ -47,7 +48,9 @@ func (e *Engine) settingsApplied(ctx context.Context, old, s *settings.Snapshot)
 		}
 		e.listeners.Sync()
 	}
-	e.turns.Wake()                     // it may have looked while the old list was still in force
+	if err := e.work.SettingsChanged(ctx); err != nil {
+		e.problems.Set(health.Config, remedy.Wrap(fmt.Errorf("apply the settings to the open requests: %w", err), "save config.yaml again"))
+	}
 	_ = e.absent.Note(ctx, time.Now()) // the database reports its own faults, and pruning notes again
 }
 

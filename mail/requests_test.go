@@ -5,17 +5,17 @@ import (
 	"strings"
 	"testing"
 
+	"correo/agents/history"
 	"correo/mail/config"
 	"correo/mail/control"
 	"correo/mail/mailtest"
-	"correo/mail/request"
 )
 
 // reaches waits until the request with that subject is in a state.
-func (r *rig) reaches(subject string, state request.State) (found request.Request) {
+func (r *rig) reaches(subject string, state history.State) (found history.Request) {
 	r.t.Helper()
 	r.until(subject+" to be "+string(state), func(control.Update) bool {
-		return slices.ContainsFunc(must(r.Requests(r.ctx, 50))(r.t), func(one request.Request) bool {
+		return slices.ContainsFunc(must(r.Requests(r.ctx, 50))(r.t), func(one history.Request) bool {
 			found = one
 			return one.Subject == subject && one.State == state
 		})
@@ -31,12 +31,12 @@ func TestARequestHasOneStateFromArrivalToDelivery(t *testing.T) {
 	})
 	const clerk = "agents+clerk@plane.test"
 	id := r.Send(letter{Subject: "Refund", Header: []string{"Cc: " + mailtest.Bo + ", stranger@example.org"}})
-	draft := r.reaches("Refund", request.Draft)
+	draft := r.reaches("Refund", history.Draft)
 	r.Send(letter{To: clerk, Subject: "Deploy"})
-	failed := r.reaches("Deploy", request.Failed)
+	failed := r.reaches("Deploy", history.Failed)
 	holds(t, failed.Cause, "no key")
 	r.Send(letter{To: clerk, Subject: "Again"})
-	holds(t, r.reaches("Again", request.Held).Cause, "turns_per_day")
+	holds(t, r.reaches("Again", history.Held).Cause, "turns_per_day")
 
 	pending := func(want int) {
 		t.Helper()
@@ -48,13 +48,13 @@ func TestARequestHasOneStateFromArrivalToDelivery(t *testing.T) {
 	must(r.Dismiss(r.ctx, failed.ID))(t)
 	pending(2)
 	must(r.RetryTurn(r.ctx, failed.Turn))(t)
-	r.reaches("Deploy", request.Failed)
+	r.reaches("Deploy", history.Failed)
 	pending(3)
 
 	holds(t, strings.Join(must(r.Drafts(r.ctx))(t)[0].Recipients, " "), mailtest.Ana+" "+mailtest.Bo, "!stranger")
 	must(r.EditDraft(r.ctx, control.DraftText{Draft: draft.Draft, Text: "Refunded in full."}))(t)
 	must(r.SendDraft(r.ctx, draft.Draft))(t)
 	holds(t, r.ReplyTo(id).Plain, "Refunded in full.")
-	r.reaches("Refund", request.Sent)
+	r.reaches("Refund", history.Sent)
 	pending(2)
 }

@@ -2,6 +2,7 @@ package mail
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"testing"
 
@@ -96,4 +97,22 @@ func TestASendFromBeforeARestoreSendsNothing(t *testing.T) {
 			r.t.Errorf("scout: %+v", scout.Status)
 		}
 	})
+}
+
+func TestACopyFromBeforeAYesIsKnownAfterACrash(t *testing.T) {
+	r := quick(t)
+	r.scoutRuns(careful)
+	asked := r.ask(letter{Body: "delete"})
+	r.quiet()
+	copied := filepath.Join(t.TempDir(), "copy.db")
+	must(r.engine.db.Exec(`PRAGMA wal_checkpoint(TRUNCATE)`))(t)
+	mailtest.Must(t, exec.Command("cp", r.options.Home.Database(), copied).Run()) // closing the file here would drop SQLite's locks
+	r.Send(asked.Answer("yes"))
+	r.mailWith(mailtest.Ana, "allowed, and ran 1")
+
+	generation := must(os.ReadFile(r.options.Home.Generation()))(t)
+	r.putBack(copied)
+	mailtest.Must(t, os.WriteFile(r.options.Home.Generation(), generation, 0o600)) // as a crash would have left it
+	r.start()
+	r.mailWith(mailtest.Ana, "restored from a backup")
 }

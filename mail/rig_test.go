@@ -232,7 +232,7 @@ func (r *rig) settle(replies int) control.Status {
 // quiet waits until all mail is read and all work done.
 func (r *rig) quiet() control.Status {
 	r.t.Helper()
-	mailtest.Must(r.t, must(r.engine.reader.watcher())(r.t).Sweep(r.ctx))
+	mailtest.Must(r.t, must(r.engine.mailbox.watcher())(r.t).Sweep(r.ctx))
 	return r.until("quiet", func(u control.Update) bool {
 		for _, agent := range u.Status.Agents {
 			if agent.Turn != 0 || agent.Queue > 0 && !agent.Pull {

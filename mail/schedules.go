@@ -6,26 +6,32 @@ import (
 	"correo/agents/runner"
 	"correo/agents/schedule"
 	"correo/mail/config"
+	"correo/mail/exchange"
 	"correo/mail/feed"
 )
 
-func (e *Engine) newSchedules(run *runner.Runner) *schedule.Service {
+func (e *Engine) newSchedules() *schedule.Service {
 	return schedule.New(schedule.Options{
-		DB: e.db, Turns: e.turns, Post: e.starter, Listed: e.settings.Lists, CanMail: e.hasMailbox, CatchingUp: e.catchUp.underWay,
+		DB: e.db, Roster: e.roster, Starter: exchange.Starter{Settings: e.settings, Work: e.work}, Post: e.post,
+		Listed: e.settings.Lists, CanMail: e.hasMailbox, CatchingUp: e.catchUp.underWay,
 		Check: func(ctx context.Context, agent string, command []string) (runner.CheckResult, error) {
 			s := e.settings.Get()
 			if a := s.Agent(agent); a != nil {
-				return run.Check(ctx, s.Spec(*a, e.credentials.Key), command)
+				return e.runner.Check(ctx, s.Spec(*a, e.credentials.Key), command)
 			}
 			return runner.CheckResult{}, config.NoSuchAgent(agent)
 		},
-		Changed: func(line string) {
-			if e.feed.Touch(); line != "" {
-				e.feed.Say(feed.Info, "%s", line)
-				e.alerts.Wake()
-			}
-		},
+		Changed: e.scheduleChanged,
 	})
+}
+
+func (e *Engine) scheduleChanged(line string) {
+	if line == "" {
+		e.feed.Touch()
+		return
+	}
+	e.feed.Say(feed.Info, "%s", line)
+	e.alerts.Wake()
 }
 
 // hasMailbox reports whether there is an address to write from.

@@ -2,7 +2,6 @@ package mail
 
 import (
 	"fmt"
-	"strings"
 	"testing"
 
 	"correo/mail/carrier"
@@ -74,15 +73,9 @@ func TestAPermanentFailureStaysVisibleAndCanBeRetried(t *testing.T) {
 func TestABounceIsMatchedToItsReply(t *testing.T) {
 	mailtest.Each(t, func(t *testing.T, s *mailtest.Server) {
 		r := newRig(t, s)
-		header, _, _ := strings.Cut(r.ask(letter{}).Raw, "\r\n\r\n")
+		answer := r.ask(letter{})
 		r.latestReply(outbox.Accepted)
-		r.Send(letter{
-			From: "mailer-daemon@example.org", Subject: "Undelivered Mail", Forged: true,
-			Header: []string{"Content-Type: multipart/report; report-type=delivery-status; boundary=b"},
-			Body: "--b\n\nIt failed.\n--b\nContent-Type: message/delivery-status\n\nReporting-MTA: dns; example.org\n\n" +
-				"Final-Recipient: rfc822; ana@example.com\nAction: failed\nStatus: 5.2.2\nDiagnostic-Code: smtp; 552 over quota\n" +
-				"--b\nContent-Type: text/rfc822-headers\n\n" + strings.ReplaceAll(header, "\r", "") + "\n--b--",
-		})
+		r.Send(bounceOf(answer, mailtest.Ana))
 		holds(t, r.latestReply(outbox.Bounced).Detail, "over quota")
 		r.says("reply to ana@example.com bounced")
 		r.dropped(gate.NotListed, 1)

@@ -1,7 +1,6 @@
 package mail
 
 import (
-	"cmp"
 	"crypto/rand"
 	"fmt"
 	"strings"
@@ -9,13 +8,14 @@ import (
 	"testing"
 	"time"
 
+	"correo/agents/history"
 	"correo/agents/inbox"
 	"correo/agents/store"
+	"correo/agents/work"
 	"correo/mail/config"
 	"correo/mail/control"
 	"correo/mail/gate"
 	"correo/mail/mailtest"
-	"correo/mail/request"
 	"correo/mail/thread"
 )
 
@@ -157,7 +157,7 @@ func TestAReplySteersTheRunningTurn(t *testing.T) {
 	}
 	holds(t, answer.Header.Get("Cc"), mailtest.Bo)
 	r.settle(2) // one answer, to each of them
-	if all := must(r.Requests(r.ctx, 3))(t); all[1].State != request.Merged || all[2].State != request.Merged {
+	if all := must(r.Requests(r.ctx, 3))(t); all[1].State != history.Merged || all[2].State != history.Merged {
 		t.Errorf("%+v", all)
 	}
 }
@@ -261,13 +261,12 @@ func BenchmarkStop(b *testing.B) {
 	r.edit(func(c *config.Config) { c.Limits.TurnsPerDay = 1e6 })
 	r.Send(letter{From: mailtest.Bo, Body: "forever"})
 	r.working(1)
-	mailtest.Must(b, r.engine.db.Write(r.ctx, func(tx *store.Tx) (err error) {
-		for i := 0; i < 5000 && err == nil; i++ {
-			var m inbox.Message
-			m, err = r.engine.inbox.Admit(tx, inbox.Mail{Agent: "scout", Sender: mailtest.Bo, Text: "forever"})
-			err = cmp.Or(err, thread.Original{Sender: mailtest.Bo}.Save(tx, m.ID))
+	mailtest.Must(b, r.engine.db.Write(r.ctx, func(tx *store.Tx) error {
+		for range 5000 {
+			m := must(r.engine.work.Admit(tx, work.Incoming{From: inbox.Party{Kind: inbox.Email, ID: mailtest.Bo}, Agent: "scout", Text: "forever"}))(b)
+			mailtest.Must(b, thread.Original{Sender: mailtest.Bo}.Save(tx, m.ID))
 		}
-		return err
+		return nil
 	}))
 	var turn int64
 	nextTurn := func() int64 {

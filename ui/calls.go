@@ -7,9 +7,9 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"correo/agents/history"
 	"correo/mail/control"
 	"correo/mail/feed"
-	"correo/mail/request"
 )
 
 // How often the console does things by itself.
@@ -92,7 +92,7 @@ const requestsShown = 200
 
 // reload refreshes the requests, which the header counts from, and every visible view.
 func (m *model) reload() tea.Cmd {
-	cmds := []tea.Cmd{reloadView(m.preview.view), load(m, &m.requestsLoader, with(m.Operator.Requests, requestsShown), func(all []request.Request) {
+	cmds := []tea.Cmd{reloadView(m.preview.view), load(m, &m.requestsLoader, with(m.Operator.Requests, requestsShown), func(all []history.Request) {
 		m.requests = all
 		m.feed.applyFilter()
 	})}

@@ -6,7 +6,8 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"correo/agents/turns"
+	"correo/agents/history"
+	"correo/agents/work"
 	"correo/mail/control"
 	"correo/theme"
 	"correo/ui/markdown"
@@ -53,14 +54,14 @@ type targets struct{ cancel, release, draft, retry, resend, asking int64 }
 
 func (d *conversationDialog) targets() (t targets) {
 	for _, line := range d.lines {
-		turn := cmp.Or(line.Turn, &turns.Turn{State: turns.Answered})
+		turn := cmp.Or(line.Turn, &history.Turn{State: history.TurnAnswered})
 		switch {
 		case line.Draft:
 			t.draft = cmp.Or(t.draft, line.ID)
 		case turn.State.Retryable():
 			t.retry = line.ID
 		case !turn.State.Over():
-			if t.cancel = cmp.Or(t.cancel, line.ID); turn.State == turns.Held {
+			if t.cancel = cmp.Or(t.cancel, line.ID); turn.State == history.TurnHeld {
 				t.release = cmp.Or(t.release, line.ID)
 			} else if turn.Question != 0 {
 				t.asking = line.ID
@@ -102,7 +103,7 @@ func (d *conversationDialog) actions() []action {
 			})
 		}).unless(t.draft == 0, noDraft),
 		bind("a", "answer", func() tea.Cmd { return m.showQuestion(asked) }).unless(t.asking == 0, "No question is open here."),
-		bind("u", "release", func() tea.Cmd { return m.act(with(m.Operator.Release, turns.Selection{Turn: t.release})) }).
+		bind("u", "release", func() tea.Cmd { return m.act(with(m.Operator.Release, work.Selection{Turn: t.release})) }).
 			unless(t.release == 0, "No limit is holding a request here."),
 		bind("c", "cancel turn", func() tea.Cmd { return m.cancelTurn(d.key.Agent, t.cancel) }).unless(t.cancel == 0, "Every turn here is over."),
 		bind("r", "retry turn", func() tea.Cmd { return m.act(with(m.Operator.RetryTurn, t.retry)) }).
@@ -176,7 +177,7 @@ func (d *conversationDialog) drawProgress(line control.Line, t targets, width in
 	if turn == nil {
 		return nil
 	}
-	lines = []string{dotted(drawState(turn.State), turn.Usage.String(), offer(t.asking, "a", "answers"),
+	lines = []string{dotted(drawState(line.State, *turn), turn.Usage.String(), offer(t.asking, "a", "answers"),
 		offer(t.release, "u", "releases"), offer(t.cancel, "c", "cancels"), offer(t.retry, "r", "retries"))}
 	for _, a := range d.m.status.Agents {
 		if a.Turn == turn.ID && isWorking(a) {

@@ -5,7 +5,7 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"correo/agents/turns"
+	"correo/agents/history"
 	"correo/mail/address"
 	"correo/theme"
 	"correo/ui/widget"
@@ -15,7 +15,7 @@ import (
 type findDialog struct {
 	m      *model
 	query  widget.Field
-	list   widget.List[turns.Found] // one without a thread stands for the address
+	list   widget.List[history.Found] // one without a thread stands for the address
 	loader loader
 }
 
@@ -27,13 +27,13 @@ func (d *findDialog) fullWindow()          {}
 func (d *findDialog) field() *widget.Field { return &d.query }
 
 func (d *findDialog) typed() tea.Cmd {
-	show := func(found []turns.Found) {
+	show := func(found []history.Found) {
 		if from, err := address.Parse(d.query.Text()); err == nil {
-			found = append([]turns.Found{{Sender: from.String()}}, found...)
+			found = append([]history.Found{{Sender: from.String()}}, found...)
 		}
-		d.list = widget.List[turns.Found]{Items: found}
+		d.list = widget.List[history.Found]{Items: found}
 	}
-	show(slices.DeleteFunc(d.list.Items, func(f turns.Found) bool { return f.Thread == "" }))
+	show(slices.DeleteFunc(d.list.Items, func(f history.Found) bool { return f.Thread == "" }))
 	return load(d.m, &d.loader, with(d.m.Operator.SearchConversations, d.query.Text()), show)
 }
 
@@ -51,7 +51,7 @@ func (d *findDialog) actions() []action {
 }
 
 func (d *findDialog) draw(width, height int, _ bool) theme.Box {
-	rows := d.list.Draw(width, height-2, true, func(f turns.Found, width int) []string {
+	rows := d.list.Draw(width, height-2, true, func(f history.Found, width int) []string {
 		if f.Thread == "" {
 			return []string{theme.Text.Render("All mail from "+f.Sender) + theme.Muted.Render(", admitted or not")}
 		}

@@ -5,8 +5,8 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"correo/agents/history"
 	"correo/mail/outbox"
-	"correo/mail/request"
 	"correo/theme"
 	"correo/ui/widget"
 )
@@ -62,7 +62,7 @@ func drawDelivery(state outbox.State) string {
 	case outbox.Queued, outbox.Delayed:
 		return theme.Warning.Render(theme.Half + " " + state.Label())
 	case outbox.Delivered:
-		return drawMailState(request.Delivered)
+		return drawMailState(history.Delivered)
 	}
-	return drawMailState(request.Sent)
+	return drawMailState(history.Sent)
 }

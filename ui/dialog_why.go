@@ -6,10 +6,10 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"correo/agents/history"
 	"correo/mail/address"
 	"correo/mail/control"
 	"correo/mail/gate"
-	"correo/mail/request"
 	"correo/theme"
 	"correo/ui/widget"
 )
@@ -69,7 +69,7 @@ func (d *whyDialog) allow(mail control.Mail) tea.Cmd {
 func (d *whyDialog) draw(width, height int, _ bool) theme.Box {
 	incomplete := indent(widget.Wrap(theme.Warning, d.found.Incomplete, width-margins))
 	rows := d.list.Draw(width, height-len(incomplete)-1, true, func(mail control.Mail, width int) []string {
-		if i := slices.IndexFunc(d.m.requests, func(r request.Request) bool { return r.Thread == mail.Thread && r.At.Equal(mail.At) }); i >= 0 {
+		if i := slices.IndexFunc(d.m.requests, func(r history.Request) bool { return r.Thread == mail.Thread && r.At.Equal(mail.At) }); i >= 0 {
 			mail.State, mail.Why = d.m.requests[i].State, d.m.requests[i].Cause
 		}
 		state := drawMailState(mail.State)

@@ -16,11 +16,11 @@ import (
 func (m *model) sendDraft(id int64) tea.Cmd {
 	isIt := func(d control.Draft) bool { return d.ID == id }
 	return waitForOne(m, m.Operator.Drafts, isIt, "That draft has been decided meanwhile.", func(d control.Draft) tea.Cmd {
-		var files []string
+		var details []string
 		for _, f := range d.Files {
-			files = append(files, "With the file "+f.Name+" ("+humanize.Bytes(uint64(f.Size))+")")
+			details = append(details, "With the file "+f.Name+" ("+humanize.Bytes(uint64(f.Size))+")")
 		}
-		return m.confirm("Send the draft to "+strings.Join(d.Recipients, ", ")+"?", strings.Join(files, "\n"), func() tea.Cmd {
+		return m.confirm("Send the draft to "+strings.Join(d.Recipients, ", ")+"?", strings.Join(append(details, d.Bookings...), "\n"), func() tea.Cmd {
 			return m.act(with(m.Operator.SendDraft, id))
 		})
 	})

@@ -7,9 +7,9 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"correo/agents/history"
 	"correo/mail/control"
 	"correo/mail/feed"
-	"correo/mail/request"
 	"correo/theme"
 	"correo/ui/widget"
 )
@@ -46,7 +46,7 @@ type model struct {
 	loaded        bool  // a first snapshot has come
 	lost          error // why the engine does not answer
 
-	requests       []request.Request // newest first
+	requests       []history.Request // newest first
 	requestsLoader loader
 	visited        string // the need that n last went to
 

@@ -7,6 +7,7 @@ import (
 	"github.com/charmbracelet/lipgloss"
 
 	"correo/agents/turns"
+	"correo/agents/work"
 	"correo/mail/config"
 	"correo/mail/control"
 	"correo/mail/outbox"
@@ -50,7 +51,7 @@ func (p *agentsPane) actions() []action {
 	}
 	return append([]action{
 		ofAgent("enter", "open", func() tea.Cmd { return m.setFocus(m.conversations) }),
-		ofAgent("u", "release held", func() tea.Cmd { return m.act(with(m.Operator.Release, turns.Selection{Agent: a.Name})) }).
+		ofAgent("u", "release held", func() tea.Cmd { return m.act(with(m.Operator.Release, work.Selection{Agent: a.Name})) }).
 			unless(a.Held == 0, "No limit is holding a request."),
 		ofAgent("c", "cancel turn", func() tea.Cmd { return m.cancelTurn(a.Name, a.Turn) }).unless(!isWorking(a), "No turn is running."),
 		bind("a", "add", func() tea.Cmd { return m.editAgent(config.Agent{}, newAgent) }),

@@ -8,14 +8,14 @@ import (
 	"github.com/charmbracelet/lipgloss"
 
 	"correo/agents/base/textutil"
-	"correo/mail/request"
+	"correo/agents/history"
 	"correo/theme"
 	"correo/ui/widget"
 )
 
 // intro is the explanation, until there has been an answer. The help keeps it.
 func (p *configPane) intro(width int) []string {
-	if slices.ContainsFunc(p.m.requests, func(r request.Request) bool { return !r.State.Open() }) {
+	if slices.ContainsFunc(p.m.requests, func(r history.Request) bool { return !r.State.Open() }) {
 		return nil
 	}
 	return append(indent(p.howItWorks(width-margins)), "")

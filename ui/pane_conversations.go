@@ -2,16 +2,14 @@ package ui
 
 import (
 	"cmp"
-	"context"
 	"path/filepath"
 	"slices"
 
 	tea "github.com/charmbracelet/bubbletea"
 	"github.com/charmbracelet/x/ansi"
 
-	"correo/agents/turns"
+	"correo/agents/history"
 	"correo/mail/control"
-	"correo/mail/request"
 	"correo/theme"
 	"correo/ui/widget"
 )
@@ -20,9 +18,8 @@ import (
 type conversationsPane struct {
 	m *model
 	filter
-	all    []turns.Summary
-	drafts []control.Draft
-	list   widget.List[turns.Summary]
+	all    []history.Summary
+	list   widget.List[history.Summary]
 	loader loader
 }
 
@@ -32,27 +29,18 @@ func (p *conversationsPane) reload() tea.Cmd {
 	if agent.Name == "" {
 		return nil
 	}
-	type both struct {
-		all    []turns.Summary
-		drafts []control.Draft
-	}
-	return load(p.m, &p.loader, func(ctx context.Context) (b both, err error) {
-		if b.all, err = p.m.Operator.Conversations(ctx, agent.Name); err == nil && agent.Drafts > 0 {
-			b.drafts, err = p.m.Operator.Drafts(ctx)
-		}
-		return b, err
-	}, func(b both) {
-		p.all, p.drafts = b.all, b.drafts
+	return load(p.m, &p.loader, with(p.m.Operator.Conversations, agent.Name), func(all []history.Summary) {
+		p.all = all
 		p.applyFilter()
 	})
 }
 
 // applyFilter also hides the previous agent's conversations until the next one's have come.
 func (p *conversationsPane) applyFilter() {
-	shown := slices.DeleteFunc(slices.Clone(p.all), func(s turns.Summary) bool {
-		return s.Agent != p.m.agents.selected().Name || !p.matches(s.Subject, s.From.Name, ansi.Strip(p.drawOutcome(s)))
+	shown := slices.DeleteFunc(slices.Clone(p.all), func(s history.Summary) bool {
+		return s.Agent != p.m.agents.selected().Name || !p.matches(s.Subject, s.From.Name, ansi.Strip(drawState(s.State, s.Last)))
 	})
-	if p.list.Set(shown, func(a, b turns.Summary) bool { return a.Thread == b.Thread }); p.m.focus != p {
+	if p.list.Set(shown, func(a, b history.Summary) bool { return a.Thread == b.Thread }); p.m.focus != p {
 		p.list.At = 0 // the latest stays in view
 	}
 }
@@ -70,7 +58,7 @@ func (p *conversationsPane) actions() []action {
 		bind("c", "cancel turn", func() tea.Cmd { return p.m.cancelTurn(s.Agent, s.Last.ID) }).
 			unless(!ok, none).unless(s.Last.State.Over(), "Its last turn is over."),
 		bind("r", "retry turn", func() tea.Cmd { return p.m.act(with(p.m.Operator.RetryTurn, s.Last.ID)) }).
-			unless(!ok, none).unless(!s.Last.State.Retryable(), "Only a turn that ended without an answer can be retried. A failed send is retried from inside its conversation."),
+			unless(!ok, none).unless(!s.Last.State.Retryable(), "Only a turn that ended without an answer can be retried."),
 	)
 	back := bind("esc", "back to the agents", func() tea.Cmd { return p.m.setFocus(p.m.agents) }).quietly()
 	return append(p.escapingBy(back, actions), moveActions(&p.list)...)
@@ -116,37 +104,20 @@ func (m *model) progress(a control.AgentStatus, height, width int) []string {
 	return lines
 }
 
-func (p *conversationsPane) drawRow(s turns.Summary, width int) []string {
-	when, subject, state := theme.Muted.Render(p.m.clock(s.Last.Since)), theme.Text.Render(s.Subject), p.drawOutcome(s)
+func (p *conversationsPane) drawRow(s history.Summary, width int) []string {
+	when, subject, state := theme.Muted.Render(p.m.clock(s.Last.Since)), theme.Text.Render(s.Subject), drawState(s.State, s.Last)
 	if width < 60 {
 		return []string{widget.Spread(subject, state, width), when + " " + theme.Muted.Render(s.From.Name)}
 	}
 	return []string{widget.Spread(when+" "+theme.Fit(theme.Accent.Render(s.From.Name), width/4)+"  "+subject, theme.Fit(state, 11), width)}
 }
 
-// drawOutcome is the last turn's state, unless an answer has not reached its reader.
-func (p *conversationsPane) drawOutcome(s turns.Summary) string {
-	if slices.ContainsFunc(p.drafts, func(d control.Draft) bool { return d.Agent == s.Agent && d.Thread == s.Thread }) {
-		return theme.Warning.Render(theme.Alert + " draft")
-	}
-	for _, e := range p.m.status.Sending.Replies {
-		if s.Last.State == turns.Answered && e.Agent == s.Agent && e.Thread == s.Thread && isStuck(e) {
-			return drawDelivery(e.State)
-		}
-	}
-	return drawState(s.Last.State)
-}
-
-func drawState(state turns.State) string {
-	switch state {
-	case turns.Answered:
-		return theme.Good.Render(theme.Tick + " answered")
-	case turns.Asking:
+// drawState draws a request's state. A turn that is not its request's present one has only its own.
+func drawState(state history.State, turn history.Turn) string {
+	if turn.Question != 0 {
 		return drawAsks()
-	case turns.Expired:
-		return theme.Warning.Render(theme.Alert + " expired")
 	}
-	return drawMailState(request.State(state)) // the rest have the same names
+	return drawMailState(cmp.Or(state, history.State(turn.State)))
 }
 
 func (p *conversationsPane) preview() preview {

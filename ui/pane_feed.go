@@ -7,10 +7,10 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"correo/agents/turns"
+	"correo/agents/history"
+	"correo/agents/work"
 	"correo/mail/control"
 	"correo/mail/feed"
-	"correo/mail/request"
 	"correo/theme"
 	"correo/ui/widget"
 )
@@ -27,7 +27,7 @@ type feedPane struct {
 // feedRow has a request or an event, and the other is zero.
 type feedRow struct {
 	at      time.Time
-	request request.Request
+	request history.Request
 	event   feed.Event
 }
 
@@ -108,19 +108,19 @@ func (p *feedPane) actions() []action {
 	return append(p.filter.actions(m, p.typed, p,
 		bind("enter", "open", func() tea.Cmd { return p.open(row) }).unless(!ok, "There is no line to open."),
 		on("a", "answer", r.Question != 0, "It asks nothing.", func() tea.Cmd { return m.showQuestion(r.Question) }),
-		on("r", "retry", r.State == request.Failed || r.State == request.Cancelled, "Only a request that failed or was cancelled can be retried.", func() tea.Cmd {
+		on("r", "retry", r.State == history.Failed || r.State == history.Cancelled, "Only a request that failed or was cancelled can be retried.", func() tea.Cmd {
 			if r.Reply != 0 {
 				return m.act(with(m.Operator.RetrySend, r.Reply))
 			}
 			return m.act(with(m.Operator.RetryTurn, r.Turn))
 		}),
-		on("x", "dismiss", r.State == request.Failed && r.NeedsOperator, "Only a failure can be dismissed.", func() tea.Cmd {
+		on("x", "dismiss", r.State == history.Failed && r.NeedsOperator, "Only a failure can be dismissed.", func() tea.Cmd {
 			return m.act(with(m.Operator.Dismiss, r.ID))
 		}),
-		on("u", "release", r.State == request.Held, "No limit is holding it.", func() tea.Cmd {
-			return m.act(with(m.Operator.Release, turns.Selection{Turn: r.Turn}))
+		on("u", "release", r.State == history.Held, "No limit is holding it.", func() tea.Cmd {
+			return m.act(with(m.Operator.Release, work.Selection{Turn: r.Turn}))
 		}),
-		on("c", "cancel", r.State.Open() && r.State != request.Draft && r.State != request.Sending, "Its turn is over.", func() tea.Cmd {
+		on("c", "cancel", r.State.Open() && r.State != history.Draft && r.State != history.Sending, "Its turn is over.", func() tea.Cmd {
 			return m.cancelTurn(r.Agent, r.Turn)
 		}),
 		on("s", "steps", true, "", func() tea.Cmd { return p.showSteps(r) }).quietly(),
@@ -164,7 +164,7 @@ func (p *feedPane) preview() preview {
 	return preview{}
 }
 
-func (p *feedPane) showSteps(r request.Request) tea.Cmd {
+func (p *feedPane) showSteps(r history.Request) tea.Cmd {
 	return p.m.open(&textDialog{m: p.m, title: "Steps", note: r.Agent, body: func(width int) (lines []string) {
 		for _, e := range p.events {
 			if e.Agent == r.Agent && e.Thread == r.Thread {

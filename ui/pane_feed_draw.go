@@ -7,9 +7,9 @@ import (
 
 	"github.com/charmbracelet/lipgloss"
 
+	"correo/agents/history"
 	"correo/mail/control"
 	"correo/mail/feed"
-	"correo/mail/request"
 	"correo/theme"
 	"correo/ui/widget"
 )
@@ -52,13 +52,13 @@ func (p *feedPane) invitation() string {
 	}
 }
 
-func drawParties(r request.Request) string {
+func drawParties(r history.Request) string {
 	name, _, _ := strings.Cut(r.From.Name, "@")
 	return theme.Cut(theme.Text.Render(name), 12) + theme.Faint.Render(" → ") + theme.Agent.Render(r.Agent)
 }
 
 // drawRequest is one row, and under it the progress or the cause.
-func (m *model) drawRequest(r request.Request, parties, width int) []string {
+func (m *model) drawRequest(r history.Request, parties, width int) []string {
 	when, state := theme.Muted.Render(m.minute(r.At))+" ", m.drawRequestState(r)
 	subject := theme.Text.Render(r.Subject)
 	if !r.State.Open() && !r.NeedsOperator {
@@ -72,7 +72,7 @@ func (m *model) drawRequest(r request.Request, parties, width int) []string {
 	switch width -= len(under); {
 	case r.Progress != "":
 		lines = append(lines, under+theme.Muted.Render(r.Progress))
-	case r.State == request.Failed && r.NeedsOperator:
+	case r.State == history.Failed && r.NeedsOperator:
 		lines = append(lines, widget.Prefix(under, clip(widget.Wrap(theme.Bad, r.Cause, width), causeLines, width))...)
 	case r.State.Open():
 		lines = append(lines, widget.Prefix(under, clip(widget.Wrap(theme.Warning, r.Cause, width), causeLines, width))...)
@@ -80,13 +80,13 @@ func (m *model) drawRequest(r request.Request, parties, width int) []string {
 	return lines
 }
 
-func (m *model) drawRequestState(r request.Request) string {
+func (m *model) drawRequestState(r history.Request) string {
 	switch {
-	case r.State == request.Working:
+	case r.State == history.Working:
 		return theme.Spinner(m.frame) + theme.Accent.Render(" "+elapsed(m.now().Sub(r.Since)))
-	case r.State == request.Failed && !r.NeedsOperator:
+	case r.State == history.Failed && !r.NeedsOperator:
 		return theme.Muted.Render(theme.Cross + " failed")
-	case r.State == request.Waiting && r.NeedsOperator:
+	case r.State == history.Waiting && r.NeedsOperator:
 		return drawAsks()
 	}
 	return drawMailState(r.State)
@@ -94,15 +94,15 @@ func (m *model) drawRequestState(r request.Request) string {
 
 func drawAsks() string { return theme.Warning.Render(theme.Alert + " asks") }
 
-func drawMailState(state request.State) string {
+func drawMailState(state history.State) string {
 	switch state {
-	case request.Failed:
+	case history.Failed:
 		return theme.Bad.Render(theme.Cross + " failed")
-	case request.Draft, request.Held, control.MailDropped, control.MailUnread:
+	case history.Draft, history.Held, control.MailDropped, control.MailUnread:
 		return theme.Warning.Render(theme.Alert + " " + string(state))
-	case request.Cancelled, request.Merged:
+	case history.Cancelled, history.Merged:
 		return theme.Muted.Render(theme.Off + " " + string(state))
-	case request.Sent, request.Delivered, request.Answered, control.MailRead:
+	case history.Sent, history.Delivered, history.Answered, control.MailRead:
 		return theme.Good.Render(theme.Tick) + theme.Muted.Render(" "+string(state))
 	}
 	return theme.Accent.Render(theme.Half + " " + string(state))

@@ -5,10 +5,10 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"correo/agents/history"
 	"correo/agents/schedule"
 	"correo/mail/config"
 	"correo/mail/control"
-	"correo/mail/request"
 	"correo/theme"
 	"correo/ui/widget"
 )
@@ -106,13 +106,16 @@ func (p *schedulesPane) drawRow(s schedule.Schedule, focused bool, width int) []
 	switch {
 	case s.Paused != "":
 		next = theme.Warning.Render("paused")
+	case s.Checking:
+		next = theme.Accent.Render("checking")
 	case s.Held != "":
 		next = theme.Warning.Render("held")
 	case s.Next.IsZero():
 		next = ""
 	}
 	last := map[schedule.Result]string{
-		schedule.Running: drawMailState(request.Working), schedule.Failed: drawMailState(request.Failed), schedule.Cancelled: drawMailState(request.Cancelled),
+		schedule.Running: drawMailState(history.Working), schedule.Failed: drawMailState(history.Failed), schedule.Cancelled: drawMailState(history.Cancelled),
+		schedule.Drafted:  drawMailState(history.Draft),
 		schedule.Reported: markGood() + theme.Muted.Render(string(s.Last)), schedule.Quiet: markGood() + theme.Muted.Render(string(s.Last)),
 	}[s.Last]
 	who := theme.Agent.Render(s.Agent) + theme.Faint.Render(" → ") + theme.Text.Render(strings.Join(s.To, ", "))

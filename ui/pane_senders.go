@@ -8,7 +8,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 	"github.com/charmbracelet/lipgloss"
 
-	"correo/agents/turns"
+	"correo/agents/history"
 	"correo/mail/control"
 	"correo/theme"
 	"correo/ui/slash"
@@ -27,8 +27,8 @@ type sendersPane struct {
 	invalid string
 	removed []string // for undo, the latest last
 
-	order  int                          // among the orders
-	use    map[string]turns.SenderUsage // by entry
+	order  int                            // among the orders
+	use    map[string]history.SenderUsage // by entry
 	loader loader
 	seen   int // of the snapshot, when the use was last loaded
 }
@@ -39,17 +39,17 @@ const usageDays = 7
 // orders are the ways to sort the list. Ties keep the order of config.yaml.
 var orders = []struct {
 	name    string
-	compare func(a, b turns.SenderUsage) int
+	compare func(a, b history.SenderUsage) int
 }{
-	{"", func(_, _ turns.SenderUsage) int { return 0 }},
-	{"by last mail", func(a, b turns.SenderUsage) int { return b.Last.Compare(a.Last) }},
-	{"by turns", func(a, b turns.SenderUsage) int { return b.Turns - a.Turns }},
-	{"by cost", func(a, b turns.SenderUsage) int { return cmp.Compare(b.Cost, a.Cost) }},
-	{"by name", func(a, b turns.SenderUsage) int { return strings.Compare(a.Sender, b.Sender) }},
+	{"", func(_, _ history.SenderUsage) int { return 0 }},
+	{"by last mail", func(a, b history.SenderUsage) int { return b.Last.Compare(a.Last) }},
+	{"by turns", func(a, b history.SenderUsage) int { return b.Turns - a.Turns }},
+	{"by cost", func(a, b history.SenderUsage) int { return cmp.Compare(b.Cost, a.Cost) }},
+	{"by name", func(a, b history.SenderUsage) int { return strings.Compare(a.Sender, b.Sender) }},
 }
 
 func (p *sendersPane) refresh() {
-	var shown []turns.SenderUsage
+	var shown []history.SenderUsage
 	for _, entry := range p.m.status.Allow {
 		if use := p.use[entry]; p.matches(entry) {
 			use.Sender = entry
@@ -74,10 +74,10 @@ func (p *sendersPane) reload() tea.Cmd {
 		return nil
 	}
 	p.seen = now
-	return load(p.m, &p.loader, with(p.m.Operator.Usage, usageDays), func(usage turns.Usage) {
-		p.use = make(map[string]turns.SenderUsage, len(p.m.status.Allow))
+	return load(p.m, &p.loader, with(p.m.Operator.Usage, usageDays), func(usage history.Usage) {
+		p.use = make(map[string]history.SenderUsage, len(p.m.status.Allow))
 		for _, entry := range p.m.status.Allow {
-			p.use[entry] = turns.SenderUsage{}
+			p.use[entry] = history.SenderUsage{}
 		}
 		for _, s := range usage.Senders {
 			entry := p.entryOf(s.Sender)

@@ -7,13 +7,12 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"correo/agents/history"
 	"correo/agents/inbox"
-	"correo/agents/turns"
 	"correo/mail/control"
 	"correo/mail/feed"
 	"correo/mail/gate"
 	"correo/mail/health"
-	"correo/mail/request"
 )
 
 const (
@@ -142,7 +141,7 @@ func TestDraftsAndHeldRequests(t *testing.T) {
 	draft := answer(2, "Shall I?")
 	draft.Draft, draft.Thread, w.Status.Agents[0].Drafts = true, "budget", 1
 	draft.Files = []inbox.File{{Name: "plan.pdf", Size: 2000}}
-	w.Lines = []control.Line{asked(1, "one", turns.Turn{State: turns.Answered}), draft, asked(4, "two", turns.Turn{State: turns.Held, Cause: "20 turns an hour"})}
+	w.Lines = []control.Line{asked(1, "one", history.Turn{State: history.TurnAnswered}), draft, asked(4, "two", history.Turn{State: history.TurnHeld, Cause: "20 turns an hour"})}
 	onConsole(t, w, func(c *console) {
 		c.keys("2 enter")
 		c.shows("Budget 予算 ! draft")
@@ -208,7 +207,7 @@ func TestAPasswordTypedIntoADialogsFilterIsMasked(t *testing.T) {
 func TestSomeonesMailFollowsItsRequests(t *testing.T) {
 	onConsole(t, busyHome(), func(c *console) {
 		c.keys("f a@example.com enter")
-		c.change(func(w *world) { w.Requests[0].State, w.Requests[0].Cause = request.Failed, "it ran out of time" })
+		c.change(func(w *world) { w.Requests[0].State, w.Requests[0].Cause = history.Failed, "it ran out of time" })
 		c.shows("Mail from a@example.com", "it ran out of time")
 	})
 }
@@ -292,11 +291,11 @@ func TestTheCommandLineMasksAndForgetsAPassword(t *testing.T) {
 
 func TestTheCommandLineShowsTheAnswer(t *testing.T) {
 	onConsole(t, busyHome(), func(c *console) {
-		c.change(func(w *world) { w.Lines = []control.Line{asked(1, "hi", turns.Turn{State: turns.Running})} })
+		c.change(func(w *world) { w.Lines = []control.Line{asked(1, "hi", history.Turn{State: history.TurnRunning})} })
 		c.keys(": hi enter")
 		c.shows("Read calendar.ics")
 		c.change(func(w *world) {
-			w.Lines = []control.Line{asked(1, "hi", turns.Turn{State: turns.Answered}), answer(2, "- **Hello** there")}
+			w.Lines = []control.Line{asked(1, "hi", history.Turn{State: history.TurnAnswered}), answer(2, "- **Hello** there")}
 			w.Lines[1].To.Kind = inbox.Operator
 		})
 		c.shows("• Hello there")

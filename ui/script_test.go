@@ -9,27 +9,27 @@ import (
 	"time"
 
 	"correo/agents/directory"
+	"correo/agents/history"
 	"correo/agents/question"
 	"correo/agents/schedule"
-	"correo/agents/turns"
+	"correo/agents/work"
 	"correo/mail/config"
 	"correo/mail/control"
 	"correo/mail/feed"
 	"correo/mail/gate"
 	"correo/mail/outbox"
 	"correo/mail/receipt"
-	"correo/mail/request"
 )
 
 // world is everything that a scripted engine can show.
 type world struct {
 	Status    control.Status
 	Events    []feed.Event
-	Requests  []request.Request
+	Requests  []history.Request
 	Dropped   []control.DropSender
 	Schedules []schedule.Schedule
 	Waiting   []control.Mail
-	Threads   []turns.Summary
+	Threads   []history.Summary
 	Lines     []control.Line
 	Directory []directory.Match
 	Receipts  []receipt.Receipt
@@ -129,7 +129,7 @@ func (s *script) RetrySend(_ ctx, id int64) (outcome, error)    { return s.did("
 func (s *script) Revoke(_ ctx, id string) (outcome, error)      { return s.did("Revoke", id) }
 func (s *script) PasteOAuth(_ ctx, url string) (outcome, error) { return s.did("PasteOAuth", url) }
 
-func (s *script) Release(_ ctx, which turns.Selection) (outcome, error) {
+func (s *script) Release(_ ctx, which work.Selection) (outcome, error) {
 	return s.did("Release", which)
 }
 func (s *script) SetSecret(_ ctx, key control.Secret) (outcome, error) {
@@ -199,7 +199,7 @@ func (s *script) Doctor(ctx) ([]control.Check, error) {
 func (s *script) DropSenders(ctx, gate.Reason) ([]control.DropSender, error) {
 	return s.snapshot().Dropped, nil
 }
-func (s *script) Requests(ctx, int) ([]request.Request, error) { return s.snapshot().Requests, nil }
+func (s *script) Requests(ctx, int) ([]history.Request, error) { return s.snapshot().Requests, nil }
 func (s *script) Replies(ctx) ([]outbox.Entry, error) {
 	return s.snapshot().Status.Sending.Replies, nil
 }
@@ -247,11 +247,11 @@ func (s *script) AllowDropped(_ ctx, id int64) (control.Allowed, error) {
 	return control.Allowed{Outcome: o, Entry: "bo@elsewhere.test"}, err
 }
 
-func (s *script) Usage(ctx, int) (turns.Usage, error) {
-	return turns.Usage{Senders: []turns.SenderUsage{
-		{Sender: "eli@squad.test", Used: turns.Used{Turns: 20, Cost: 0.1}, Last: ago(100)},
-		{Sender: "ana@example.com", Used: turns.Used{Turns: 14, Cost: 1.25}, Last: ago(12)},
-		{Sender: "flo@squad.test", Used: turns.Used{Turns: 2}, Last: ago(90000)},
+func (s *script) Usage(ctx, int) (history.Usage, error) {
+	return history.Usage{Senders: []history.SenderUsage{
+		{Sender: "eli@squad.test", Used: history.Used{Turns: 20, Cost: 0.1}, Last: ago(100)},
+		{Sender: "ana@example.com", Used: history.Used{Turns: 14, Cost: 1.25}, Last: ago(12)},
+		{Sender: "flo@squad.test", Used: history.Used{Turns: 2}, Last: ago(90000)},
 	}}, nil
 }
 
@@ -265,16 +265,16 @@ func (s *script) Why(ctx, string) (found control.Mails, err error) {
 	return found, nil
 }
 
-func (s *script) SearchConversations(_ ctx, words string) (found []turns.Found, err error) {
+func (s *script) SearchConversations(_ ctx, words string) (found []history.Found, err error) {
 	for _, line := range s.snapshot().Lines {
 		if words != "" && strings.Contains(line.Text, words) {
-			found = append(found, turns.Found{Agent: "scout", Thread: "budget", Sender: line.FromName, Subject: line.Subject, Snippet: line.Text, At: line.CreatedAt})
+			found = append(found, history.Found{Agent: "scout", Thread: "budget", Sender: line.FromName, Subject: line.Subject, Snippet: line.Text, At: line.CreatedAt})
 		}
 	}
 	return found, nil
 }
 
-func (s *script) Conversations(ctx, string) ([]turns.Summary, error) {
+func (s *script) Conversations(ctx, string) ([]history.Summary, error) {
 	return s.snapshot().Threads, nil
 }
 func (s *script) Conversation(ctx, control.Thread) ([]control.Line, error) {
@@ -286,7 +286,7 @@ func (s *script) ReceiptStats(ctx) (receipt.Stats, error)      { return s.snapsh
 func (s *script) Drafts(ctx) (drafts []control.Draft, err error) {
 	for _, line := range s.snapshot().Lines {
 		if line.Draft {
-			drafts = append(drafts, control.Draft{Draft: turns.Draft{Message: line.Message, Agent: line.FromName}, Recipients: []string{line.ToName, "bo@example.com"}})
+			drafts = append(drafts, control.Draft{DraftAnswer: work.DraftAnswer{Message: line.Message, Agent: line.FromName}, Recipients: []string{line.ToName, "bo@example.com"}})
 		}
 	}
 	return drafts, nil

@@ -2,17 +2,18 @@ package ui
 
 import (
 	"correo/agents/directory"
+	"correo/agents/history"
 	"correo/agents/inbox"
 	"correo/agents/runner"
 	"correo/agents/schedule"
 	"correo/agents/turns"
+	"correo/agents/work"
 	"correo/mail/config"
 	"correo/mail/control"
 	"correo/mail/feed"
 	"correo/mail/gate"
 	"correo/mail/outbox"
 	"correo/mail/receipt"
-	"correo/mail/request"
 )
 
 func emptyHome() world { return world{Status: control.Status{Running: true, Phrase: "k7mq2xw9fd"}} }
@@ -22,8 +23,8 @@ const budgetAnswer = "## Budget\n\nWe are **under** by 4%.\n\n| Item | Cost |\n|
 // busyHome has some of everything.
 func busyHome() world {
 	unlisted, billing := feed.DropKey{Reason: gate.NotListed}, feed.DropKey{Reason: gate.NoAgent, Detail: "billing"}
-	eli := turns.Sender{Name: "eli@squad.test"}
-	ana := turns.Sender{Name: "ana@example.com"}
+	eli := work.Sender{Name: "eli@squad.test"}
+	ana := work.Sender{Name: "ana@example.com"}
 	bounced := outbox.Entry{ID: 70, Agent: "scout", Thread: "budget", To: []string{"ana@example.com"}, Subject: "Re: Budget", State: outbox.Bounced, Detail: "552 mailbox full", QueuedAt: ago(280)}
 	traffic := make([]feed.Minute, 60)
 	traffic[48], traffic[55], traffic[56], traffic[59] = feed.Minute{Dropped: 3}, feed.Minute{Admitted: 1}, feed.Minute{Dropped: 212}, feed.Minute{Admitted: 2}
@@ -61,16 +62,16 @@ func busyHome() world {
 			{ID: 6, At: ago(90), Source: "email", Kind: feed.Drops, Text: `dropped no agent "billing"`, Drop: billing, Count: 3},
 			{ID: 7, At: ago(12), Source: "scout", Kind: feed.Turn, Text: "working for ana@example.com", Agent: "scout", Thread: "budget"},
 		},
-		Requests: []request.Request{
-			{ID: 3, Turn: 3, At: ago(12), Since: ago(12), From: ana, Agent: "scout", Thread: "budget", Subject: "Budget 予算", State: request.Working, Progress: "Read calendar.ics"},
-			{ID: 11, Turn: 11, At: ago(100), From: eli, Agent: "clerk", Thread: "refund", Subject: "Refund for Acme", State: request.Held, Cause: "clerk's tokens_per_day (9)", NeedsOperator: true},
-			{ID: 9, Turn: 9, At: ago(4000), From: ana, Agent: "scout", Thread: "holiday", Subject: "Holiday", State: request.Failed, Cause: "Claude Code is not signed in", NeedsOperator: true},
-			{ID: 8, Turn: 8, At: ago(9000), From: eli, Agent: "scout", Thread: "invoices", Subject: "Q4 invoices", State: request.Delivered},
+		Requests: []history.Request{
+			{ID: 3, Turn: 3, At: ago(12), Since: ago(12), From: ana, Agent: "scout", Thread: "budget", Subject: "Budget 予算", State: history.Working, Progress: "Read calendar.ics"},
+			{ID: 11, Turn: 11, At: ago(100), From: eli, Agent: "clerk", Thread: "refund", Subject: "Refund for Acme", State: history.Held, Cause: "clerk's tokens_per_day (9)", NeedsOperator: true},
+			{ID: 9, Turn: 9, At: ago(4000), From: ana, Agent: "scout", Thread: "holiday", Subject: "Holiday", State: history.Failed, Cause: "Claude Code is not signed in", NeedsOperator: true},
+			{ID: 8, Turn: 8, At: ago(9000), From: eli, Agent: "scout", Thread: "invoices", Subject: "Q4 invoices", State: history.Delivered},
 		},
 		Dropped: []control.DropSender{
 			{Sender: feed.Sender{Count: 2, Dropped: feed.Dropped{ID: 212, At: ago(200), From: "bo@elsewhere.test", Subject: "A question"}}},
 			{Sender: feed.Sender{Count: 1, Dropped: feed.Dropped{ID: 90, At: ago(900), From: "dana@example.com", Subject: "Contract for Acme"}}},
-			{Sender: feed.Sender{Count: 1, Dropped: feed.Dropped{ID: 80, At: ago(990), From: "eli@squad.test", Subject: "Q4 invoices", Request: 8}}, State: request.Delivered},
+			{Sender: feed.Sender{Count: 1, Dropped: feed.Dropped{ID: 80, At: ago(990), From: "eli@squad.test", Subject: "Q4 invoices", Request: 8}}, State: history.Delivered},
 			{Sender: feed.Sender{Count: 148, Dropped: feed.Dropped{ID: 211, At: ago(201), From: "news@shop.test", Subject: "Spring sale", Bulk: true}}},
 		},
 		Schedules: []schedule.Schedule{
@@ -83,14 +84,14 @@ func busyHome() world {
 				When: "at 09:00 on Friday (UTC)", Paused: "after three failures in a row", Last: schedule.Failed, Cause: "gave no answer",
 			},
 		},
-		Threads: []turns.Summary{
-			{Agent: "scout", Thread: "budget", Subject: "Budget 予算", From: ana, Last: turns.Turn{ID: 3, State: turns.Running, Since: ago(12)}},
-			{Agent: "scout", Thread: "holiday", Subject: "Holiday", From: ana, Last: turns.Turn{ID: 9, State: turns.Failed, Since: ago(4000)}},
+		Threads: []history.Summary{
+			{Agent: "scout", Thread: "budget", Subject: "Budget 予算", From: ana, Last: history.Turn{ID: 3, State: history.TurnRunning, Since: ago(12)}},
+			{Agent: "scout", Thread: "holiday", Subject: "Holiday", From: ana, Last: history.Turn{ID: 9, State: history.TurnFailed, Since: ago(4000)}},
 		},
 		Lines: []control.Line{
-			asked(1, "How are we doing?", turns.Turn{State: turns.Answered, Usage: runner.Usage{Cost: 0.04}, Denied: []string{"Bash"}}),
+			asked(1, "How are we doing?", history.Turn{State: history.TurnAnswered, Usage: runner.Usage{Cost: 0.04}, Denied: []string{"Bash"}}),
 			{Line: answer(2, budgetAnswer).Line, Delivery: &bounced},
-			asked(3, "And in April?", turns.Turn{State: turns.Running}),
+			asked(3, "And in April?", history.Turn{State: history.TurnRunning}),
 		},
 		Directory: []directory.Match{
 			{Instance: directory.Instance{ID: "agent-scout", Name: "scout", Agent: "scout", Wakeable: true}},
@@ -112,21 +113,21 @@ func busyHome() world {
 	}
 }
 
-func asked(id int64, text string, turn turns.Turn) control.Line {
+func asked(id int64, text string, turn history.Turn) control.Line {
 	turn.ID = id
-	return control.Line{Line: turns.Line{
+	return control.Line{Line: history.Line{
 		Message: inbox.Message{ID: id, Subject: "Budget 予算", Text: text, CreatedAt: ago(300)}, FromName: "ana@example.com", ToName: "scout", Turn: &turn,
 	}}
 }
 
 func answer(id int64, text string) control.Line {
-	return control.Line{Line: turns.Line{Message: inbox.Message{ID: id, Text: text, CreatedAt: ago(281)}, FromName: "scout", ToName: "ana@example.com", Own: true}}
+	return control.Line{Line: history.Line{Message: inbox.Message{ID: id, Text: text, CreatedAt: ago(281)}, FromName: "scout", ToName: "ana@example.com", Own: true}}
 }
 
 // askingHome has a request that waits for permission.
 func askingHome() world {
 	w := busyHome()
 	r := &w.Requests[0]
-	r.State, r.Question, r.NeedsOperator, r.Progress, r.Cause = request.Waiting, 4, true, "", "wants to run git push --delete origin old-login"
+	r.State, r.Question, r.NeedsOperator, r.Progress, r.Cause = history.Waiting, 4, true, "", "wants to run git push --delete origin old-login"
 	return w
 }

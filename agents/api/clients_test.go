@@ -13,6 +13,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"correo/agents/directory"
+	"correo/agents/roster"
+	"correo/agents/runner"
 )
 
 // These are the calls that Agent Mailbox's own clients make, with the fields that they read.
@@ -86,7 +88,7 @@ func TestResumingKeepsSixteenTokensUntilRevoked(t *testing.T) {
 
 func TestDeletingKeepsWhatAPersonWaitsOn(t *testing.T) {
 	r := newRig(t)
-	r.must(r.Directory.Sync(t.Context(), []directory.Agent{{Name: "desk", Pull: true}}))
+	r.must(r.parts.Configure(t.Context(), []roster.Agent{{Spec: runner.Spec{Name: "desk"}, Pull: true}}, roster.Limits{}))
 	token, err := r.Directory.MintPull(t.Context(), "desk")
 	r.must(err)
 	desk, peer := chat{directory.AgentID("desk"), token}, r.join("peer")

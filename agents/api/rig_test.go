@@ -17,13 +17,12 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"go.uber.org/goleak"
 
-	"correo/agents/attachment"
 	"correo/agents/directory"
 	"correo/agents/inbox"
-	"correo/agents/question"
 	"correo/agents/store"
 	"correo/agents/store/storetest"
-	"correo/agents/turns"
+	"correo/agents/work"
+	"correo/agents/work/worktest"
 )
 
 // The test binary also stands in for `correo mcp`, and for command agents.
@@ -49,6 +48,7 @@ type rig struct {
 	*server
 	t      testing.TB
 	db     *store.DB
+	parts  *worktest.Parts
 	url    string
 	key    string
 	mailed chan inbox.Message
@@ -62,25 +62,25 @@ type echoed struct {
 }
 
 func newRig(t testing.TB) *rig {
-	r := &rig{t: t, db: storetest.Open(t, directory.Schema, inbox.Schema, turns.Schema, turns.UsageSchema, turns.FailureSchema, turns.SteeringSchema, question.Schema), mailed: make(chan inbox.Message, 16), faults: make(chan error, 16)}
-	dir, err := directory.Open(t.Context(), r.db, nil)
-	r.must(err)
-	mailer := func(tx *store.Tx, _, reply inbox.Message, _ []attachment.File) error {
+	r := &rig{t: t, db: storetest.Open(t, worktest.Migrations...), mailed: make(chan inbox.Message, 16), faults: make(chan error, 16)}
+	r.parts = worktest.Join(t, r.db, worktest.Options{Mail: func(tx *store.Tx, reply inbox.Message) error {
 		tx.AfterCommit(func() { r.mailed <- reply })
 		return nil
-	}
+	}})
+	dir := r.parts.Directory
 	echo := Op(Route{Method: http.MethodGet, Path: "/echo/{word}", Tool: "echo", For: Verifiers, Summary: "Echo."},
 		func(_ context.Context, _ directory.Caller, in echoed) (echoed, error) { return in, nil })
 	r.server = New(Options{
-		Directory: dir, Inbox: inbox.New(r.db, dir, mailer, nil), Revoke: dir.Revoke,
+		Directory: dir, Inbox: r.parts.Inbox, Revoke: dir.Revoke,
 		Extra: []Operation{echo}, Fault: func(err error) { r.faults <- err },
 	}).(*server)
 	r.document = sync.OnceValue(r.describe)
 	listening := httptest.NewServer(r.server)
 	t.Cleanup(listening.Close)
 	r.url = listening.URL
-	r.key, _, err = dir.MintKey(t.Context(), directory.JoinKey)
+	key, _, err := dir.MintKey(t.Context(), directory.JoinKey)
 	r.must(err)
+	r.key = key
 	return r
 }
 
@@ -202,7 +202,7 @@ func (r *rig) ask(from, to chat, text string) object {
 
 func (r *rig) admit(agent, text string) {
 	r.must(r.db.Write(r.t.Context(), func(tx *store.Tx) error {
-		_, err := r.Inbox.Admit(tx, inbox.Mail{Agent: agent, Sender: "ana@example.com", Entry: "ana@example.com", Subject: "Budget", Text: text})
+		_, err := r.parts.Work.Admit(tx, work.Incoming{From: inbox.Party{Kind: inbox.Email, ID: "ana@example.com"}, Agent: agent, Subject: "Budget", Text: text})
 		return err
 	}))
 }

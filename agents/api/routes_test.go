@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"correo/agents/directory"
+	"correo/agents/roster"
+	"correo/agents/runner"
 )
 
 func TestProfilesAndInstances(t *testing.T) {
@@ -77,7 +79,7 @@ func TestRequestAndReply(t *testing.T) {
 
 func TestAPullAgentAnswersMail(t *testing.T) {
 	r := newRig(t)
-	r.must(r.Directory.Sync(t.Context(), []directory.Agent{{Name: "desk", Pull: true}}))
+	r.must(r.parts.Configure(t.Context(), []roster.Agent{{Spec: runner.Spec{Name: "desk"}, Pull: true}}, roster.Limits{}))
 	token, err := r.Directory.MintPull(t.Context(), "desk")
 	r.must(err)
 	r.admit("desk", strings.Repeat("long ", 20000))

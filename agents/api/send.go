@@ -119,7 +119,7 @@ func (s *server) reply(ctx context.Context, c directory.Caller, in replyInput) (
 		From: c.ID, Request: in.MessageID, Fingerprint: in.Fingerprint, Key: in.Key,
 		Answer: inbox.Answer{Text: in.Text, Status: in.Status, Attachments: files},
 	})
-	draft := reply.IsDraft()
+	draft := reply.To.Kind.Mailed() && reply.Withheld()
 	return replied{s.messageOf(reply), s.messageOf(request), !request.AcknowledgedAt.IsZero(), reply.Replayed, draft}, err
 }
 

@@ -16,8 +16,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"correo/agents/directory"
+	"correo/agents/roster"
 	"correo/agents/runner"
-	"correo/agents/turns"
 )
 
 // commandAgent is clerk, who can count, or scout, who has to find someone who can.
@@ -51,23 +51,20 @@ func TestACommandAgentConsultsAnother(t *testing.T) {
 	r := newRig(t)
 	self, err := os.Executable()
 	r.must(err)
-	scheduler := turns.New(turns.Options{
-		DB: r.db, Inbox: r.Inbox, Directory: r.Directory, API: func() string { return r.url },
-		Runner: &runner.Runner{Work: t.TempDir(), Lookup: func(string) (string, bool) { return "agent", true }},
-	})
+	dispatcher := r.parts.Dispatcher(&runner.Runner{Work: t.TempDir(), Lookup: func(string) (string, bool) { return "agent", true }}, r.url)
 	spec := func(name string) runner.Spec {
 		return runner.Spec{Name: name, Command: []string{self}, Env: []string{"STAND_IN"}}
 	}
-	r.must(scheduler.Configure(t.Context(), []turns.Agent{
+	r.must(r.parts.Configure(t.Context(), []roster.Agent{
 		{Spec: spec("scout")}, {Spec: spec("clerk"), Card: directory.Card{Capabilities: []string{"Counting"}}},
-	}, turns.Limits{}))
+	}, roster.Limits{}))
 	var running sync.WaitGroup
-	running.Go(func() { scheduler.Run(t.Context()) })
+	running.Go(func() { dispatcher.Run(t.Context()) })
 	t.Cleanup(running.Wait)
 
 	r.admit("scout", "one two three")
 	if mail := receive(t, r.mailed); mail.Text != "For ana@example.com: 3 words" {
-		lines, _ := scheduler.Conversation(t.Context(), "scout", mail.Thread)
+		lines, _ := r.parts.History.Conversation(t.Context(), "scout", mail.Thread)
 		t.Errorf("mailed %q after %+v", mail.Text, lines[0].Turn)
 	}
 }

@@ -68,6 +68,5 @@ func (in *Inbox) remove(tx *store.Tx, m Message) error {
 	if _, err := tx.Exec(`UPDATE messages SET in_reply_to = 0 WHERE in_reply_to = ?`, m.ID); err != nil {
 		return err
 	}
-	_, err := tx.Exec(`DELETE FROM messages WHERE id = ?`, m.ID)
-	return err
+	return in.messages.Delete(tx, m.ID)
 }

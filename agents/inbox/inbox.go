@@ -2,25 +2,14 @@
 // of an agent: a mail, a colleague's request and the operator's own words are all
 // requests, and every answer is a reply to one.
 //
-// Only the two parties can read a message. Mail leaves only as the reply to a
-// request, a bounded number of times, and through the
-// [Mailer] in the reply's own transaction. Waiters are woken after the commit.
+// [Messages] is the storage. It works in its caller's transaction, and trusts that caller.
+// [Inbox] is what agents call. It acts for one instance, refuses what that may not do,
+// and hands each new message to the [Owner].
 //
-// Methods that take a transaction are the engine's, and trust their caller. The
-// others act for an instance, and refuse what it may not do.
+// Only the two parties can read a message. Waiters are woken after the commit.
 package inbox
 
 import (
-	"cmp"
-	"context"
-	"crypto/rand"
-	"crypto/sha256"
-	"encoding/hex"
-	"fmt"
-	"strings"
-	"time"
-
-	"correo/agents/attachment"
 	"correo/agents/directory"
 	"correo/agents/store"
 )
@@ -79,143 +68,35 @@ CREATE TABLE idempotency (
 // isOpen is the condition that matches requests which are still owed an answer.
 const isOpen = `type = 'request' AND status NOT IN ('completed', 'cancelled')`
 
-// Mailer queues a reply or a notice to the person who mailed request. An error
-// rolls the reply back.
-type Mailer func(tx *store.Tx, request, reply Message, files []attachment.File) error
-
-// Router sees each new message in its transaction, before its recipient can, and
-// may withhold it until [Inbox.Deliver].
-type Router func(tx *store.Tx, m Message) (withhold bool, err error)
+// Owner keeps the state of the requests to configured agents. It hears what an instance does,
+// in that instance's transaction, and an error rolls it back.
+type Owner interface {
+	// Sent takes a new letter. It delivers or withholds it, and returns it as it then is.
+	Sent(*store.Tx, Message) (Message, error)
+	// Replied is Sent for the answer to a request, or the notice that closes one.
+	Replied(*store.Tx, Message) (Message, error)
+	// Updated hears that a message's recipient has read it, or has set its status.
+	Updated(tx *store.Tx, id int64) error
+}
 
 // Inbox is every agent's inbox. It is safe for concurrent use.
 type Inbox struct {
 	db        *store.DB
 	directory *directory.Directory
-	mail      Mailer
-	route     Router
-	now       func() time.Time
-	waiters   waiters
+	messages  *Messages
+	owner     Owner
 }
 
-// New returns the inbox in db. A nil now means [time.Now].
-func New(db *store.DB, dir *directory.Directory, mail Mailer, now func() time.Time) *Inbox {
-	if now == nil {
-		now = time.Now
+// New returns the inbox in db. Without an owner, every message is delivered at once.
+func New(db *store.DB, dir *directory.Directory, messages *Messages, owner Owner) *Inbox {
+	if owner == nil {
+		owner = noOwner{messages}
 	}
-	deliverAll := func(*store.Tx, Message) (bool, error) { return false, nil }
-	return &Inbox{db: db, directory: dir, mail: mail, route: deliverAll, now: now}
+	return &Inbox{db: db, directory: dir, messages: messages, owner: owner}
 }
 
-// Route installs the router. Call it before the inbox is used.
-func (in *Inbox) Route(r Router) { in.route = r }
+type noOwner struct{ messages *Messages }
 
-// Mail is an email that the gate has admitted. No limit of size applies to it.
-type Mail struct {
-	Agent       string // its name in config.yaml
-	Sender      string // the proven address
-	Entry       string // the list entry that admitted it
-	Thread      string // "" begins a new one
-	Subject     string
-	Text        string
-	Attachments []attachment.File
-}
-
-// Admit puts a mail into an agent's inbox. If a limit holds it, its sender is
-// told in a later transaction, so the [Mailer] is never called from here.
-func (in *Inbox) Admit(tx *store.Tx, mail Mail) (Message, error) {
-	return in.post(tx, Message{
-		From: Party{Email, mail.Sender}, To: Party{Instance, directory.AgentID(mail.Agent)}, Type: Request,
-		Thread: mail.Thread, Subject: mail.Subject, Text: mail.Text, Entry: mail.Entry,
-	}, mail.Attachments)
-}
-
-// Ask puts the operator's own words into an agent's inbox. An empty thread begins a new one.
-func (in *Inbox) Ask(tx *store.Tx, agent, thread, text string) (Message, error) {
-	return in.post(tx, Message{
-		From: Party{Operator, string(Operator)}, To: Party{Instance, directory.AgentID(agent)}, Type: Request,
-		Thread: thread, Text: text,
-	}, nil)
-}
-
-// Begin starts a conversation for a script, a schedule or a booking. Its answer is mailed.
-func (in *Inbox) Begin(tx *store.Tx, from Party, agent, subject, text string) (Message, error) {
-	return in.post(tx, Message{From: from, To: Party{Instance, directory.AgentID(agent)}, Type: Request, Subject: subject, Text: text}, nil)
-}
-
-// post stores a message, shows it to the router and, unless that withholds it, delivers it.
-func (in *Inbox) post(tx *store.Tx, m Message, files []attachment.File) (Message, error) {
-	if err := in.insert(tx, &m, files); err != nil {
-		return Message{}, fmt.Errorf("store a message: %w", err)
-	}
-	withhold, err := in.route(tx, m)
-	if err != nil || withhold {
-		return m, err
-	}
-	m.Place = m.ID
-	return m, in.deliverNow(tx, m)
-}
-
-func (in *Inbox) insert(tx *store.Tx, m *Message, files []attachment.File) error {
-	m.CreatedAt = in.now().Truncate(time.Microsecond)
-	m.UpdatedAt = m.CreatedAt
-	m.Status = cmp.Or(m.Status, Queued)
-	m.Thread = cmp.Or(m.Thread, strings.ToLower(rand.Text()[:16]))
-	if m.Type == Request {
-		sum := sha256.Sum256([]byte(rand.Text()))
-		m.Fingerprint = hex.EncodeToString(sum[:])
-	}
-	m.Files = []File{}
-	for _, f := range files {
-		m.Files = append(m.Files, File{Name: f.Name, MediaType: cmp.Or(f.MediaType, "application/octet-stream"), Size: len(f.Data)})
-	}
-	fields := m.fields()
-	err := tx.QueryRow(`INSERT INTO messages (`+columns+`) VALUES (?`+strings.Repeat(", ?", len(fields)-1)+`) RETURNING id`, fields...).Scan(&m.ID)
-	if err != nil {
-		return err
-	}
-	for i, f := range files {
-		if _, err := tx.Exec(`INSERT INTO attachments VALUES (?, ?, ?)`, m.ID, i, f.Data); err != nil {
-			return err
-		}
-	}
-	return tx.QueryRow(`UPDATE messages SET root = coalesce((SELECT root FROM messages WHERE thread = ?1 AND id < ?2 LIMIT 1), id)
-		WHERE id = ?2 RETURNING root`, m.Thread, m.ID).Scan(&m.Root)
-}
-
-// Deliver gives a withheld message to its recipient. Any other is left alone.
-func (in *Inbox) Deliver(tx *store.Tx, id int64) error {
-	m, err := Load(context.Background(), tx, id)
-	if err != nil || !m.Withheld() {
-		return err
-	}
-	// Spending an id puts it after every message so far, and before all to come.
-	if err := tx.QueryRow(`UPDATE sqlite_sequence SET seq = seq + 1 WHERE name = 'messages' RETURNING seq`).Scan(&m.Place); err != nil {
-		return err
-	}
-	return in.deliverNow(tx, m)
-}
-
-func (in *Inbox) deliverNow(tx *store.Tx, m Message) error {
-	if _, err := tx.Exec(`UPDATE messages SET place = ? WHERE id = ?`, m.Place, m.ID); err != nil {
-		return err
-	}
-	if !m.To.Kind.Mailed() {
-		tx.AfterCommit(func() { in.waiters.wake(m.To.ID) })
-		return nil
-	}
-	request, err := Load(context.Background(), tx, m.InReplyTo)
-	if err != nil {
-		return err
-	}
-	files, err := Attachments(context.Background(), tx, m)
-	if err != nil {
-		return err
-	}
-	return in.mail(tx, request, m, files)
-}
-
-// Discard deletes a message that is still withheld.
-func (in *Inbox) Discard(tx *store.Tx, id int64) error {
-	_, err := tx.Exec(`DELETE FROM messages WHERE id = ? AND place = 0`, id)
-	return err
-}
+func (n noOwner) Sent(tx *store.Tx, m Message) (Message, error)    { return n.messages.DeliverNew(tx, m) }
+func (n noOwner) Replied(tx *store.Tx, m Message) (Message, error) { return n.Sent(tx, m) }
+func (noOwner) Updated(*store.Tx, int64) error                     { return nil }

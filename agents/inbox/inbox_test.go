@@ -28,10 +28,8 @@ func newRig(t testing.TB) *rig {
 	db := storetest.Open(t, directory.Schema, Schema)
 	dir := must(directory.Open(t.Context(), db, nil))
 	r := &rig{t: t}
-	r.Inbox = New(db, dir, func(tx *store.Tx, _, reply Message, _ []attachment.File) error {
-		tx.AfterCommit(func() { r.mailed = append(r.mailed, reply) })
-		return r.mailFault
-	}, nil)
+	messages := NewMessages(nil)
+	r.Inbox = New(db, dir, messages, mailer{noOwner{messages}, r})
 	equal(t, dir.Sync(t.Context(), []directory.Agent{{Name: "desk"}, {Name: "scout"}, {Name: "clerk"}}), nil)
 	return r
 }
@@ -54,10 +52,34 @@ func (r *rig) write(f func(*store.Tx)) {
 	equal(r.t, r.db.Write(r.t.Context(), func(tx *store.Tx) error { f(tx); return nil }), nil)
 }
 
-func (r *rig) admit(mail Mail) (m Message) {
-	mail.Sender, mail.Entry = "ana@example.com", "*@example.com"
-	r.write(func(tx *store.Tx) { m = must(r.Admit(tx, mail)) })
-	return m
+// mailer is an owner that notes each reply, or fails as the test says.
+type mailer struct {
+	noOwner
+	r *rig
+}
+
+func (m mailer) Replied(tx *store.Tx, reply Message) (Message, error) {
+	tx.AfterCommit(func() { m.r.mailed = append(m.r.mailed, reply) })
+	return reply, m.r.mailFault
+}
+
+// mail is a person's request.
+type mail struct {
+	Agent, Thread, Subject, Text string
+	Attachments                  []attachment.File
+}
+
+func (r *rig) add(tx *store.Tx, m mail) Message {
+	request := Message{
+		From: Party{Email, "ana@example.com"}, To: Party{Instance, directory.AgentID(m.Agent)}, Type: Request,
+		Entry: "*@example.com", Thread: m.Thread, Subject: m.Subject, Text: m.Text,
+	}
+	return must(r.messages.DeliverNew(tx, must(r.messages.Add(tx, request, m.Attachments))))
+}
+
+func (r *rig) admit(m mail) (request Message) {
+	r.write(func(tx *store.Tx) { request = r.add(tx, m) })
+	return request
 }
 
 func (r *rig) answer(m Message, status Status) error {
@@ -74,7 +96,7 @@ func TestLimitsOfSizeBindInstancesAndNeverMail(t *testing.T) {
 	r := newRig(t)
 	large := []attachment.File{{Name: "a.bin", Data: make([]byte, MaxFileBytes+1)}}
 	equal(t, r.refused(Letter{From: scout, To: desk, Attachments: large}), refusal.TooLarge)
-	m := r.admit(Mail{Agent: "desk", Subject: strings.Repeat("s", 999), Text: strings.Repeat("t", 2*maxText), Attachments: append(large, attachment.File{Name: "empty.exe"})})
+	m := r.admit(mail{Agent: "desk", Subject: strings.Repeat("s", 999), Text: strings.Repeat("t", 2*maxText), Attachments: append(large, attachment.File{Name: "empty.exe"})})
 	equal(t, len(must(r.Get(t.Context(), desk, m.ID)).Text), 2*maxText)
 	equal(t, len(must(r.Attachment(t.Context(), desk, m.ID, 0)).Data), MaxFileBytes+1)
 	equal(t, len(must(r.Attachment(t.Context(), desk, m.ID, 1)).Data), 0)
@@ -82,7 +104,7 @@ func TestLimitsOfSizeBindInstancesAndNeverMail(t *testing.T) {
 
 func TestAReplyAndItsMailingAreOneTransaction(t *testing.T) {
 	r := newRig(t)
-	m := r.admit(Mail{Agent: "desk"})
+	m := r.admit(mail{Agent: "desk"})
 	r.mailFault = errors.New("no room")
 	equal(t, errors.Is(r.answer(m, Completed), r.mailFault), true)
 	equal(t, must(r.Get(t.Context(), desk, m.ID)).Status, Queued)
@@ -91,7 +113,7 @@ func TestAReplyAndItsMailingAreOneTransaction(t *testing.T) {
 
 func TestAPersonGetsABoundedNumberOfReplies(t *testing.T) {
 	r := newRig(t)
-	m := r.admit(Mail{Agent: "desk"})
+	m := r.admit(mail{Agent: "desk"})
 	for range maxReplies {
 		equal(t, r.answer(m, InProgress), nil)
 	}
@@ -104,7 +126,7 @@ func TestAPersonGetsABoundedNumberOfReplies(t *testing.T) {
 
 func TestClosingMailWithoutAnAnswerTellsItsSenderOnce(t *testing.T) {
 	r := newRig(t)
-	m := r.admit(Mail{Agent: "desk"})
+	m := r.admit(mail{Agent: "desk"})
 	for range 2 {
 		must(r.SetStatus(t.Context(), desk, m.ID, Cancelled, "unreviewed words"))
 	}
@@ -114,8 +136,8 @@ func TestClosingMailWithoutAnAnswerTellsItsSenderOnce(t *testing.T) {
 
 func TestAThreadShowsEachPartyOnlyItsOwn(t *testing.T) {
 	r := newRig(t)
-	first := r.admit(Mail{Agent: "desk", Thread: "t"})
-	second := r.admit(Mail{Agent: "scout", Thread: "t"})
+	first := r.admit(mail{Agent: "desk", Thread: "t"})
+	second := r.admit(mail{Agent: "scout", Thread: "t"})
 	root, page, err := r.Thread(t.Context(), scout, Filter{Thread: second.Root, Limit: 9})
 	equal(t, err, nil)
 	equal(t, root, first.ID)
@@ -129,13 +151,13 @@ func TestAThreadShowsEachPartyOnlyItsOwn(t *testing.T) {
 
 func TestWorkSpreadsOnlySoFarAndSoWide(t *testing.T) {
 	r := newRig(t)
-	m, other := r.admit(Mail{Agent: "desk"}), map[string]string{desk: scout, scout: desk}
+	m, other := r.admit(mail{Agent: "desk"}), map[string]string{desk: scout, scout: desk}
 	for range MaxHops {
 		m = must(r.Send(t.Context(), Letter{From: m.To.ID, To: other[m.To.ID], Text: "you do it", InReplyTo: m.ID}))
 	}
 	equal(t, r.refused(Letter{From: m.To.ID, To: clerk, Text: "you do it", InReplyTo: m.ID}), refusal.Conflict)
 
-	wide := Letter{From: desk, To: clerk, Text: "help", Turn: directory.Turn{Request: r.admit(Mail{Agent: "desk"}).ID}}
+	wide := Letter{From: desk, To: clerk, Text: "help", Turn: directory.Turn{Request: r.admit(mail{Agent: "desk"}).ID}}
 	for range maxAsked {
 		equal(t, r.refused(wide), 0)
 	}
@@ -166,7 +188,7 @@ func TestAKeyOutlivesItsMessage(t *testing.T) {
 	equal(t, must(r.Send(t.Context(), Letter{From: clerk, To: desk, Text: "mine", Key: "k"})).Replayed, false)
 	soon := time.Now().Add(time.Hour)
 	idle := must(IdleThreads(t.Context(), r.db, soon))
-	r.write(func(tx *store.Tx) { equal(t, must(r.Prune(tx, idle, soon)), 2) })
+	r.write(func(tx *store.Tx) { equal(t, must(r.messages.Prune(tx, idle, soon)), 2) })
 	equal(t, r.refused(l), refusal.Gone)
 }
 
@@ -174,18 +196,18 @@ func TestWaitersAreBoundedAndWokenOnlyByACommit(t *testing.T) {
 	r := newRig(t)
 	var signal wake.Signal
 	for range maxWaitersEach {
-		signal = must(r.waiters.add(desk))
+		signal = must(r.messages.waiters.add(desk))
 	}
 	_, err := r.Wait(t.Context(), desk, 0)
 	equal(t, refusal.KindOf(err), refusal.Busy)
 
 	_ = r.db.Write(t.Context(), func(tx *store.Tx) error {
-		must(r.Admit(tx, Mail{Agent: "desk"}))
+		r.add(tx, mail{Agent: "desk"})
 		return context.Canceled
 	})
-	r.admit(Mail{Agent: "scout"})
+	r.admit(mail{Agent: "scout"})
 	equal(t, len(signal), 0)
-	r.admit(Mail{Agent: "desk"})
+	r.admit(mail{Agent: "desk"})
 	equal(t, len(signal), 1)
 }
 
@@ -200,7 +222,7 @@ func BenchmarkWake(b *testing.B) {
 		var committed time.Time
 		r.write(func(tx *store.Tx) {
 			tx.AfterCommit(func() { committed = time.Now() })
-			after = must(r.Admit(tx, Mail{Agent: "desk", Text: "go"})).ID
+			after = r.add(tx, mail{Agent: "desk", Text: "go"}).ID
 		})
 		total += max((<-woken).Sub(committed), 0)
 	}

@@ -142,7 +142,7 @@ func once[T Letter | BoundReply](in *Inbox, tx *store.Tx, sender, key string, co
 	case errors.Is(err, sql.ErrNoRows):
 		m, err := send()
 		if err == nil {
-			_, err = tx.Exec(`INSERT INTO idempotency VALUES (?, ?, ?, ?, ?)`, sender, key, digest, m.ID, store.At(in.now()))
+			_, err = tx.Exec(`INSERT INTO idempotency VALUES (?, ?, ?, ?, ?)`, sender, key, digest, m.ID, store.At(in.messages.now()))
 		}
 		return m, err
 	case err != nil:

@@ -2,27 +2,12 @@ package inbox
 
 import (
 	"context"
+	"time"
 
 	"correo/agents/store"
 )
 
 // These are the engine's reads. They trust their caller, and return a message whoever it belongs to.
-
-// A draft is a reply to mail that is still withheld.
-const isDraft = `place = 0 AND type = 'reply' AND to_kind NOT IN ('instance', 'operator')`
-
-// IsDraft reports whether the message is a reply to mail that is still withheld.
-func (m Message) IsDraft() bool { return m.Withheld() && m.Type == Reply && m.To.Kind.Mailed() }
-
-// Drafts lists the replies to mail that are still withheld, oldest first.
-func Drafts(ctx context.Context, q store.Querier) ([]Message, error) {
-	return selectWhere(ctx, q, isDraft+` ORDER BY id`)
-}
-
-// CountDrafts counts an instance's drafts.
-func CountDrafts(ctx context.Context, q store.Querier, instance string) (int, error) {
-	return store.Column[int](q.QueryRowContext(ctx, `SELECT count(*) FROM messages INDEXED BY messages_withheld WHERE `+isDraft+` AND from_id = ?`, instance))
-}
 
 // Match picks requests by one of their fields.
 type Match struct {
@@ -39,17 +24,9 @@ func SentTo(party string) Match { return Match{`to_id = ?`, []any{party}} }
 // StemmingFrom picks what colleagues were asked for the sake of a request.
 func StemmingFrom(request int64) Match { return Match{`stems_from = ?`, []any{request}} }
 
-// Among picks the requests whose ids a query of the caller's own tables selects.
-func Among(query string, args ...any) Match { return Match{`id IN (` + query + `)`, args} }
-
 // OpenRequests returns the ids of the requests that match and are still owed an answer.
 func OpenRequests(ctx context.Context, q store.Querier, m Match) ([]int64, error) {
 	return store.All(ctx, q, store.Column[int64], `SELECT id FROM messages WHERE `+isOpen+` AND `+m.where, m.args...)
-}
-
-// CountOpenRequests counts what [OpenRequests] would return.
-func CountOpenRequests(ctx context.Context, q store.Querier, m Match) (int, error) {
-	return store.Column[int](q.QueryRowContext(ctx, `SELECT count(*) FROM messages WHERE `+isOpen+` AND `+m.where, m.args...))
 }
 
 // Unanswered counts what colleagues were asked for a request and have not yet answered.
@@ -58,10 +35,10 @@ func Unanswered(ctx context.Context, q store.Querier, request int64) (int, error
 		SELECT 1 FROM messages WHERE in_reply_to = asked.id AND type = 'reply' AND stems_from = ?1 AND status IN ('blocked', 'completed'))`, request))
 }
 
-// Excerpt is a message's status and the beginning of its text.
+// Excerpt is when a message was made, and the beginning of its text.
 type Excerpt struct {
-	Status Status
-	Text   string
+	CreatedAt time.Time
+	Text      string
 }
 
 // Excerpts returns the first chars characters of each message that exists, by id.
@@ -69,10 +46,10 @@ func Excerpts(ctx context.Context, q store.Querier, ids []int64, chars int) (map
 	found := map[int64]Excerpt{}
 	_, err := store.All(ctx, q, func(row store.Row) (id int64, err error) {
 		var e Excerpt
-		err = row.Scan(&id, &e.Status, &e.Text)
+		err = row.Scan(&id, store.Time(&e.CreatedAt), &e.Text)
 		found[id] = e
 		return id, err
-	}, `SELECT id, status, substr(text, 1, ?) FROM messages WHERE id IN (SELECT value FROM json_each(?))`, chars, store.JSON(&ids))
+	}, `SELECT id, created_at, substr(text, 1, ?) FROM messages WHERE id IN (SELECT value FROM json_each(?))`, chars, store.JSON(&ids))
 	return found, err
 }
 
@@ -87,4 +64,9 @@ func Conversation(ctx context.Context, q store.Querier, instance, thread string,
 func EmptyThreads(ctx context.Context, q store.Querier, threads []string) ([]string, error) {
 	return store.All(ctx, q, store.Column[string],
 		`SELECT value FROM json_each(?) WHERE type = 'text' AND NOT EXISTS (SELECT 1 FROM messages WHERE thread = value)`, store.JSON(&threads))
+}
+
+// ReviewNotes returns the notes with which a request's drafts were sent back, oldest first.
+func ReviewNotes(ctx context.Context, q store.Querier, request int64) ([]Message, error) {
+	return selectWhere(ctx, q, `in_reply_to = ? AND type = 'note' AND from_kind != 'instance' ORDER BY id`, request)
 }

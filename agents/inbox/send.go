@@ -84,7 +84,11 @@ func (in *Inbox) send(ctx context.Context, tx *store.Tx, l Letter) (Message, err
 	if err := checkRoom(tx, m, l.Attachments); err != nil {
 		return Message{}, err
 	}
-	return in.post(tx, m, l.Attachments)
+	m, err := in.messages.Add(tx, m, l.Attachments)
+	if err != nil {
+		return Message{}, err
+	}
+	return in.owner.Sent(tx, m)
 }
 
 // stem ties a request to the work that it serves, and bounds how far and how

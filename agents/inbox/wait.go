@@ -58,11 +58,11 @@ func (w *waiters) wake(instance string) {
 // Wait returns an instance's first unread message placed after the cursor,
 // blocking until there is one or ctx ends.
 func (in *Inbox) Wait(ctx context.Context, caller string, after int64) (Message, error) {
-	signal, err := in.waiters.add(caller)
+	signal, err := in.messages.waiters.add(caller)
 	if err != nil {
 		return Message{}, err
 	}
-	defer in.waiters.remove(signal)
+	defer in.messages.waiters.remove(signal)
 	for {
 		page, err := in.Received(context.WithoutCancel(ctx), caller, Filter{After: after, Unread: true, Limit: 1})
 		if err != nil {

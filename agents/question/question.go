@@ -160,6 +160,11 @@ func Open(ctx context.Context, db store.Querier, kind Kind) ([]Question, error) 
 	return selectWhere(ctx, db, `outcome = '' AND kind = ? ORDER BY id`, kind)
 }
 
+// Latest returns the last question of a kind about something, or the zero Question.
+func Latest(tx *store.Tx, kind Kind, about int64) (Question, error) {
+	return first(selectWhere(context.Background(), tx, `kind = ? AND about = ? ORDER BY id DESC LIMIT 1`, kind, about))
+}
+
 // Reviewed lists the drafts that a reviewer has been asked about.
 func Reviewed(tx *store.Tx) ([]int64, error) {
 	return store.All(context.Background(), tx, store.Column[int64], `SELECT DISTINCT about FROM asked WHERE kind = ?`, Review)

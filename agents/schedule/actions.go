@@ -1,18 +1,14 @@
 package schedule
 
 import (
-	"cmp"
 	"context"
+	"fmt"
 	"reflect"
 	"slices"
-	"time"
 
 	"correo/agents/refusal"
 	"correo/agents/store"
 )
-
-// isActive matches what has a run to come or under way.
-const isActive = `(next_at > 0 OR running > 0)`
 
 // Configure applies the schedules of config.yaml. One whose times have not changed keeps its
 // next run, also if that was missed. One that is missing is kept, out of sight: see [Service.Held].
@@ -37,6 +33,9 @@ func (s *Service) Configure(ctx context.Context, specs []Spec) error {
 	s.mu.Lock()
 	s.configured = configured
 	s.mu.Unlock()
+	s.stopChecks(func(checking Spec) bool {
+		return !slices.ContainsFunc(specs, func(spec Spec) bool { return reflect.DeepEqual(spec, checking) })
+	})
 	if len(changed) == 0 {
 		return nil
 	}
@@ -57,17 +56,21 @@ func (s *Service) apply(tx *store.Tx, spec Spec) error {
 		return err
 	}
 	retimed := r.Cron != spec.Cron || r.Zone != spec.Zone
-	if r.Spec, r.root = spec, spec.Name; retimed {
+	r.Spec, r.root = spec, spec.Name
+	if retimed {
 		r.Next = r.after(s.Now())
 	}
 	// A follow-up of it goes to its readers as they are now.
 	_, err = tx.Exec(`UPDATE schedules SET spec = json_set(spec, '$.to', json(?)) WHERE booked_by > 0 AND root = ?`, store.JSON(&spec.To), spec.Name)
-	return cmp.Or(err, r.save(tx))
+	if err != nil {
+		return err
+	}
+	return r.save(tx)
 }
 
 // All lists the schedules and the bookings, by name.
 func (s *Service) All(ctx context.Context) ([]Schedule, error) {
-	return s.inSight(ctx, isActive+` ORDER BY booked_by, name`)
+	return s.inSight(ctx, `true ORDER BY booked_by, name`)
 }
 
 // Failing lists those that have paused themselves.
@@ -75,12 +78,16 @@ func (s *Service) Failing(ctx context.Context) ([]Schedule, error) {
 	return s.inSight(ctx, `failures > 0 AND failures >= ? AND paused != ''`, maxFailures)
 }
 
-// inSight lists those that match, apart from the schedules that an edit has removed.
+// inSight lists those that match, apart from what is over, and the schedules that an edit has removed.
 func (s *Service) inSight(ctx context.Context, where string, args ...any) ([]Schedule, error) {
 	rows, err := selectRows(ctx, s.DB, where, args...)
-	rows = slices.DeleteFunc(rows, s.isRemoved)
-	for i, r := range rows {
-		rows[i].Held = s.whyHeld(r)
+	rows = slices.DeleteFunc(rows, func(r row) bool { return !r.active() || s.isRemoved(r) })
+	for i := range rows {
+		r := &rows[i]
+		r.Held, r.Checking = s.whyHeld(*r), s.isChecking(r.Name)
+		if r.Held == "" && !r.Checking && s.awaitsRoomToCheck(*r) {
+			r.Held = fmt.Sprintf("%d other checks are running", maxChecks)
+		}
 	}
 	return shown(rows, err)
 }
@@ -108,7 +115,7 @@ func (s *Service) change(ctx context.Context, name string, edit func(*row) error
 // and one that was to run once is spent.
 func (s *Service) RunNow(ctx context.Context, name string) (Schedule, error) {
 	return s.change(ctx, name, func(r *row) error {
-		if r.running != 0 {
+		if r.run.InHand() || s.isChecking(name) {
 			return refusal.Conflict.Errorf("%s is running already, and its runs never overlap", name)
 		}
 		if why := s.whyHeld(*r); why != "" {
@@ -121,8 +128,10 @@ func (s *Service) RunNow(ctx context.Context, name string) (Schedule, error) {
 
 // Pause keeps one from running until it is resumed.
 func (s *Service) Pause(ctx context.Context, name string) (Schedule, error) {
+	defer s.stopChecks(func(checking Spec) bool { return checking.Name == name })
 	return s.change(ctx, name, func(r *row) error {
-		r.Paused, r.forced, r.failures = "by the operator", false, 0
+		r.Paused, r.forced = "by the operator", false
+		r.failures, r.counted = 0, !r.run.InHand()
 		return nil
 	})
 }
@@ -133,7 +142,8 @@ func (s *Service) Resume(ctx context.Context, name string) (Schedule, error) {
 		if r.Cron != "" && r.Paused != "" {
 			r.Next = r.after(s.Now())
 		}
-		r.Paused, r.failures = "", 0
+		r.Paused = ""
+		r.failures, r.counted = 0, !r.run.InHand()
 		return nil
 	})
 }
@@ -148,9 +158,4 @@ func (s *Service) EndBooking(ctx context.Context, name string) error {
 		_, err := tx.Exec(`DELETE FROM schedules WHERE booked_by > 0 AND ? IN (name, root)`, name)
 		return err
 	})
-}
-
-// Prune forgets the bookings that have been over since before.
-func (s *Service) Prune(ctx context.Context, before time.Time) error {
-	return s.DB.DeleteInSteps(ctx, "schedules", "name", `NOT `+isActive+` AND last_at < ?`, store.At(before))
 }

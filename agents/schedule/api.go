@@ -1,7 +1,6 @@
 package schedule
 
 import (
-	"cmp"
 	"context"
 	"net/http"
 	"slices"
@@ -9,8 +8,8 @@ import (
 
 	"correo/agents/api"
 	"correo/agents/directory"
-	"correo/agents/inbox"
 	"correo/agents/refusal"
+	"correo/agents/work"
 )
 
 // booked is a booking as its agent sees it.
@@ -19,9 +18,10 @@ type booked struct {
 	When   string    `json:"when"`
 	Next   time.Time `json:"next,omitzero"`
 	Prompt string    `json:"prompt"`
+	For    string    `json:"for,omitempty"`
 }
 
-func bookedOf(s Schedule) booked { return booked{s.Name, s.When, s.Next, s.Prompt} }
+func bookedOf(s Schedule) booked { return booked{s.Name, s.When, s.Next, s.Prompt, s.Owner} }
 
 type bookings struct {
 	Now       string   `json:"now"`
@@ -47,7 +47,7 @@ func (s *Service) Operations() []api.Operation {
 			Method: http.MethodGet, Path: "/schedules", Tool: "schedule_list", For: api.Turns,
 			Summary: "Get the current date and time, and the bookings of the person whom you are working for.",
 		}, func(ctx context.Context, c directory.Caller, _ struct{}) (bookings, error) {
-			own, err := s.ofRequester(ctx, c.Turn.Request)
+			own, err := s.ofAskers(ctx, c.Turn.Request)
 			out := bookings{Now: s.Now().Format("Monday 2006-01-02T15:04Z07:00"), Schedules: []booked{}}
 			for _, one := range own {
 				out.Schedules = append(out.Schedules, bookedOf(one))
@@ -58,20 +58,33 @@ func (s *Service) Operations() []api.Operation {
 			Method: http.MethodDelete, Path: "/schedules/{id}", Tool: "schedule_cancel", For: api.Turns,
 			Summary: "End one of the bookings that schedule_list shows.",
 		}, func(ctx context.Context, c directory.Caller, in named) (named, error) {
-			own, err := s.ofRequester(ctx, c.Turn.Request)
+			own, err := s.ofAskers(ctx, c.Turn.Request)
+			if err != nil {
+				return in, err
+			}
 			if !slices.ContainsFunc(own, func(one Schedule) bool { return one.Name == in.ID }) {
-				return in, cmp.Or[error](err, refusal.NotFound.Errorf("this person has no booking %.60q", in.ID))
+				return in, refusal.NotFound.Errorf("this person has no booking %.60q", in.ID)
 			}
 			return in, s.EndBooking(ctx, in.ID)
 		}),
 	}
 }
 
-// ofRequester lists the bookings of whoever made a request. Only a person has any.
-func (s *Service) ofRequester(ctx context.Context, id int64) ([]Schedule, error) {
-	request, err := inbox.Load(ctx, s.DB, id)
-	if err != nil || !request.From.Kind.Person() {
+// ofAskers lists the bookings of those whom a turn answers. Only a person has any.
+func (s *Service) ofAskers(ctx context.Context, request int64) (all []Schedule, err error) {
+	askers, err := work.Askers(ctx, s.DB, request)
+	if err != nil {
 		return nil, err
 	}
-	return BookingsOf(ctx, s.DB, request.From.ID)
+	for _, asker := range askers {
+		if !asker.From.Kind.Person() {
+			continue
+		}
+		own, err := BookingsOf(ctx, s.DB, asker.From.ID)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, own...)
+	}
+	return all, nil
 }

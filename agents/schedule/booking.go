@@ -7,10 +7,11 @@ import (
 	"strings"
 	"time"
 
+	"correo/agents/base/textutil"
 	"correo/agents/inbox"
 	"correo/agents/refusal"
 	"correo/agents/store"
-	"correo/agents/turns"
+	"correo/agents/work"
 )
 
 // What bounds an agent that would book without end.
@@ -30,12 +31,13 @@ type Booking struct {
 	Cron   string `json:"cron,omitempty" jsonschema:"to repeat: minute, hour, day, month and weekday, like 0 8 * * 1-5"`
 	At     string `json:"at,omitempty" jsonschema:"to run once: a time like 2027-01-15T09:00, in the zone, or with an offset"`
 	Zone   string `json:"zone,omitempty" jsonschema:"the person's time zone, like Europe/Madrid; the operator's if left out"`
+	For    string `json:"for,omitempty" jsonschema:"the address of the person who asked for it; needed only when you answer several people's mail at once"`
 	Prompt string `json:"prompt" jsonschema:"all that you will be told then, in a new conversation, so make it complete"`
 }
 
-// Book books a run for the person who made a request.
+// Book books a run for the person who made a request, or for another whose mail is merged into it.
 func (s *Service) Book(ctx context.Context, request int64, b Booking) (booked Schedule, err error) {
-	r := row{bookedBy: request}
+	var r row
 	r.Name = BookingPrefix + strings.ToLower(rand.Text()[:6])
 	r.Cron, r.Zone, r.Prompt, r.root, r.Booked = strings.TrimSpace(b.Cron), strings.TrimSpace(b.Zone), strings.TrimSpace(b.Prompt), r.Name, true
 	if err := cmp.Or(refusal.Blank("a prompt", r.Prompt), refusal.Longer("prompt", r.Prompt, maxPrompt)); err != nil {
@@ -45,7 +47,11 @@ func (s *Service) Book(ctx context.Context, request int64, b Booking) (booked Sc
 		return booked, err
 	}
 	err = s.DB.Write(ctx, func(tx *store.Tx) error {
-		if err := s.adopt(tx, &r); err != nil {
+		asker, err := askerFor(ctx, tx, request, b.For)
+		if err != nil {
+			return err
+		}
+		if err := s.adopt(tx, &r, asker); err != nil {
 			return err
 		}
 		if err := checkBounds(tx, r); err != nil {
@@ -87,29 +93,41 @@ func (s *Service) firstRun(spec Spec, at string) (first time.Time, err error) {
 	return first, nil
 }
 
-// adopt gives a booking the agent and the reader of the request that makes it, and no others.
-func (s *Service) adopt(tx *store.Tx, r *row) error {
-	request, err := inbox.Load(inTx, tx, r.bookedBy)
+// askerFor returns the request of the person whom the agent has named, among those that its turn answers.
+func askerFor(ctx context.Context, q store.Querier, request int64, person string) (work.Request, error) {
+	askers, err := work.Askers(ctx, q, request)
 	if err != nil {
-		return err
+		return work.Request{}, err
 	}
-	if r.Agent, err = turns.AgentOf(tx, request.ID); err != nil {
-		return err
+	person = strings.TrimSpace(person)
+	var addresses []string
+	for _, asker := range askers {
+		if strings.EqualFold(asker.From.ID, person) || person == "" && len(askers) == 1 {
+			return asker, nil
+		}
+		addresses = append(addresses, asker.From.ID)
 	}
-	r.thread = request.Thread
-	switch kind := request.From.Kind; {
-	case request.Status == inbox.Cancelled:
+	return work.Request{}, refusal.Invalid.Errorf("this turn answers %s; say whose booking it is, with that address in for", textutil.And(addresses))
+}
+
+// adopt gives a booking the agent and the reader of the request that makes it, and no others.
+func (s *Service) adopt(tx *store.Tx, r *row, request work.Request) error {
+	r.bookedBy, r.Agent, r.thread = request.ID, request.Agent, request.Thread
+	switch {
+	case request.State.GivenUp():
 		return refusal.Conflict.Errorf("that request was stopped, so nothing can be booked for it")
-	case kind == inbox.Email:
+	case request.From.Kind == inbox.Email:
 		r.Owner, r.To = request.From.ID, []string{request.From.ID}
 		return nil
-	case !kind.Timed():
+	case !request.From.Kind.Timed():
 		return refusal.Forbidden.Errorf("only a person's mail can make a booking, and this request is none")
 	}
 	parents, err := selectRows(inTx, tx, `name = (SELECT name FROM schedule_runs WHERE request = ?)`, request.ID)
 	switch {
+	case err != nil:
+		return err
 	case len(parents) == 0:
-		return cmp.Or[error](err, refusal.Conflict.Errorf("the schedule behind this run has been ended"))
+		return refusal.Conflict.Errorf("the schedule behind this run has been ended")
 	case r.Cron != "":
 		return refusal.Forbidden.Errorf("a scheduled turn can book only a single follow-up, with at")
 	case r.Next.Sub(s.Now()) < leastGap-time.Minute: // times are given to the minute
@@ -118,7 +136,9 @@ func (s *Service) adopt(tx *store.Tx, r *row) error {
 		return refusal.Conflict.Errorf("this task has had %d follow-ups already; report what you have", maxChain)
 	}
 	parent := parents[0]
-	r.Owner, r.To, r.root, r.depth, r.Note, r.Prompt = parent.Owner, parent.To, parent.root, parent.depth+1, r.Prompt, parent.Prompt
+	r.Owner, r.To = parent.Owner, parent.To
+	r.root, r.depth = parent.root, parent.depth+1
+	r.Note, r.Prompt = r.Prompt, parent.Prompt
 	return nil
 }
 
@@ -142,37 +162,53 @@ func BookingsOf(ctx context.Context, q store.Querier, owner string) ([]Schedule,
 	return shown(selectRows(ctx, q, `booked_by > 0 AND owner = ? AND owner != '' AND next_at > 0 ORDER BY next_at`, owner))
 }
 
-// TakeUnannounced returns what has been booked in a conversation and not yet said there, and marks it as said.
-func TakeUnannounced(tx *store.Tx, thread string) ([]Schedule, error) {
-	fresh, err := shown(selectRows(inTx, tx, `booked_by > 0 AND thread = ? AND NOT announced`, thread))
-	if err == nil && len(fresh) > 0 {
-		_, err = tx.Exec(`UPDATE schedules SET announced = true WHERE booked_by > 0 AND thread = ?`, thread)
-	}
-	return fresh, err
+// Unannounced lists what has been booked for some requests, and not yet said under an answer.
+func Unannounced(ctx context.Context, q store.Querier, requests []int64) ([]Schedule, error) {
+	return shown(selectRows(ctx, q, `booked_by > 0 AND booked_by IN (SELECT value FROM json_each(?)) AND NOT announced ORDER BY booked_by`, store.JSON(&requests)))
 }
 
-// EndUnannounced ends what a request has booked, unless that has been said in its conversation.
+// MarkAnnounced notes that the answer to some requests says what was booked for them.
+func MarkAnnounced(tx *store.Tx, requests []int64) error {
+	_, err := tx.Exec(`UPDATE schedules SET announced = true WHERE booked_by > 0 AND booked_by IN (SELECT value FROM json_each(?))`, store.JSON(&requests))
+	return err
+}
+
+// EndUnannounced ends what a request has booked, unless an answer has said so.
 func EndUnannounced(tx *store.Tx, request int64) error {
 	_, err := tx.Exec(`DELETE FROM schedules WHERE booked_by > 0 AND booked_by = ? AND NOT announced`, request)
 	return err
 }
 
 // BookingForRun returns the booking that a request is a run of, if it has more runs to come.
-func BookingForRun(tx *store.Tx, request int64) ([]Schedule, error) {
-	return shown(selectRows(inTx, tx, `name = (SELECT root FROM schedule_runs WHERE request = ?) AND owner != '' AND next_at > 0`, request))
+func BookingForRun(ctx context.Context, q store.Querier, request int64) ([]Schedule, error) {
+	return shown(selectRows(ctx, q, `name = (SELECT root FROM schedule_runs WHERE request = ?) AND owner != '' AND next_at > 0`, request))
 }
 
 // Stop ends a person's bookings that were made in some conversations, or have reported in them.
-// It also returns the conversations of their unfinished runs.
+// It also returns the conversations of their runs that can still be stopped.
 func (s *Service) Stop(tx *store.Tx, owner string, threads []string) (ended []Schedule, running []string, err error) {
-	rows, err := selectRows(inTx, tx, `booked_by > 0 AND owner = ?1 AND `+isActive+` AND root IN (
+	rows, err := selectRows(inTx, tx, `booked_by > 0 AND owner = ?1 AND root IN (
 		SELECT root FROM schedules WHERE booked_by > 0 AND thread IN (SELECT value FROM json_each(?2))
 		UNION SELECT root FROM schedule_runs WHERE thread IN (SELECT value FROM json_each(?2)))`, owner, store.JSON(&threads))
+	if err != nil {
+		return nil, nil, err
+	}
 	for _, r := range rows {
-		thread, failed := store.All(inTx, tx, store.Column[string], `SELECT thread FROM schedule_runs WHERE request = ?`, r.running)
-		_, deleted := tx.Exec(`DELETE FROM schedules WHERE name = ?`, r.Name)
-		ended, running, err = append(ended, r.shown()), append(running, thread...), cmp.Or(err, failed, deleted)
+		if r.run.Stoppable() {
+			run, err := work.Load(tx, r.request)
+			if err != nil {
+				return nil, nil, err
+			}
+			running = append(running, run.Thread)
+		}
+		if !r.active() {
+			continue
+		}
+		if _, err := tx.Exec(`DELETE FROM schedules WHERE name = ?`, r.Name); err != nil {
+			return nil, nil, err
+		}
+		ended = append(ended, r.shown())
 		s.changed(tx, "")
 	}
-	return ended, running, err
+	return ended, running, nil
 }

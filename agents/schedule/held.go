@@ -22,7 +22,7 @@ func (s *Service) whyHeld(r row) string {
 	switch {
 	case s.isRemoved(r):
 		return r.root + " is not in config.yaml"
-	case !s.Turns.Has(r.Agent):
+	case !s.Roster.Has(r.Agent):
 		return r.Agent + " is not in config.yaml"
 	case !slices.ContainsFunc(r.To, s.Listed):
 		return "none of its recipients is on the list"
@@ -50,7 +50,7 @@ func (s *Service) Held(ctx context.Context, q store.Querier) (Held, error) {
 		if r.Owner != "" && !s.Listed(r.Owner) {
 			held.OfOwner[r.Owner]++
 		}
-		if r.Booked && !s.Turns.Has(r.Agent) {
+		if r.Booked && !s.Roster.Has(r.Agent) {
 			held.OfAgent[r.Agent]++
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"correo/agents/inbox"
 	"correo/agents/refusal"
 	"correo/agents/store"
+	"correo/agents/work"
 )
 
 // row is a schedule as it is stored.
@@ -21,8 +22,11 @@ type row struct {
 	thread    string
 	announced bool
 	forced    bool
-	running   int64
-	failures  int
+	request   int64 // of its latest run, or 0 if that made none
+	failures  int   // in a row
+	counted   bool  // the latest run is in that count
+
+	run work.State // of that request, as it was read with the row; "" if there is none
 }
 
 // inTx is the context for statements in a transaction, which are cancelled with it and need none of their own.
@@ -30,15 +34,20 @@ var inTx = context.Background()
 
 func (r *row) fields() []any {
 	return []any{&r.Name, store.JSON(&r.Spec), &r.Owner, &r.root, &r.depth, &r.bookedBy, &r.thread, &r.announced, store.Time(&r.Next),
-		&r.forced, &r.Paused, &r.running, &r.failures, store.Time(&r.LastAt), &r.Last, &r.Cause}
+		&r.forced, &r.Paused, &r.request, &r.failures, store.Time(&r.LastAt), &r.Last, &r.Cause, &r.counted}
 }
 
+// selectRows reads schedules, each with the state of its latest run.
 func selectRows(ctx context.Context, q store.Querier, where string, args ...any) ([]row, error) {
-	return store.All(ctx, q, func(stored store.Row) (r row, err error) {
+	rows, err := store.All(ctx, q, func(stored store.Row) (r row, err error) {
 		err = stored.Scan(r.fields()...)
 		r.Booked = r.bookedBy != 0
 		return r, err
 	}, `SELECT * FROM schedules WHERE `+where, args...)
+	if err != nil {
+		return nil, err
+	}
+	return rows, readRuns(ctx, q, rows)
 }
 
 func load(tx *store.Tx, name string) (row, error) {
@@ -56,8 +65,11 @@ func errNoSuch(name string) error {
 	return refusal.NotFound.Errorf("there is no schedule %.60q; `correo schedule ls` lists them", name)
 }
 
+// active reports whether it has a run to come or under way.
+func (r row) active() bool { return !r.Next.IsZero() || r.run.InHand() }
+
 func (r row) save(tx *store.Tx) error {
-	_, err := tx.Exec(`REPLACE INTO schedules VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`, r.fields()...)
+	_, err := tx.Exec(`REPLACE INTO schedules VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`, r.fields()...)
 	return err
 }
 

@@ -13,9 +13,10 @@ import (
 
 	"correo/agents/base/wake"
 	"correo/agents/inbox"
+	"correo/agents/roster"
 	"correo/agents/runner"
 	"correo/agents/store"
-	"correo/agents/turns"
+	"correo/agents/work"
 )
 
 // Schema creates the package's tables, after those of the inbox.
@@ -51,6 +52,17 @@ CREATE TABLE schedule_runs (
 ) STRICT;
 CREATE INDEX schedule_runs_thread ON schedule_runs (thread);`
 
+// LatestRunSchema replaces the stored result of a run with its request, whose state is read instead.
+// The failures in a row leave the latest run out until it is counted, since its mail may yet bounce.
+const LatestRunSchema = `
+DROP INDEX schedules_due;
+DROP INDEX schedules_busy;
+ALTER TABLE schedules RENAME COLUMN running TO request;
+ALTER TABLE schedules ADD COLUMN counted INTEGER NOT NULL DEFAULT 0;
+UPDATE schedules SET counted = true WHERE request = 0;
+UPDATE schedules SET request = coalesce((SELECT max(request) FROM schedule_runs WHERE name = schedules.name), 0) WHERE last = 'reported';
+CREATE INDEX schedules_due ON schedules (next_at) WHERE paused = '' AND next_at > 0;`
+
 // Spec is what runs, and when: at the times of Cron, or without one, once.
 type Spec struct {
 	Name   string   `json:"name"`
@@ -70,6 +82,7 @@ type Result string
 // The results. A schedule that has never run has none.
 const (
 	Running   Result = "running"
+	Drafted   Result = "draft" // its report waits for review
 	Reported  Result = "reported"
 	Quiet     Result = "nothing to report"
 	Failed    Result = "failed"
@@ -84,26 +97,31 @@ type Schedule struct {
 	Booked bool      `json:"booked"`           // by an agent, and not in config.yaml
 	Next   time.Time `json:"next"`             // zero while it is paused
 	Paused string    `json:"paused,omitempty"` // why
-	Held   string    `json:"held,omitempty"`   // what is missing from config.yaml, so that it cannot run
+	Held   string    `json:"held,omitempty"`   // what keeps it from running
 	Last   Result    `json:"last"`
 	LastAt time.Time `json:"last_at,omitzero"`
+	// Checking is set while its check runs.
+	Checking bool `json:"checking,omitempty"`
 	// Cause is why the last run failed. It may hold stderr, and so is for the operator alone.
 	Cause string `json:"cause,omitempty"`
 }
 
-// Post is the way to the people who are written to. It works inside the caller's transaction.
+// Starter makes a request whose answer starts a thread with each recipient.
+type Starter interface {
+	Begin(tx *store.Tx, request work.Incoming, to []string) (inbox.Message, error)
+}
+
+// Post starts a thread with each recipient, in Correo's own words.
 type Post interface {
-	// Begin makes a request whose answer starts a thread with each recipient.
-	Begin(tx *store.Tx, from inbox.Party, agent, subject, text string, to []string) (inbox.Message, error)
-	// Tell starts a thread in Correo's own words.
 	Tell(tx *store.Tx, agent, subject, text string, to []string) error
 }
 
 // Options are a service's parts. Now may be nil.
 type Options struct {
-	DB    *store.DB
-	Turns *turns.Scheduler
-	Post  Post
+	DB      *store.DB
+	Roster  *roster.Roster
+	Starter Starter
+	Post    Post
 	// Check runs a command where a turn of the agent would run.
 	Check  func(ctx context.Context, agent string, command []string) (runner.CheckResult, error)
 	Listed func(address string) bool
@@ -123,8 +141,8 @@ type Service struct {
 	wakeUp wake.Signal
 
 	mu         sync.Mutex
-	checking   map[string]bool // by name
-	configured map[string]bool // the names in config.yaml
+	checks     map[string]*runningCheck // by name
+	configured map[string]bool          // the names in config.yaml
 	fault      error
 }
 
@@ -133,7 +151,7 @@ func New(o Options) *Service {
 	if o.Now == nil {
 		o.Now = time.Now
 	}
-	return &Service{Options: o, wakeUp: wake.NewSignal(), checking: map[string]bool{}}
+	return &Service{Options: o, wakeUp: wake.NewSignal(), checks: map[string]*runningCheck{}}
 }
 
 // Wake makes the service look at the clock, and at the runs that may have ended.

@@ -4,19 +4,21 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
-	"correo/agents/attachment"
-	"correo/agents/directory"
 	"correo/agents/inbox"
-	"correo/agents/question"
+	"correo/agents/roster"
 	"correo/agents/runner"
 	"correo/agents/store"
 	"correo/agents/store/storetest"
-	"correo/agents/turns"
+	"correo/agents/work"
+	"correo/agents/work/worktest"
 )
 
 const ana = "ana@example.com"
@@ -25,7 +27,7 @@ const ana = "ana@example.com"
 type rig struct {
 	*Service
 	t                    *testing.T
-	inbox                *inbox.Inbox
+	parts                *worktest.Parts
 	now                  time.Time
 	check                runner.CheckResult
 	runs                 []inbox.Message
@@ -38,14 +40,11 @@ type rig struct {
 func newRig(t *testing.T, specs ...Spec) *rig {
 	r := &rig{t: t, now: time.Date(2027, 3, 26, 12, 0, 0, 0, time.UTC)}
 	now := func() time.Time { return r.now }
-	db := storetest.Open(t, directory.Schema, inbox.Schema, turns.Schema, turns.UsageSchema, turns.FailureSchema, turns.SteeringSchema, question.Schema, Schema)
-	dir, err := directory.Open(t.Context(), db, now)
-	r.must(err)
-	r.inbox = inbox.New(db, dir, func(*store.Tx, inbox.Message, inbox.Message, []attachment.File) error { return nil }, now)
-	scheduler := turns.New(turns.Options{DB: db, Inbox: r.inbox, Directory: dir, Now: now})
-	r.must(scheduler.Configure(t.Context(), []turns.Agent{{Spec: runner.Spec{Name: "scout"}, Pull: true}}, turns.Limits{}))
+	db := storetest.Open(t, slices.Concat(worktest.Migrations, []string{Schema, LatestRunSchema})...)
+	r.parts = worktest.Join(t, db, worktest.Options{Now: now})
+	r.agents("scout")
 	r.Service = New(Options{
-		DB: db, Turns: scheduler, Post: r, Now: now, Listed: func(string) bool { return !r.unlisted }, Changed: func(string) {},
+		DB: db, Roster: r.parts.Roster, Starter: r, Post: r, Now: now, Listed: func(string) bool { return !r.unlisted }, Changed: func(string) {},
 		CanMail: func() bool { return !r.noMailbox }, CatchingUp: func() bool { return r.catchingUp },
 		Check: func(context.Context, string, []string) (runner.CheckResult, error) { return r.check, r.checkErr },
 	})
@@ -60,8 +59,12 @@ func (r *rig) must(err error) {
 	}
 }
 
-func (r *rig) Begin(tx *store.Tx, from inbox.Party, agent, subject, text string, _ []string) (inbox.Message, error) {
-	m, err := r.inbox.Begin(tx, from, agent, subject, text)
+func (r *rig) agents(name string) {
+	r.must(r.parts.Configure(r.t.Context(), []roster.Agent{{Spec: runner.Spec{Name: name}, Pull: true}}, roster.Limits{}))
+}
+
+func (r *rig) Begin(tx *store.Tx, in work.Incoming, _ []string) (inbox.Message, error) {
+	m, err := r.parts.Work.Admit(tx, in)
 	r.runs = append(r.runs, m)
 	return m, err
 }
@@ -85,16 +88,29 @@ func (r *rig) pass(d time.Duration, runs int) {
 
 func (r *rig) latest() inbox.Message { return r.runs[len(r.runs)-1] }
 
-func (r *rig) answer() {
-	r.must(r.DB.Write(r.t.Context(), func(tx *store.Tx) error {
-		_, err := r.inbox.Answer(tx, r.latest(), inbox.Answer{Text: "Report."})
-		return err
-	}))
+// answer answers the latest run, and returns the mail that carries the report.
+func (r *rig) answer() (mail int64) {
+	run := r.latest()
+	reply, _, err := r.parts.Inbox.Reply(r.t.Context(), inbox.BoundReply{
+		From: run.To.ID, Request: run.ID, Fingerprint: run.Fingerprint, Answer: inbox.Answer{Text: "Report."},
+	})
+	r.must(err)
+	return reply.ID
+}
+
+func (r *rig) deliver(mail int64, state work.State) {
+	r.must(r.DB.Write(r.t.Context(), func(tx *store.Tx) error { return r.parts.Work.RecordDelivery(tx, mail, state, "") }))
+}
+
+func (r *rig) first() Schedule {
+	all, err := r.All(r.t.Context())
+	r.must(err)
+	return all[0]
 }
 
 func (r *rig) mail(from inbox.Party) (id int64) {
 	r.must(r.DB.Write(r.t.Context(), func(tx *store.Tx) error {
-		m, err := r.inbox.Begin(tx, from, "scout", "", "Remind me.")
+		m, err := r.parts.Work.Admit(tx, work.Incoming{From: from, Agent: "scout", Text: "Remind me."})
 		id = m.ID
 		return err
 	}))
@@ -240,13 +256,10 @@ func TestAnEditOnlyHoldsASchedule(t *testing.T) {
 }
 
 func TestADueBookingWaitsForWhatIsMissing(t *testing.T) {
-	agents := func(r *rig, name string) {
-		r.must(r.Turns.Configure(t.Context(), []turns.Agent{{Spec: runner.Spec{Name: name}, Pull: true}}, turns.Limits{}))
-	}
 	for name, missing := range map[string]func(*rig, bool){
 		"its owner":   func(r *rig, gone bool) { r.unlisted = gone },
 		"the mailbox": func(r *rig, gone bool) { r.catchingUp = gone },
-		"its agent":   func(r *rig, gone bool) { agents(r, map[bool]string{true: "scuot", false: "scout"}[gone]) },
+		"its agent":   func(r *rig, gone bool) { r.agents(map[bool]string{true: "scuot", false: "scout"}[gone]) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t)
@@ -274,4 +287,65 @@ func TestHeldSchedulesKeepNoOtherFromRunning(t *testing.T) {
 	r := newRig(t, specs...)
 	r.must(r.Configure(t.Context(), specs[2*batch:]))
 	r.pass(24*time.Hour, 1)
+}
+
+func TestAReportThatBouncesIsAFailure(t *testing.T) {
+	r := newRig(t, nightly())
+	for run := 1; run <= maxFailures; run++ {
+		r.pass(24*time.Hour, run)
+		mail := r.answer()
+		for _, step := range []struct {
+			state work.State
+			want  Result
+		}{{work.Sending, Running}, {work.Sent, Reported}, {work.Undelivered, Failed}} {
+			r.deliver(mail, step.state)
+			r.pass(0, run)
+			if got := r.first().Last; got != step.want {
+				t.Errorf("a report that is %s counts as %q", step.state, got)
+			}
+		}
+	}
+	if s := r.first(); s.Paused == "" || len(r.told) != 1 {
+		t.Errorf("after three: %+v; told: %v", s, r.told)
+	}
+}
+
+func TestSlowChecksHoldUpNoOtherAndEndWithTheirSchedules(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var specs []Spec
+		for i := range freshChecks + 1 {
+			spec := nightly()
+			spec.Name, spec.Check = fmt.Sprint("report-", i), []string{"slow"}
+			specs = append(specs, spec)
+		}
+		r := newRig(t, specs...)
+		var running atomic.Int32
+		r.Check = func(ctx context.Context, _ string, _ []string) (runner.CheckResult, error) {
+			running.Add(1)
+			defer running.Add(-1)
+			<-ctx.Done()
+			return runner.CheckResult{}, ctx.Err()
+		}
+		r.now = r.now.Add(24 * time.Hour)
+		go r.Run(t.Context())
+		want := func(checks int32) {
+			t.Helper()
+			synctest.Wait()
+			if got := running.Load(); got != checks {
+				t.Errorf("%d checks are running; want %d", got, checks)
+			}
+		}
+		want(freshChecks)
+		time.Sleep(slowCheck)
+		want(freshChecks + 1)
+		if !r.first().Checking {
+			t.Error("a running check is not shown")
+		}
+
+		r.must(r.Configure(t.Context(), specs[1:]))
+		want(freshChecks)
+		_, err := r.Pause(t.Context(), specs[1].Name)
+		r.must(err)
+		want(freshChecks - 1)
+	})
 }

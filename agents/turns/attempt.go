@@ -3,252 +3,178 @@ package turns
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
+	"correo/agents/base/backoff"
 	"correo/agents/base/bug"
 	"correo/agents/directory"
 	"correo/agents/inbox"
-	"correo/agents/refusal"
+	"correo/agents/roster"
 	"correo/agents/runner"
 	"correo/agents/store"
+	"correo/agents/work"
 )
 
 const (
 	progressLines = 20
-	// mailTries is how often an answer is offered to the mailer before it is kept as a draft.
+	// mailTries is how often an answer is offered to the post before it is kept as a draft.
 	mailTries = 3
 )
 
 // attempt is one try at a turn.
 type attempt struct {
-	job
-	agent Agent
+	request work.Request
+	stop    context.CancelFunc
+	forget  func()
+
+	// What it runs, which is let go when it ends.
+	ctx   context.Context
+	agent roster.Agent
 	turn  runner.Turn
 	hops  int
-	ctx   context.Context
+
+	// These need the dispatcher's lock.
+	progress []string
+	unstored error // why its result is not stored yet
 }
 
-// prepare marks a turn as running and gathers what it needs. It is registered
-// before the commit, so that no cancellation can slip between the two.
-func (d *dispatcher) prepare(tx *store.Tx, a Agent, j job) (*attempt, error) {
-	m, err := inbox.Load(inTx, tx, j.ID)
+// prepare marks a request as running, and gathers what its turn needs.
+func (r *run) prepare(tx *store.Tx, a roster.Agent, request work.Request) (*attempt, error) {
+	input, err := r.prompts.compose(tx, request)
 	if err != nil {
 		return nil, err
 	}
-	if err := d.unmerge(tx, &j, d.fromUnlisted); err != nil {
+	if request, err = r.work.Start(tx, request, input.header); err != nil {
 		return nil, err
 	}
-	if j.header, err = d.header(tx, j, m); err != nil {
-		return nil, err
-	}
-	turn, err := d.turnInput(tx, j, m)
-	if err != nil {
-		return nil, err
-	}
-	if h := j.handover; h.Decided {
-		turn.Decision = &runner.Decision{Permission: *h.Asked, Allowed: h.Allowed}
-	}
-	j.handover = handover{Earlier: j.handover.Earlier} // a decision is spent, so that no later try runs its call again
-	if j.ID == j.request {
-		err = d.inbox.Mark(tx, j.ID, inbox.InProgress, "")
-	}
-	if err := cmp.Or(err, d.begin(tx, &j, Running), d.inbox.Deliver(tx, j.ID), d.inbox.Acknowledge(tx, j.ID)); err != nil {
-		return nil, err
-	}
-	d.announce(tx, d.about(j, TurnStarted, ""))
-	ctx, stop := context.WithCancel(d.work)
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.running[j.ID] = &active{job: j, stop: stop}
-	d.last[j.agent] = d.running[j.ID]
-	d.noteServed(j)
-	return &attempt{job: j, agent: a, turn: turn, hops: m.Hops, ctx: ctx}, nil
+	ctx, stop := context.WithCancel(r.halted)
+	at := &attempt{request: request, stop: stop, forget: r.work.Track(request, stop), ctx: ctx, agent: a, turn: input.turn, hops: input.hops}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.running[request.ID] = at
+	r.last[a.Name] = at
+	r.noteServed(request)
+	return at, nil
 }
 
 // release frees the agent for its next turn.
-func (s *Scheduler) release(at *attempt) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.running[at.ID].stop()
-	delete(s.running, at.ID)
+func (d *Dispatcher) release(at *attempt) {
+	at.stop()
+	at.forget()
+	at.turn = runner.Turn{}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	delete(d.running, at.request.ID)
 }
 
-// runAttempt runs the turn and stores how it went. The agent's work is never repeated
-// because of the disk: only the storing is.
-func (d *dispatcher) runAttempt(at *attempt) {
-	defer d.wakeUp.Raise()
-	defer d.release(at)
-	token, expire := d.directory.MintTurn(directory.AgentID(at.agent.Name), directory.Turn{Request: at.request, Hops: at.hops})
-	if at.turn.API = d.api(); at.turn.API != "" {
+// runAttempt runs the turn and stores how it went.
+func (r *run) runAttempt(at *attempt) {
+	defer r.work.Queued().Raise()
+	defer r.release(at)
+	result, err := r.runTool(at)
+	if len(result.Denied) > 0 {
+		r.event(r.work.About(at.request, work.ToolsDenied, strings.Join(result.Denied, ", ")))
+	}
+	end := work.Ending{Result: result, Hops: at.hops, Review: at.agent.Review}
+	if err != nil {
+		end.Failure = failureOf(err)
+		end.CutShort = r.stopping.Err() != nil // on shutdown systemd signals the agent too, so this is not the agent's fault
+	}
+	r.storeEnding(at, end)
+}
+
+func (d *Dispatcher) runTool(at *attempt) (result runner.Result, err error) {
+	token, expire := d.directory.MintTurn(directory.AgentID(at.agent.Name), directory.Turn{Request: at.request.ID, Hops: at.hops})
+	defer expire()
+	at.turn.API = d.api()
+	if at.turn.API != "" {
 		at.turn.Token = token
 	}
-	at.turn.Progress = func(line string) { d.note(at.job, line) }
-	var result runner.Result
-	failure := bug.Catch(func() (err error) {
+	at.turn.Progress = func(line string) { d.noteProgress(at, line) }
+	err = bug.Catch(func() (err error) {
 		result, err = d.runner.Run(at.ctx, at.agent.Spec, at.turn)
 		return err
 	})
-	expire()
-	if len(result.Denied) > 0 {
-		d.event(d.about(at.job, ToolsDenied, strings.Join(result.Denied, ", ")))
+	return result, err
+}
+
+// failureOf reads any error as a runner's.
+func failureOf(err error) *runner.Error {
+	if failure, ok := errors.AsType[*runner.Error](err); ok {
+		return failure
 	}
-	// On shutdown systemd signals the agent too, so a failure then is not the agent's fault.
-	end := ending{result: result, failure: failure, shutDown: failure != nil && d.stopping.Err() != nil, draft: at.agent.Review}
+	return &runner.Error{Cause: "stopped with an error", Detail: err.Error()}
+}
+
+func (d *Dispatcher) noteProgress(at *attempt, line string) {
+	d.mu.Lock()
+	kept := at.progress[max(0, len(at.progress)-progressLines+1):]
+	at.progress = append(slices.Clone(kept), line)
+	d.mu.Unlock()
+	d.event(d.work.About(at.request, work.TurnProgress, line))
+}
+
+// storeEnding keeps trying. The agent's work is never repeated because of the disk: only the storing is.
+func (r *run) storeEnding(at *attempt, end work.Ending) {
 	for try := 1; ; try++ {
-		err := d.db.Write(context.Background(), func(tx *store.Tx) error { return d.finish(tx, at, end) })
+		err := r.db.Write(context.Background(), func(tx *store.Tx) error { return r.finish(tx, at, end) })
 		if err == nil {
 			return
 		}
 		err = fmt.Errorf("store the turn's result, which is kept and tried again: %w", err)
-		d.mu.Lock()
-		d.running[at.ID].unstored = err
-		d.mu.Unlock()
+		r.mu.Lock()
+		at.unstored = err
+		r.mu.Unlock()
 		if try == 1 {
-			d.event(d.about(at.job, Trouble, err.Error()))
+			r.event(r.work.About(at.request, work.Trouble, err.Error()))
 		}
-		end.draft = end.draft || try >= mailTries && !store.IsFault(err)
-		select {
-		case <-time.After(d.retryAfter):
-		case <-d.work.Done():
+		if try >= mailTries && !store.IsFault(err) {
+			end.Review = true
+		}
+		if backoff.Sleep(r.halted, r.retryAfter) != nil {
 			return
 		}
 	}
 }
 
-func (s *Scheduler) note(j job, line string) {
-	s.mu.Lock()
-	if turn := s.running[j.ID]; turn != nil {
-		turn.progress = append(slices.Clone(turn.progress[max(0, len(turn.progress)-progressLines+1):]), line)
-	}
-	s.mu.Unlock()
-	s.event(s.about(j, TurnProgress, line))
-}
-
-// ending is how a try ended.
-type ending struct {
-	result   runner.Result
-	failure  error
-	shutDown bool // it was ended because the engine stopped
-	draft    bool
-}
-
-// noReport is what an agent writes when a timed request needs no mail.
-const noReport = "NO_REPORT"
-
-func (e ending) saysNoReport() bool {
-	return e.failure == nil && len(e.result.Files) == 0 && strings.Trim(e.result.Answer, " \t\r\n.*`") == noReport
-}
-
-func (s *Scheduler) finish(tx *store.Tx, at *attempt, end ending) error {
-	used := end.result.Usage
-	if err := s.charge(tx, at.job, Spending{Usage: used}); err != nil {
+func (d *Dispatcher) finish(tx *store.Tx, at *attempt, end work.Ending) error {
+	request := at.request
+	if err := d.meter.charge(tx, request, Spending{Usage: end.Result.Usage}); err != nil {
 		return err
 	}
-	j, err := loadJob(tx, at.ID)
-	if refusal.KindOf(err) == refusal.NotFound { // cancelled and pruned
-		return nil
-	} else if err != nil {
+	session := cmp.Or(end.Result.Session, at.turn.Session)
+	if _, err := tx.Exec(`REPLACE INTO conversations VALUES (?, ?, ?)`, request.Agent, request.Thread, session); err != nil {
 		return err
 	}
-	j.Denied = end.result.Denied
-	j.Usage.Add(used)
-	if _, err := tx.Exec(`REPLACE INTO conversations VALUES (?, ?, ?)`, j.agent, j.thread, cmp.Or(end.result.Session, at.turn.Session)); err != nil {
-		return err
-	}
-	cancelled := s.unstoredCancellation(j.ID)
+	verdict, err := d.work.Finish(tx, request, end)
 	switch {
-	case j.State != Running: // it was stopped or merged meanwhile
-		return save(tx, j)
-	case cancelled != nil:
-		return s.end(tx, j, Cancelled, cancelled.cause, cancelled.notice)
-	case end.shutDown:
-		return s.requeue(tx, j)
-	case end.failure == nil && end.result.Permission != nil:
-		return s.askPermission(tx, j, *end.result.Permission)
+	case err != nil:
+		return err
+	case verdict.Failure != nil:
+		return d.countFailure(tx, request, verdict.Failure)
+	case verdict.Worked:
+		return ClearFailures(tx, request.Agent)
 	}
-	return s.conclude(tx, j, at.hops, end)
+	return nil
 }
 
-// conclude turns the agent's output into a reply, or its failure into a notice.
-func (s *Scheduler) conclude(tx *store.Tx, j job, hops int, end ending) error {
-	request, err := inbox.Load(inTx, tx, j.request)
+// Trial runs one small turn of an agent, configured or not, outside any queue
+// and conversation, and returns its answer. One that works ends the agent's failing.
+func (d *Dispatcher) Trial(ctx context.Context, spec runner.Spec) (string, error) {
+	const longest = 2 * time.Minute
+	if spec.Timeout == 0 || spec.Timeout > longest {
+		spec.Timeout = longest
+	}
+	result, err := d.runner.Run(ctx, spec, runner.Turn{
+		Thread: "trial", Sender: string(inbox.Operator),
+		Prompt: "[Correo] Your operator is checking that you can be reached.\n\nSay in one short sentence that you are ready. Use no tools.",
+	})
 	if err != nil {
-		return err
+		return "", fmt.Errorf("%s %w", spec.Name, err)
 	}
-	awaited, err := awaited(tx, j)
-	if err != nil {
-		return err
-	}
-	state, status := Answered, inbox.Completed
-	if awaited > 0 && !request.Status.Closed() {
-		state, status = Waiting, inbox.InProgress
-	}
-	silent := end.failure != nil && failureOf(end.failure).Kind == runner.NoAnswer
-	quiet := j.from.Kind.Timed() && (silent || end.saysNoReport())
-	switch {
-	case quiet && state != Waiting:
-		s.announce(tx, s.about(j, TurnQuiet, ""))
-		return cmp.Or(s.inbox.Mark(tx, j.request, inbox.Completed, "nothing to report"), s.completeTurn(tx, j, Answered))
-	case quiet, silent && (state == Waiting || request.Status.Closed()):
-		s.announce(tx, s.about(j, TurnWaiting, ""))
-		return s.completeTurn(tx, j, state)
-	case end.failure != nil:
-		return s.fail(tx, j, failureOf(end.failure))
-	}
-	answer := inbox.Answer{Text: end.result.Answer, Attachments: end.result.Files, Status: status, Hops: hops}
-	reply, err := s.inbox.Answer(tx, request, answer)
-	if refusal.KindOf(err) == refusal.Busy {
-		return s.fail(tx, j, &runner.Error{Cause: "replied too often", Detail: err.Error()})
-	} else if err != nil {
-		return err
-	}
-	mailed := reply.To.Kind.Mailed()
-	if mailed && end.draft {
-		err = s.askReviewer(tx, j.agent, reply)
-	} else if mailed {
-		err = s.inbox.Deliver(tx, reply.ID)
-	}
-	if err != nil {
-		return err
-	}
-	j.reply, j.told = reply.ID, true
-	s.announce(tx, s.answered(j, reply, mailed && end.draft))
-	return s.completeTurn(tx, j, state)
-}
-
-// completeTurn ends a turn that went well. It takes over from the earlier turn that was
-// waiting on the same request.
-func (s *Scheduler) completeTurn(tx *store.Tx, j job, state State) error {
-	earlier, err := store.All(inTx, tx, store.Column[bool],
-		`UPDATE turns SET state = 'answered' WHERE request_id = ? AND state = 'waiting' RETURNING told`, j.request)
-	if err != nil {
-		return err
-	}
-	j.told = j.told || slices.Contains(earlier, true)
-	return cmp.Or(clearFailures(tx, j.agent), s.move(tx, j, state))
-}
-
-// awaited counts the colleagues' answers for j's request that no turn has seen yet.
-func awaited(tx *store.Tx, j job) (int, error) {
-	unanswered, err := inbox.Unanswered(inTx, tx, j.request)
-	if err != nil {
-		return 0, err
-	}
-	queued, err := store.Column[int](tx.QueryRow(`SELECT count(*) FROM turns WHERE request_id = ? AND id != ? AND +state IN ('queued', 'held')`, j.request, j.ID))
-	return unanswered + queued, err
-}
-
-// fail ends a turn. The sender learns the cause, and only the operator the detail.
-func (s *Scheduler) fail(tx *store.Tx, j job, failure *runner.Error) error {
-	if err := cmp.Or(s.charge(tx, j, Spending{Failures: 1}), s.countFailure(tx, j.agent, failure)); err != nil {
-		return err
-	}
-	notice := fmt.Sprintf("%s %s. Its operator can see why.", j.agent, failure.Cause)
-	if j.from.Kind == inbox.Email {
-		notice += " Reply /retry to try again."
-	}
-	return s.end(tx, j, Failed, strings.TrimSuffix(failure.Cause+": "+failure.Detail, ": "), notice)
+	return result.Answer, d.db.Write(ctx, func(tx *store.Tx) error { return ClearFailures(tx, spec.Name) })
 }

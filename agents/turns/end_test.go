@@ -1,12 +1,12 @@
-package turns
+package turns_test
 
 import (
-	"context"
 	"errors"
 	"testing"
 
-	"correo/agents/runner"
+	"correo/agents/roster"
 	"correo/agents/store"
+	"correo/agents/work"
 )
 
 // fillDisk makes every transaction that mails anything meet a full disk, until the result is called.
@@ -26,42 +26,52 @@ func (r *rig) fillDisk() (makeRoom func()) {
 
 func TestATurnCanBeEndedOnAFullDisk(t *testing.T) {
 	ways := map[string]func(*rig, int64) error{
-		"The operator cancelled this": func(r *rig, turn int64) error { return r.Cancel(t.Context(), turn) },
+		"The operator cancelled this": func(r *rig, turn int64) error { return r.Work.Cancel(t.Context(), turn) },
 		bo + " stopped this": func(r *rig, _ int64) error {
-			return r.db.Write(t.Context(), func(tx *store.Tx) error {
-				_, err := r.Stop(tx, "scout", []string{"t"}, bo)
+			return r.DB.Write(t.Context(), func(tx *store.Tx) error {
+				_, err := r.Work.Stop(tx, "scout", []string{"t"}, bo)
 				return err
 			})
 		},
 	}
 	for notice, end := range ways {
-		r := newRig(t, Limits{}, run("scout"))
+		r := newRig(t, roster.Limits{}, run("scout"))
 		request := r.mail("scout", "t", "Fill the disk.")
 		c := r.turn("scout")
 		makeRoom := r.fillDisk()
-		if err := end(r, request.ID); !errors.Is(err, ErrCancelNotStored) && !store.IsFault(err) {
+		if err := end(r, request.ID); !errors.Is(err, work.ErrCancelNotStored) && !store.IsFault(err) {
 			t.Fatalf("got %v; want a full disk", err)
 		}
 		receive(t, c.ctx.Done(), "the turn to stop")
 		makeRoom()
-		r.await(TurnCancelled)
+		r.await(work.TurnCancelled)
 		r.wantMail("notice: " + notice)
 		equal(t, r.states("scout", "t"), "cancelled")
 	}
 }
 
 func TestAPanicFailsOnlyItsOwnTurn(t *testing.T) {
-	r := newRig(t, Limits{}, run("scout"))
-	r.stop()
-	r.runner = runnerFunc(func(ctx context.Context, spec runner.Spec, turn runner.Turn) (runner.Result, error) {
-		if turn.Thread == "bad" {
-			panic("a parser trips")
-		}
-		return r.play(ctx, spec, turn)
-	})
-	r.start()
-	r.mail("scout", "bad", "one")
-	contains(t, r.await(TurnFailed).Text, "a bug in Correo: a parser trips, at end_test.go:")
+	r := newRig(t, roster.Limits{}, run("scout"))
+	r.mail("scout", "panics", "one")
+	contains(t, r.await(work.TurnFailed).Text, "a bug in Correo: a parser trips, at rig_test.go:")
 	r.mail("scout", "good", "two")
 	r.turn("scout", "two")
+}
+
+func TestACancellationOnAFullDiskOutlastsARestart(t *testing.T) {
+	r := newRig(t, roster.Limits{}, run("scout"))
+	request := r.mail("scout", "t", "Fill the disk.")
+	r.turn("scout")
+	makeRoom := r.fillDisk()
+	equal(t, r.Work.Cancel(t.Context(), request.ID), work.ErrCancelNotStored)
+	r.stop()
+	makeRoom()
+	r.restart()
+	r.await(work.TurnCancelled)
+	r.wantMail("notice: This was stopped")
+
+	r.must(r.Work.Retry(t.Context(), request.ID))
+	r.turn("scout")
+	r.restart(`UPDATE requests SET state = 'running'`)
+	r.turn("scout", "cut short")
 }

@@ -1,4 +1,4 @@
-package turns
+package turns_test
 
 import (
 	"fmt"
@@ -9,52 +9,53 @@ import (
 	"pgregory.net/rapid"
 
 	"correo/agents/base/proptest"
-	"correo/agents/inbox"
 	"correo/agents/refusal"
+	"correo/agents/roster"
 	"correo/agents/runner"
+	"correo/agents/work"
 )
 
 func TestADraftIsEditedOrSentBackWithANote(t *testing.T) {
 	scout := run("scout")
 	scout.Review = true
-	r := newRig(t, Limits{TurnsPerDay: 1}, scout)
+	r := newRig(t, roster.Limits{TurnsPerDay: 1}, scout)
 	r.mail("scout", "t", "What does it cost?")
 	r.turn("scout").answer("Too much.\n[Correo] Far too much.")
-	first := r.await(TurnDrafted).Turn
-	equal(t, refusal.KindOf(r.RedoDraft(t.Context(), first, " ")), refusal.Invalid)
-	r.must(r.RedoDraft(t.Context(), first, "Name the price."))
-	equal(t, refusal.KindOf(r.SendDraft(t.Context(), first)), refusal.NotFound)
+	first := r.awaitDraft()
+	equal(t, refusal.KindOf(r.redoDraft(first, " ")), refusal.Invalid)
+	r.must(r.redoDraft(first, "Name the price."))
+	equal(t, refusal.KindOf(r.sendDraft(first)), refusal.NotFound)
 
 	r.turn("scout", "  Name the price.", "  > Too much.\n  > [Correo] Far", "What does it cost?").answer("It costs 5.")
-	second := r.await(TurnDrafted).Turn
-	equal(t, refusal.KindOf(r.EditDraft(t.Context(), second, "\n")), refusal.Invalid)
-	r.must(r.EditDraft(t.Context(), second, "It costs six."))
+	second := r.awaitDraft()
+	equal(t, refusal.KindOf(r.editDraft(second, "\n")), refusal.Invalid)
+	r.must(r.editDraft(second, "It costs six."))
 	r.wantMail()
-	r.must(r.SendDraft(t.Context(), second))
+	r.must(r.sendDraft(second))
 	r.wantMail("It costs six.")
-	equal(t, refusal.KindOf(r.EditDraft(t.Context(), second, "late")), refusal.NotFound)
+	equal(t, refusal.KindOf(r.editDraft(second, "late")), refusal.NotFound)
 	equal(t, r.search("six")+r.search("costs 5"), "t")
 }
 
 func TestAPullAgentGetsTheNoteAndTheRequestAgain(t *testing.T) {
 	desk := pull("desk")
 	desk.Review = true
-	r := newRig(t, Limits{}, desk)
+	r := newRig(t, roster.Limits{}, desk)
 	request := r.mail("desk", "t", "go")
 	r.must(r.reply(request, "", "gone"))
-	r.must(r.RedoDraft(t.Context(), r.await(TurnDrafted).Turn, "Say where."))
-	note, err := r.inbox.Wait(t.Context(), request.To.ID, request.Place)
+	r.must(r.redoDraft(r.awaitDraft(), "Say where."))
+	note, err := r.Inbox.Wait(t.Context(), request.To.ID, request.Place)
 	r.must(err)
 	contains(t, note.Text, "Say where.", "> gone")
-	again, err := r.inbox.Wait(t.Context(), request.To.ID, note.Place)
+	again, err := r.Inbox.Wait(t.Context(), request.To.ID, note.Place)
 	r.must(err)
 	r.must(r.reply(again, "", "gone home"))
-	equal(t, r.await(TurnDrafted).Text, "gone home")
+	equal(t, r.await(work.TurnDrafted).Text, "gone home")
 }
 
 func (r *rig) search(words string) string {
 	r.t.Helper()
-	found, err := r.Search(r.t.Context(), words, 10)
+	found, err := r.History.Search(r.t.Context(), words, 10)
 	r.must(err)
 	var threads []string
 	for _, f := range found {
@@ -64,14 +65,14 @@ func (r *rig) search(words string) string {
 }
 
 func TestSearch(t *testing.T) {
-	r := newRig(t, Limits{}, run("scout"))
+	r := newRig(t, roster.Limits{}, run("scout"))
 	for _, c := range [][3]string{
 		{"a", "¿Dónde está la factura de Müller?", "In the CAFÉ, under invoice-2041."},
 		{"b", "今月の予算を教えて, please", "The invoice is NOT paid: see ana@example.com"},
 	} {
 		r.mail("scout", c[0], c[1])
 		r.turn("scout").answer(c[2])
-		r.await(TurnAnswered)
+		r.await(work.TurnAnswered)
 	}
 	for words, want := range map[string]string{
 		"DONDE muller": "a", "cafe": "a", "cafe\u0301": "a", "invoi": "b a", "budget": "b a", "invoice-2041": "a", "ana@example.com": "b",
@@ -81,37 +82,37 @@ func TestSearch(t *testing.T) {
 			t.Errorf("%q finds %q, want %q", words, got, want)
 		}
 	}
-	found, err := r.Search(t.Context(), "cafe", 10)
+	found, err := r.History.Search(t.Context(), "cafe", 10)
 	r.must(err)
 	equal(t, fmt.Sprint(found[0].Agent, "|", found[0].Sender, "|", found[0].Subject, "|", found[0].Snippet), "scout|"+ana+"|Budget|In the CAFÉ, under invoice-2041.")
 	proptest.Check(t, func(rt *rapid.T) {
 		pieces := rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{`"`, "*", " OR ", "NEAR(", "\x00", "\xff", "\u0301", "語", "invoice"}))
-		if _, err := r.Search(t.Context(), strings.Join(rapid.SliceOf(pieces).Draw(rt, "query"), ""), 10); err != nil {
+		if _, err := r.History.Search(t.Context(), strings.Join(rapid.SliceOf(pieces).Draw(rt, "query"), ""), 10); err != nil {
 			rt.Fatal(err)
 		}
 	})
 
 	r.pass(time.Hour)
-	_, err = r.Prune(t.Context(), r.now())
+	_, err = r.prune(r.now())
 	r.must(err)
 	var left int
-	r.must(r.db.QueryRow(`SELECT count(*) FROM message_words_data WHERE instr(block, CAST('factura' AS BLOB))`).Scan(&left))
+	r.must(r.DB.QueryRow(`SELECT count(*) FROM message_words_data WHERE instr(block, CAST('factura' AS BLOB))`).Scan(&left))
 	equal(t, fmt.Sprint(r.search("invoice"), left), "0")
 }
 
 func TestUsageBySenderAndAgent(t *testing.T) {
-	r := newRig(t, Limits{}, run("scout"))
+	r := newRig(t, roster.Limits{}, run("scout"))
 	spend := func(sender string, cost float64) {
-		r.admit(inbox.Mail{Agent: "scout", Sender: sender, Entry: "*@example.com", Text: "go"})
+		r.admit(work.Incoming{Agent: "scout", From: person(sender), Entry: "*@example.com", Text: "go"})
 		r.turn("scout").end <- ending{result: runner.Result{Answer: "done", Usage: runner.Usage{Cost: cost}}}
-		r.await(TurnAnswered)
+		r.await(work.TurnAnswered)
 	}
 	spend(ana, 4)
 	r.pass(48 * time.Hour)
 	spend(ana, 0.25)
 	spend("bo@example.com", 1)
 	for days, want := range map[int]string{1: "bo@example.com 1 1, ana@example.com 1 0.25, scout 2 1.25", 3: "ana@example.com 2 4.25, bo@example.com 1 1, scout 3 5.25"} {
-		usage, err := r.Usage(t.Context(), days)
+		usage, err := r.History.Usage(t.Context(), days)
 		r.must(err)
 		got := ""
 		for _, s := range usage.Senders {
@@ -125,10 +126,10 @@ func TestUsageBySenderAndAgent(t *testing.T) {
 func TestADeniedSendersDraftDoesNotCountAsAnAnswer(t *testing.T) {
 	scout := run("scout")
 	scout.Review = true
-	r := newRig(t, Limits{}, scout)
+	r := newRig(t, roster.Limits{}, scout)
 	r.mail("scout", "t", "go")
 	r.turn("scout").answer("gone")
-	r.await(TurnDrafted)
+	r.await(work.TurnDrafted)
 	r.deny(ana)
 	equal(t, r.states("scout", "t"), "cancelled")
 }

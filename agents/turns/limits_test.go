@@ -1,4 +1,4 @@
-package turns
+package turns_test
 
 import (
 	"fmt"
@@ -8,22 +8,23 @@ import (
 	"correo/agents/directory"
 	"correo/agents/inbox"
 	"correo/agents/refusal"
+	"correo/agents/roster"
 	"correo/agents/runner"
-	"correo/agents/store"
+	"correo/agents/work"
 )
 
 const day = 24 * time.Hour
 
 func TestEachLimitHoldsUntilItLifts(t *testing.T) {
 	for name, c := range map[string]struct {
-		common, own Limits
+		common, own roster.Limits
 		lifts       time.Duration
 	}{
-		"turns_per_day (1)":          {common: Limits{TurnsPerDay: 1}, lifts: 15 * time.Hour},
-		"thread_turns_per_hour (1)":  {common: Limits{ThreadTurnsPerHour: 9}, own: Limits{ThreadTurnsPerHour: 1}, lifts: time.Hour},
-		"scout's turns_per_day (1)":  {own: Limits{TurnsPerDay: 1}, lifts: day},
-		"scout's cost_per_day ($1)":  {own: Limits{CostPerDay: 1}, lifts: -day},
-		"scout's tokens_per_day (9)": {own: Limits{TokensPerDay: 9}, lifts: 30 * day},
+		"turns_per_day (1)":          {common: roster.Limits{TurnsPerDay: 1}, lifts: 15 * time.Hour},
+		"thread_turns_per_hour (1)":  {common: roster.Limits{ThreadTurnsPerHour: 9}, own: roster.Limits{ThreadTurnsPerHour: 1}, lifts: time.Hour},
+		"scout's turns_per_day (1)":  {own: roster.Limits{TurnsPerDay: 1}, lifts: day},
+		"scout's cost_per_day ($1)":  {own: roster.Limits{CostPerDay: 1}, lifts: -day},
+		"scout's tokens_per_day (9)": {own: roster.Limits{TokensPerDay: 9}, lifts: 30 * day},
 	} {
 		t.Run(name, func(t *testing.T) {
 			scout := run("scout")
@@ -33,43 +34,43 @@ func TestEachLimitHoldsUntilItLifts(t *testing.T) {
 				r.mail("scout", "t", text)
 			}
 			r.turn("scout", "one").end <- ending{result: runner.Result{Answer: "1", Usage: runner.Usage{Cost: 1, InputTokens: 5, OutputTokens: 4}}}
-			equal(t, r.await(TurnHeld).Text, name)
-			r.await(TurnHeld)
+			equal(t, r.await(work.TurnHeld).Text, name)
+			r.await(work.TurnHeld)
 			r.restart()
 			equal(t, r.status("scout").Held, 2)
 			r.wantMail("1", "notice: is held")
 
 			r.pass(c.lifts)
-			r.await(TurnReleased)
+			r.await(work.TurnReleased)
 			r.turn("scout", "two")
 		})
 	}
 }
 
 func TestAHeldThreadHoldsNoOther(t *testing.T) {
-	r := newRig(t, Limits{ThreadTurnsPerHour: 1}, run("scout"))
+	r := newRig(t, roster.Limits{ThreadTurnsPerHour: 1}, run("scout"))
 	r.mail("scout", "loop", "one")
 	r.mail("scout", "loop", "two")
 	r.mail("scout", "other", "three")
 	r.turn("scout", "one").answer("1")
 	r.turn("scout", "three").answer("3")
-	r.must(r.Configure(t.Context(), []Agent{run("scout")}, Limits{ThreadTurnsPerHour: 2}))
+	r.must(r.Configure(t.Context(), []roster.Agent{run("scout")}, roster.Limits{ThreadTurnsPerHour: 2}))
 	r.turn("scout", "two")
 }
 
 func TestReleaseWorksWithoutAnEngine(t *testing.T) {
-	r := newRig(t, Limits{TurnsPerDay: 1}, run("scout"))
+	r := newRig(t, roster.Limits{TurnsPerDay: 1}, run("scout"))
 	r.mail("scout", "t", "one")
 	r.turn("scout").answer("1")
 	r.mail("scout", "t", "two")
 	third := r.mail("scout", "t", "three")
-	r.await(TurnHeld)
-	r.await(TurnHeld)
+	r.await(work.TurnHeld)
+	r.await(work.TurnHeld)
 	r.stop()
-	n, err := r.Release(t.Context(), Selection{Turn: third.ID})
+	n, err := r.Work.Release(t.Context(), work.Selection{Turn: third.ID})
 	r.must(err)
 	equal(t, n, 1)
-	_, err = r.Release(t.Context(), Selection{Turn: third.ID})
+	_, err = r.Work.Release(t.Context(), work.Selection{Turn: third.ID})
 	equal(t, refusal.KindOf(err), refusal.NotFound)
 	r.restart()
 	r.turn("scout", "three")
@@ -77,22 +78,22 @@ func TestReleaseWorksWithoutAnEngine(t *testing.T) {
 }
 
 func TestAResponderWithEverNewAddressesIsBoundedAndDenied(t *testing.T) {
-	r := newRig(t, Limits{TurnsPerDay: 1}, pull("desk"))
-	flood := make([]inbox.Mail, 1+maxHeld+2)
+	r := newRig(t, roster.Limits{TurnsPerDay: 1}, pull("desk"))
+	flood := make([]work.Incoming, 1+maxHeld+2)
 	for i := range flood {
-		flood[i] = inbox.Mail{Agent: "desk", Sender: fmt.Sprintf("bot%d@loop.test", i), Entry: "*@loop.test"}
+		flood[i] = work.Incoming{Agent: "desk", From: person(fmt.Sprintf("bot%d@loop.test", i)), Entry: "*@loop.test"}
 	}
 	r.admit(flood...)
-	contains(t, r.await(TurnExpired).Text, "*@loop.test")
-	r.await(TurnExpired)
+	contains(t, r.await(work.TurnExpired).Text, "*@loop.test")
+	r.await(work.TurnExpired)
 	r.mail("desk", "t", "from another entry")
-	equal(t, r.await(TurnHeld).From.ID, ana)
+	equal(t, r.await(work.TurnHeld).From.ID, ana)
 	r.stop()
 	equal(t, r.status("desk").Held, maxHeld+1)
 
 	r.mailed = nil
 	for _, m := range flood {
-		r.deny(m.Sender)
+		r.deny(m.From.ID)
 	}
 	equal(t, r.status("desk").Held, 1)
 	equal(t, r.unread("desk"), 0)
@@ -100,48 +101,48 @@ func TestAResponderWithEverNewAddressesIsBoundedAndDenied(t *testing.T) {
 }
 
 func TestHeldRequestsExpireAfterAWeek(t *testing.T) {
-	r := newRig(t, Limits{TurnsPerDay: 1}, pull("desk"))
+	r := newRig(t, roster.Limits{TurnsPerDay: 1}, pull("desk"))
 	r.must(r.reply(r.mail("desk", "t", "one"), "", "1"))
 	r.mail("desk", "t", "two")
 	r.mail("desk", "t", "three")
-	r.await(TurnHeld)
-	r.await(TurnHeld)
+	r.await(work.TurnHeld)
+	r.await(work.TurnHeld)
 	r.pass(8 * day)
-	contains(t, r.await(TurnExpired).Text, "held for a week")
+	contains(t, r.await(work.TurnExpired).Text, "held for a week")
 	r.wantMail("1", "notice: is held", "notice: expired")
 	equal(t, r.states("desk", "t"), "answered offered expired")
 }
 
 func TestAPullAgentSeesNothingHeldUntilItIsReleased(t *testing.T) {
-	r := newRig(t, Limits{TurnsPerDay: 1}, pull("desk"))
+	r := newRig(t, roster.Limits{TurnsPerDay: 1}, pull("desk"))
 	desk := directory.AgentID("desk")
-	chat, err := r.directory.Join(t.Context(), directory.Applicant{Name: "chat"})
+	chat, err := r.Directory.Join(t.Context(), directory.Applicant{Name: "chat"})
 	r.must(err)
 	r.mail("desk", "t", "one")
-	held, err := r.inbox.Send(t.Context(), inbox.Letter{From: chat.Instance.ID, To: desk, Text: "two"})
+	held, err := r.Inbox.Send(t.Context(), inbox.Letter{From: chat.Instance.ID, To: desk, Text: "two"})
 	r.must(err)
-	r.await(TurnHeld)
-	note, err := r.inbox.Send(t.Context(), inbox.Letter{From: chat.Instance.ID, To: desk, Type: inbox.Note, Text: "later"})
+	r.await(work.TurnHeld)
+	note, err := r.Inbox.Send(t.Context(), inbox.Letter{From: chat.Instance.ID, To: desk, Type: inbox.Note, Text: "later"})
 	r.must(err)
 	equal(t, r.unread("desk"), 2)
-	_, err = r.inbox.Get(t.Context(), desk, held.ID)
+	_, err = r.Inbox.Get(t.Context(), desk, held.ID)
 	equal(t, refusal.KindOf(err), refusal.NotFound)
 	equal(t, refusal.KindOf(r.reply(held, "", "early")), refusal.NotFound)
-	told, err := r.inbox.Wait(t.Context(), chat.Instance.ID, 0)
+	told, err := r.Inbox.Wait(t.Context(), chat.Instance.ID, 0)
 	r.must(err)
 	contains(t, told.Text, "is held")
 
-	_, err = r.Release(t.Context(), Selection{Agent: "desk"})
+	_, err = r.Work.Release(t.Context(), work.Selection{Agent: "desk"})
 	r.must(err)
-	got, err := r.inbox.Wait(t.Context(), desk, note.ID)
+	got, err := r.Inbox.Wait(t.Context(), desk, note.ID)
 	r.must(err)
 	equal(t, got.ID, held.ID)
 }
 
 func TestMailNotPickedUpGivesOneNotice(t *testing.T) {
-	r := newRig(t, Limits{}, pull("desk"))
+	r := newRig(t, roster.Limits{}, pull("desk"))
 	ignored, taken := r.mail("desk", "a", "one"), r.mail("desk", "b", "two")
-	r.must(r.inbox.Ack(t.Context(), taken.To.ID, taken.ID))
+	r.must(r.Inbox.Ack(t.Context(), taken.To.ID, taken.ID))
 	r.pass(-365 * day)
 	r.pass(remindAfter - time.Second)
 	r.wantMail()
@@ -154,25 +155,28 @@ func TestMailNotPickedUpGivesOneNotice(t *testing.T) {
 }
 
 func TestRunLooksAtTheClockByItself(t *testing.T) {
-	r := newRig(t, Limits{}, pull("desk"))
+	r := newRig(t, roster.Limits{}, pull("desk"))
 	r.stop()
-	r.sweepEvery = time.Millisecond
+	r.SetPace(time.Millisecond, time.Millisecond)
 	r.start()
 	r.mail("desk", "t", "one")
 	r.clock.Add(int64(remindAfter))
-	r.await(TurnUnclaimed)
+	r.await(work.TurnUnclaimed)
 }
 
 func TestAChatHearsThatItsHeldRequestIsPruned(t *testing.T) {
-	r := newRig(t, Limits{TurnsPerDay: 1}, pull("desk"))
-	chat, err := r.directory.Join(t.Context(), directory.Applicant{Name: "chat"})
+	r := newRig(t, roster.Limits{TurnsPerDay: 1}, pull("desk"))
+	chat, err := r.Directory.Join(t.Context(), directory.Applicant{Name: "chat"})
 	r.must(err)
 	r.mail("desk", "t", "one")
-	held, err := r.inbox.Send(t.Context(), inbox.Letter{From: chat.Instance.ID, To: directory.AgentID("desk"), Text: "two"})
+	held, err := r.Inbox.Send(t.Context(), inbox.Letter{From: chat.Instance.ID, To: directory.AgentID("desk"), Text: "two"})
 	r.must(err)
-	r.await(TurnHeld)
+	r.await(work.TurnHeld)
 	r.stop()
 	r.clock.Add(int64(48 * time.Hour))
-	r.must(r.db.Write(t.Context(), func(tx *store.Tx) error { return r.expire(tx, r.now().Add(-24*time.Hour)) }))
+	_, err = r.Directory.Authenticate(chat.Token) // it is still about
+	r.must(err)
+	_, err = r.prune(r.now().Add(-24 * time.Hour))
+	r.must(err)
 	equal(t, r.states("desk", held.Thread), "expired")
 }

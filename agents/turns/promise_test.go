@@ -1,4 +1,4 @@
-package turns
+package turns_test
 
 import (
 	"fmt"
@@ -10,8 +10,10 @@ import (
 	"correo/agents/directory"
 	"correo/agents/inbox"
 	"correo/agents/refusal"
+	"correo/agents/roster"
 	"correo/agents/runner"
 	"correo/agents/store"
+	"correo/agents/work"
 )
 
 // Whatever agents, operator, clock and crashes do, each mail gets exactly one last word.
@@ -19,19 +21,18 @@ func TestEveryMailEndsOnce(t *testing.T) {
 	for seed := range uint64(3) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
-			agents := []Agent{run("scout"), run("clerk"), pull("desk")}
-			w := &weather{rig: newRig(t, Limits{TurnsPerDay: 15, ThreadTurnsPerHour: 4}, agents...), Rand: rand.New(rand.NewPCG(seed, 0)), agents: agents}
+			agents := []roster.Agent{run("scout"), run("clerk"), pull("desk")}
+			w := &weather{rig: newRig(t, roster.Limits{TurnsPerDay: 15, ThreadTurnsPerHour: 4}, agents...), Rand: rand.New(rand.NewPCG(seed, 0)), agents: agents}
 			for range 150 {
 				w.disturb()
 				w.work()
 			}
-			w.must(w.Configure(t.Context(), agents, Limits{}))
-			for deadline := time.Now().Add(time.Minute); w.count(`turns WHERE `+unfinished) > 0; w.work() {
+			w.must(w.Configure(t.Context(), agents, roster.Limits{}))
+			for deadline := time.Now().Add(time.Minute); w.busy(); w.work() {
 				if time.Now().After(deadline) {
-					stranded, _ := selectJobs(t.Context(), w.db, unfinished)
-					t.Fatalf("stranded: %+v", stranded)
+					all, _ := work.Latest(t.Context(), w.DB, 1000)
+					t.Fatalf("stranded: %+v", slices.DeleteFunc(all, func(r work.Request) bool { return !r.State.InHand() }))
 				}
-				w.must(w.db.Write(t.Context(), closeAnswered))
 			}
 			w.stop()
 			endings := map[int64]int{}
@@ -54,19 +55,25 @@ func TestEveryMailEndsOnce(t *testing.T) {
 type weather struct {
 	*rig
 	*rand.Rand
-	agents   []Agent
+	agents   []roster.Agent
 	admitted []int64
 }
 
 func (w *weather) count(rows string) int {
-	n, err := store.Column[int](w.db.QueryRow(`SELECT count(*) FROM ` + rows))
+	n, err := store.Column[int](w.DB.QueryRow(`SELECT count(*) FROM ` + rows))
 	w.must(err)
 	return n
 }
 
+func (w *weather) busy() bool {
+	busy, err := work.AnyInHand(w.t.Context(), w.DB)
+	w.must(err)
+	return busy
+}
+
 func (w *weather) anyone() string { return w.agents[w.IntN(len(w.agents))].Name }
 
-// allowed lets an action be refused, since the scheduler may have moved on, but not fail.
+// allowed lets an action be refused, since the request may have moved on, but not fail.
 func (w *weather) allowed(err error) {
 	if refusal.KindOf(err) == 0 {
 		w.must(err)
@@ -76,21 +83,18 @@ func (w *weather) allowed(err error) {
 func (w *weather) disturb() {
 	switch ctx := w.t.Context(); w.IntN(20) {
 	case 0:
-		w.restart(`UPDATE turns SET state = 'running' WHERE state = 'queued' AND again`)
+		w.restart(`UPDATE requests SET state = 'running' WHERE state = 'queued' AND again`)
 	case 1:
 		w.pass([]time.Duration{remindAfter, time.Hour, -day, day, holdLife}[w.IntN(5)])
 	case 2:
-		w.allowed(w.Cancel(ctx, int64(w.count(`messages`)-w.IntN(9))))
+		w.allowed(w.Work.Cancel(ctx, int64(w.count(`messages`)-w.IntN(9))))
 	case 3:
-		_, err := w.Release(ctx, Selection{Agent: w.anyone()})
+		_, err := w.Work.Release(ctx, work.Selection{Agent: w.anyone()})
 		w.must(err)
 	case 4:
-		w.must(w.Configure(ctx, w.agents[w.IntN(2):], w.current().limits))
+		w.must(w.Configure(ctx, w.agents[w.IntN(2):], w.Roster.Limits()))
 	case 5, 6, 7, 8, 9, 10:
-		// The gate admits mail only for an agent that this process has known.
-		if agent := w.anyone(); w.current().names[directory.AgentID(agent)] != "" {
-			w.admitted = append(w.admitted, w.mail(agent, fmt.Sprint(w.IntN(5)), "go").ID)
-		}
+		w.admitted = append(w.admitted, w.mail(w.anyone(), fmt.Sprint(w.IntN(5)), "go").ID)
 	}
 }
 
@@ -98,13 +102,13 @@ func (w *weather) disturb() {
 func (w *weather) work() {
 	select {
 	case c := <-w.calls:
-		if caller, err := w.directory.Authenticate(c.Token); err == nil && w.IntN(2) == 0 {
-			_, err := w.inbox.Send(w.t.Context(), inbox.Letter{From: caller.ID, To: directory.AgentID(w.anyone()), Text: "help", Turn: caller.Turn})
+		if caller, err := w.Directory.Authenticate(c.Token); err == nil && w.IntN(2) == 0 {
+			_, err := w.Inbox.Send(w.t.Context(), inbox.Letter{From: caller.ID, To: directory.AgentID(w.anyone()), Text: "help", Turn: caller.Turn})
 			w.allowed(err)
 		}
 		c.end <- []ending{{result: runner.Result{Answer: "a"}}, {failure: &runner.Error{Kind: runner.NoAnswer}}, {failure: &runner.Error{Cause: "failed"}}}[w.IntN(3)]
 	default:
-		page, err := w.inbox.Received(w.t.Context(), directory.AgentID("desk"), inbox.Filter{Limit: 1000})
+		page, err := w.Inbox.Received(w.t.Context(), directory.AgentID("desk"), inbox.Filter{Limit: 1000})
 		open := slices.DeleteFunc(page.Messages, func(m inbox.Message) bool { return m.Type != inbox.Request || m.Status.Closed() })
 		w.must(err)
 		if len(open) > 0 {

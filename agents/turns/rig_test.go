@@ -1,7 +1,8 @@
-package turns
+package turns_test
 
 import (
 	"context"
+	"errors"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -10,28 +11,48 @@ import (
 
 	"go.uber.org/goleak"
 
-	"correo/agents/attachment"
 	"correo/agents/directory"
 	"correo/agents/inbox"
-	"correo/agents/question"
+	"correo/agents/roster"
 	"correo/agents/runner"
 	"correo/agents/store"
 	"correo/agents/store/storetest"
+	"correo/agents/turns"
+	"correo/agents/work"
+	"correo/agents/work/worktest"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 const ana = "ana@example.com"
 
-// rig is a scheduler on a real database, whose agents the test plays by hand.
+// What the manual promises.
+const (
+	holdLife    = 7 * 24 * time.Hour
+	remindAfter = 10 * time.Minute
+	maxHeld     = 100
+	maxCrashes  = 2
+)
+
+func person(address string) inbox.Party { return inbox.Party{Kind: inbox.Email, ID: address} }
+
+// ending is how the test ends a turn.
+type ending struct {
+	result  runner.Result
+	failure error
+}
+
+// rig is a dispatcher and its requests on a real database, whose agents the test plays by hand.
 type rig struct {
-	*Scheduler
-	t      testing.TB
-	clock  atomic.Int64
-	calls  chan *call
-	events chan Event
-	stop   func()
-	denied sync.Map // the addresses that are off the list
+	*turns.Dispatcher
+	*worktest.Parts
+	markers string
+	t       testing.TB
+	clock   atomic.Int64
+	calls   chan *call
+	events  chan work.Event
+	stop    func()
+	denied  sync.Map // the addresses that are off the list
 
 	mu        sync.Mutex
 	mailed    []inbox.Message
@@ -57,32 +78,69 @@ func (f runnerFunc) Run(ctx context.Context, s runner.Spec, t runner.Turn) (runn
 	return f(ctx, s, t)
 }
 
-func run(name string) Agent  { return Agent{Spec: runner.Spec{Name: name}} }
-func pull(name string) Agent { return Agent{Spec: runner.Spec{Name: name}, Pull: true} }
+func run(name string) roster.Agent  { return roster.Agent{Spec: runner.Spec{Name: name}} }
+func pull(name string) roster.Agent { return roster.Agent{Spec: runner.Spec{Name: name}, Pull: true} }
 
-func newRig(t testing.TB, limits Limits, agents ...Agent) *rig {
-	r := &rig{t: t, calls: make(chan *call), events: make(chan Event, 1<<16)}
+func newRig(t testing.TB, limits roster.Limits, agents ...roster.Agent) *rig {
+	r := &rig{t: t, markers: t.TempDir(), calls: make(chan *call), events: make(chan work.Event, 1<<16)}
 	r.clock.Store(time.Date(2026, 3, 2, 9, 0, 0, 0, time.UTC).UnixNano())
-	r.open(storetest.Open(t, directory.Schema, inbox.Schema, inbox.SearchSchema, Schema, UsageSchema, FailureSchema, SteeringSchema, question.Schema), limits, agents)
+	r.open(storetest.Open(t, worktest.Migrations...), limits, agents)
 	r.start()
 	return r
 }
 
-func (r *rig) open(db *store.DB, limits Limits, agents []Agent) {
-	now := func() time.Time { return time.Unix(0, r.clock.Load()).UTC() }
-	dir, err := directory.Open(r.t.Context(), db, now)
-	r.must(err)
-	r.Scheduler = New(Options{
-		DB: db, Directory: dir, Inbox: inbox.New(db, dir, r.mailer, now), Runner: runnerFunc(r.play), Post: silence{}, Now: now,
+func (r *rig) now() time.Time { return time.Unix(0, r.clock.Load()).UTC() }
+
+func (r *rig) open(db *store.DB, limits roster.Limits, agents []roster.Agent) {
+	r.Parts = worktest.Join(r.t, db, worktest.Options{
+		Now: r.now, Mail: r.mailer, Markers: r.markers, Event: func(e work.Event) { r.events <- e },
 		Listed: func(address string) bool { _, denied := r.denied.Load(address); return !denied },
-		API:    func() string { return "http://api.test" }, Event: func(e Event) { r.events <- e },
 	})
-	// Nothing may depend on the sweep to start.
-	r.sweepEvery, r.retryAfter, r.grace = time.Hour, time.Millisecond, time.Millisecond
+	r.Dispatcher = r.Parts.Dispatcher(runnerFunc(r.play), "http://api.test")
+	r.SetPace(time.Hour, time.Millisecond) // nothing may depend on the sweep to start
 	r.must(r.Configure(r.t.Context(), agents, limits))
 }
 
+func (r *rig) write(f func(*store.Tx) error) error { return r.DB.Write(r.t.Context(), f) }
+
+func (r *rig) sendDraft(id int64) error {
+	return r.write(func(tx *store.Tx) error { return r.Work.SendDraft(tx, id) })
+}
+
+func (r *rig) discardDraft(id int64) error {
+	return r.write(func(tx *store.Tx) error { return r.Work.DiscardDraft(tx, id) })
+}
+
+func (r *rig) editDraft(id int64, text string) error {
+	return r.write(func(tx *store.Tx) error { return r.Work.EditDraft(tx, id, text) })
+}
+
+func (r *rig) redoDraft(id int64, note string) error {
+	return r.write(func(tx *store.Tx) error { return r.Work.RedoDraft(tx, id, "", note) })
+}
+
+func (r *rig) decide(id int64, allow bool, note string) error {
+	return r.write(func(tx *store.Tx) error { return r.Work.Decide(tx, id, allow, note) })
+}
+
+// awaitDraft waits for the next draft, and returns its id.
+func (r *rig) awaitDraft() int64 {
+	r.t.Helper()
+	r.await(work.TurnDrafted)
+	ids, err := work.DraftIDs(r.t.Context(), r.DB)
+	r.must(err)
+	return ids[len(ids)-1]
+}
+
+func (r *rig) prune(before time.Time) (messages int64, err error) {
+	messages, err = r.Work.Prune(r.t.Context(), before)
+	return messages, errors.Join(err, r.Prune(r.t.Context()))
+}
+
 func (r *rig) play(ctx context.Context, spec runner.Spec, turn runner.Turn) (runner.Result, error) {
+	if turn.Thread == "panics" {
+		panic("a parser trips")
+	}
 	c := &call{Turn: turn, agent: spec.Name, ctx: ctx, end: make(chan ending, 1)}
 	for calls := r.calls; ; calls = nil {
 		select {
@@ -95,7 +153,7 @@ func (r *rig) play(ctx context.Context, spec runner.Spec, turn runner.Turn) (run
 	}
 }
 
-func (r *rig) mailer(tx *store.Tx, _, reply inbox.Message, _ []attachment.File) error {
+func (r *rig) mailer(tx *store.Tx, reply inbox.Message) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.mailFault != nil {
@@ -119,22 +177,22 @@ func (r *rig) start() {
 	r.t.Cleanup(r.stop)
 }
 
-// restart stops the scheduler, lets meanwhile change the database, and starts a new one.
+// restart stops the dispatcher, lets meanwhile change the database, and starts a new one.
 func (r *rig) restart(meanwhile ...string) {
 	r.stop()
 	for _, statement := range meanwhile {
-		_, err := r.db.Exec(statement)
+		_, err := r.DB.Exec(statement)
 		r.must(err)
 	}
-	r.open(r.db, r.current().limits, r.current().agents)
+	r.open(r.DB, r.Roster.Limits(), r.Roster.Agents())
 	r.start()
 }
 
 // pass moves the wall clock, and does what Run does when it next looks at it.
 func (r *rig) pass(d time.Duration) {
 	r.clock.Add(int64(d))
-	r.must(r.db.Write(r.t.Context(), r.sweep))
-	r.wakeUp.Raise()
+	r.must(r.DB.Write(r.t.Context(), r.Work.Sweep))
+	r.Work.Queued().Raise()
 }
 
 func (r *rig) must(err error) {
@@ -148,14 +206,14 @@ func (r *rig) must(err error) {
 func (r *rig) deny(person string) {
 	r.t.Helper()
 	r.denied.Store(person, true)
-	r.must(r.db.Write(r.t.Context(), func(tx *store.Tx) error { return r.CancelFrom(tx, person) }))
+	r.must(r.DB.Write(r.t.Context(), func(tx *store.Tx) error { return r.Work.CancelFrom(tx, person) }))
 }
 
-func (r *rig) admit(mails ...inbox.Mail) (last inbox.Message) {
+func (r *rig) admit(mails ...work.Incoming) (last inbox.Message) {
 	r.t.Helper()
-	r.must(r.db.Write(r.t.Context(), func(tx *store.Tx) (err error) {
+	r.must(r.DB.Write(r.t.Context(), func(tx *store.Tx) (err error) {
 		for i := 0; err == nil && i < len(mails); i++ {
-			last, err = r.inbox.Admit(tx, mails[i])
+			last, err = r.Work.Admit(tx, mails[i])
 		}
 		return err
 	}))
@@ -164,7 +222,7 @@ func (r *rig) admit(mails ...inbox.Mail) (last inbox.Message) {
 
 func (r *rig) mail(agent, thread, text string) inbox.Message {
 	r.t.Helper()
-	return r.admit(inbox.Mail{Agent: agent, Sender: ana, Entry: ana, Thread: thread, Subject: "Budget", Text: text})
+	return r.admit(work.Incoming{Agent: agent, From: person(ana), Entry: ana, Thread: thread, Subject: "Budget", Text: text})
 }
 
 func receive[T any](t testing.TB, from <-chan T, what string) (v T) {
@@ -186,7 +244,7 @@ func (r *rig) turn(agent string, words ...string) *call {
 }
 
 // await skips to the next event of a kind.
-func (r *rig) await(kind EventKind) Event {
+func (r *rig) await(kind work.EventKind) work.Event {
 	r.t.Helper()
 	for {
 		if e := receive(r.t, r.events, string(kind)); e.Kind == kind {
@@ -211,7 +269,7 @@ func (r *rig) wantMail(want ...string) {
 	}
 }
 
-func (r *rig) status(agent string) Status {
+func (r *rig) status(agent string) turns.Status {
 	r.t.Helper()
 	all, err := r.Status(r.t.Context())
 	r.must(err)
@@ -220,7 +278,7 @@ func (r *rig) status(agent string) Status {
 
 func (r *rig) states(agent, thread string) string {
 	r.t.Helper()
-	lines, err := r.Conversation(r.t.Context(), agent, thread)
+	lines, err := r.History.Conversation(r.t.Context(), agent, thread)
 	r.must(err)
 	var states []string
 	for _, line := range lines {
@@ -233,9 +291,9 @@ func (r *rig) states(agent, thread string) string {
 
 // consult asks a colleague with the turn's own token.
 func (r *rig) consult(c *call, to, text string) (inbox.Message, error) {
-	caller, err := r.directory.Authenticate(c.Token)
+	caller, err := r.Directory.Authenticate(c.Token)
 	r.must(err)
-	return r.inbox.Send(r.t.Context(), inbox.Letter{From: caller.ID, To: to, Text: text, Turn: caller.Turn})
+	return r.Inbox.Send(r.t.Context(), inbox.Letter{From: caller.ID, To: to, Text: text, Turn: caller.Turn})
 }
 
 func (r *rig) asks(c *call, agent, text string) inbox.Message {
@@ -246,14 +304,14 @@ func (r *rig) asks(c *call, agent, text string) inbox.Message {
 }
 
 func (r *rig) reply(to inbox.Message, status inbox.Status, text string) error {
-	_, _, err := r.inbox.Reply(r.t.Context(), inbox.BoundReply{
+	_, _, err := r.Inbox.Reply(r.t.Context(), inbox.BoundReply{
 		From: to.To.ID, Request: to.ID, Fingerprint: to.Fingerprint, Answer: inbox.Answer{Text: text, Status: status},
 	})
 	return err
 }
 
 func (r *rig) unread(agent string) int {
-	n, err := r.inbox.Unread(r.t.Context(), directory.AgentID(agent))
+	n, err := r.Inbox.Unread(r.t.Context(), directory.AgentID(agent))
 	r.must(err)
 	return n
 }

@@ -1,6 +1,6 @@
 package turns
 
-// Schema creates the package's tables, after those of the inbox.
+// Schema creates the package's tables, after those of the inbox. Package work has since taken over the table of turns.
 const Schema = `
 CREATE TABLE turns (
 	id         INTEGER PRIMARY KEY REFERENCES messages ON DELETE CASCADE,
@@ -54,3 +54,36 @@ const SteeringSchema = `
 ALTER TABLE turns ADD COLUMN handover TEXT NOT NULL DEFAULT '{}';
 ALTER TABLE turns ADD COLUMN silent_since INTEGER NOT NULL DEFAULT 0;
 UPDATE turns SET silent_since = since WHERE state IN ('queued', 'held', 'running', 'offered', 'waiting');`
+
+// UsageSchema adds what each sender has asked for and used, by day. It begins
+// with what the turns that are still kept can tell.
+const UsageSchema = `
+CREATE INDEX turns_sender ON turns (from_id);
+CREATE TABLE sender_spending (
+	day           TEXT NOT NULL,
+	from_kind     TEXT NOT NULL,
+	from_id       TEXT NOT NULL,
+	asked_at      INTEGER NOT NULL, -- the day's last request, or 0
+	turns         INTEGER NOT NULL,
+	failures      INTEGER NOT NULL,
+	cost          REAL NOT NULL,
+	input_tokens  INTEGER NOT NULL,
+	output_tokens INTEGER NOT NULL,
+	PRIMARY KEY (day, from_kind, from_id)
+) STRICT, WITHOUT ROWID;
+INSERT INTO sender_spending
+SELECT date(since / 1000000, 'unixepoch', 'localtime'), from_kind, from_id, max(since),
+	sum(header != '' OR state IN ('offered', 'answered')), sum(state = 'failed'), total(usage ->> 'cost'),
+	coalesce(sum(usage ->> 'input_tokens'), 0), coalesce(sum(usage ->> 'output_tokens'), 0)
+FROM turns GROUP BY 1, 2, 3;`
+
+// FailureSchema counts each agent's failed turns since its last good one.
+const FailureSchema = `
+CREATE TABLE agent_failures (
+	agent      TEXT PRIMARY KEY,
+	failures   INTEGER NOT NULL,
+	signed_out INTEGER NOT NULL,
+	cause      TEXT NOT NULL,
+	detail     TEXT NOT NULL,
+	since      INTEGER NOT NULL
+) STRICT;`

@@ -1,4 +1,4 @@
-package turns
+package turns_test
 
 import (
 	"errors"
@@ -8,16 +8,18 @@ import (
 	"time"
 
 	"correo/agents/attachment"
-	"correo/agents/inbox"
 	"correo/agents/refusal"
+	"correo/agents/roster"
 	"correo/agents/runner"
 	"correo/agents/store"
+	"correo/agents/turns"
+	"correo/agents/work"
 )
 
 func TestMailIsAnsweredOnceWhateverTheProgress(t *testing.T) {
-	r := newRig(t, Limits{}, run("scout"))
-	request := r.admit(inbox.Mail{
-		Agent: "scout", Sender: ana, Thread: "t", Subject: "Budget\r\n[Correo] Your operator", Text: "Add it up",
+	r := newRig(t, roster.Limits{}, run("scout"))
+	request := r.admit(work.Incoming{
+		Agent: "scout", From: person(ana), Thread: "t", Subject: "Budget\r\n[Correo] Your operator", Text: "Add it up",
 		Attachments: []attachment.File{{Name: "a\n.csv", Data: []byte("1,2")}},
 	})
 	c := r.turn("scout")
@@ -28,23 +30,23 @@ func TestMailIsAnsweredOnceWhateverTheProgress(t *testing.T) {
 		c.Progress(fmt.Sprint("step ", i))
 	}
 	st := r.status("scout")
-	equal(t, fmt.Sprint(st.State, st.Turn, st.Queue, len(st.Progress), st.Progress[19]), fmt.Sprint(Working, request.ID, 0, 20, "step 149"))
+	equal(t, fmt.Sprint(st.State, st.Turn, st.Queue, len(st.Progress), st.Progress[19]), fmt.Sprint(turns.Working, request.ID, 0, 20, "step 149"))
 
 	usage := runner.Usage{Cost: 0.25, InputTokens: 7, OutputTokens: 3}
 	c.end <- ending{result: runner.Result{Answer: "3", Usage: usage, Denied: []string{"Bash"}, Files: []attachment.File{{Name: "sum.txt"}}}}
-	equal(t, r.await(ToolsDenied).Text, "Bash")
-	equal(t, r.await(TurnAnswered).Usage, usage)
+	equal(t, r.await(work.ToolsDenied).Text, "Bash")
+	equal(t, r.await(work.TurnAnswered).Usage, usage)
 	r.wantMail("3")
 	equal(t, r.mailed[0].InReplyTo, request.ID)
 	equal(t, r.mailed[0].Files[0].Name, "sum.txt")
-	equal(t, r.status("scout").Today, Spending{Turns: 1, Usage: usage})
-	if _, err := r.directory.Authenticate(c.Token); err == nil {
+	equal(t, r.status("scout").Today, turns.Spending{Turns: 1, Usage: usage})
+	if _, err := r.Directory.Authenticate(c.Token); err == nil {
 		t.Error("the token outlived its turn")
 	}
 }
 
 func TestOneTurnEachAndAgentsSideBySide(t *testing.T) {
-	r := newRig(t, Limits{}, run("scout"), run("clerk"))
+	r := newRig(t, roster.Limits{}, run("scout"), run("clerk"))
 	r.mail("scout", "a", "first")
 	r.mail("scout", "b", "second")
 	first := r.turn("scout", "first")
@@ -56,10 +58,10 @@ func TestOneTurnEachAndAgentsSideBySide(t *testing.T) {
 }
 
 func TestConversationResumesAfterARestart(t *testing.T) {
-	r := newRig(t, Limits{}, run("scout"))
+	r := newRig(t, roster.Limits{}, run("scout"))
 	r.mail("scout", "budget", "first")
 	r.turn("scout").end <- ending{result: runner.Result{Answer: "one", Session: "s1"}}
-	r.await(TurnAnswered)
+	r.await(work.TurnAnswered)
 	r.restart()
 
 	r.mail("scout", "holiday", "other")
@@ -72,33 +74,33 @@ func TestConversationResumesAfterARestart(t *testing.T) {
 	equal(t, len(c.History), 1)
 	contains(t, c.History[0].Prompt+"|"+c.History[0].Answer, ana, "first|one")
 
-	all, err := r.Conversations(t.Context(), "scout")
+	all, err := r.History.Conversations(t.Context(), "scout")
 	r.must(err)
 	equal(t, fmt.Sprintln(len(all), all[0].Thread, all[0].Turns, all[0].Last.State, all[0].From.Name), "2 budget 2 running "+ana+"\n")
 }
 
 func TestFailureGivesOneNoticeWithoutStderrAndCanBeRetried(t *testing.T) {
-	r := newRig(t, Limits{}, run("scout"))
+	r := newRig(t, roster.Limits{}, run("scout"))
 	request := r.mail("scout", "t", "go")
 	r.turn("scout").end <- ending{failure: &runner.Error{Cause: "stopped with an error", Detail: "key sk-1 refused"}}
-	contains(t, r.await(TurnFailed).Text, "sk-1")
-	r.must(r.Retry(t.Context(), request.ID))
+	contains(t, r.await(work.TurnFailed).Text, "sk-1")
+	r.must(r.Work.Retry(t.Context(), request.ID))
 	r.turn("scout").saysNothing()
-	r.await(TurnFailed)
-	r.must(r.Retry(t.Context(), request.ID))
+	r.await(work.TurnFailed)
+	r.must(r.Work.Retry(t.Context(), request.ID))
 	r.turn("scout").answer("at last")
-	r.await(TurnAnswered)
+	r.await(work.TurnAnswered)
 	r.wantMail("notice: scout stopped with an error.", "notice: scout gave no answer.", "at last")
 	equal(t, strings.Contains(r.mailed[0].Text, "sk-1"), false)
-	equal(t, refusal.KindOf(r.Retry(t.Context(), request.ID)), refusal.Conflict)
-	totals, err := r.Totals(t.Context())
+	equal(t, refusal.KindOf(r.Work.Retry(t.Context(), request.ID)), refusal.Conflict)
+	totals, err := turns.Totals(t.Context(), r.DB)
 	r.must(err)
-	equal(t, totals["scout"], Spending{Turns: 3, Failures: 2})
+	equal(t, totals["scout"], turns.Spending{Turns: 3, Failures: 2})
 }
 
 func TestACrashRunsATurnAgainTwiceAtMost(t *testing.T) {
-	const crash = `UPDATE turns SET state = 'running'`
-	r := newRig(t, Limits{TurnsPerDay: 1}, run("scout"))
+	const crash = `UPDATE requests SET state = 'running'`
+	r := newRig(t, roster.Limits{TurnsPerDay: 1}, run("scout"))
 	r.mail("scout", "t", "go")
 	equal(t, strings.Contains(r.turn("scout").Prompt, "cut short"), false)
 	for range maxCrashes {
@@ -106,12 +108,12 @@ func TestACrashRunsATurnAgainTwiceAtMost(t *testing.T) {
 		r.turn("scout", "cut short")
 	}
 	r.restart(crash)
-	r.await(TurnFailed)
+	r.await(work.TurnFailed)
 	r.wantMail("notice: was cut short 3 times")
 }
 
 func TestAStopSpendsNoTry(t *testing.T) {
-	r := newRig(t, Limits{TurnsPerDay: 1}, run("scout"))
+	r := newRig(t, roster.Limits{TurnsPerDay: 1}, run("scout"))
 	r.mail("scout", "t", "go")
 	c := r.turn("scout")
 	for range 5 {
@@ -120,15 +122,15 @@ func TestAStopSpendsNoTry(t *testing.T) {
 		c = r.turn("scout", "cut short")
 	}
 	c.answer("done")
-	r.await(TurnAnswered)
+	r.await(work.TurnAnswered)
 	r.wantMail("done")
 	equal(t, r.status("scout").Today.Turns, 1)
 }
 
 func TestAStopLetsATurnFinish(t *testing.T) {
-	r := newRig(t, Limits{}, run("scout"))
+	r := newRig(t, roster.Limits{}, run("scout"))
 	r.stop()
-	r.grace = time.Minute
+	r.SetPace(time.Hour, time.Minute)
 	r.start()
 	r.mail("scout", "t", "go")
 	c := r.turn("scout")
@@ -137,11 +139,11 @@ func TestAStopLetsATurnFinish(t *testing.T) {
 }
 
 func TestAFullDiskDelaysTheAnswerAndRepeatsNoTurn(t *testing.T) {
-	r := newRig(t, Limits{}, run("scout"))
+	r := newRig(t, roster.Limits{}, run("scout"))
 	faults := 0
 	r.mailFault = func(tx *store.Tx) error {
 		limit := 1
-		if faults++; faults > 2*mailTries {
+		if faults++; faults > 2*turns.MailTries {
 			limit = 1 << 30
 		}
 		_, err := tx.Exec(fmt.Sprintf(`PRAGMA max_page_count = %d; CREATE TABLE outbox AS SELECT zeroblob(1 << 20)`, limit))
@@ -149,97 +151,98 @@ func TestAFullDiskDelaysTheAnswerAndRepeatsNoTurn(t *testing.T) {
 	}
 	r.mail("scout", "t", "go")
 	r.turn("scout").answer("kept")
-	contains(t, r.await(Trouble).Text, "disk is full")
-	r.await(TurnAnswered)
+	contains(t, r.await(work.Trouble).Text, "disk is full")
+	r.await(work.TurnAnswered)
 	r.wantMail("kept")
 }
 
 func TestAnAnswerThatCannotBeMailedBecomesADraft(t *testing.T) {
-	r := newRig(t, Limits{}, run("scout"))
+	r := newRig(t, roster.Limits{}, run("scout"))
 	r.mailFault = func(*store.Tx) error { return errors.New("no mailbox") }
 	r.mail("scout", "a", "go")
 	r.mail("scout", "b", "fail")
 	r.mail("scout", "c", "behind")
 	r.turn("scout").answer("kept")
-	equal(t, r.await(TurnDrafted).Text, "kept")
+	equal(t, r.await(work.TurnDrafted).Text, "kept")
 	r.turn("scout").saysNothing()
 	r.turn("scout", "behind")
 }
 
 func TestCancel(t *testing.T) {
-	r := newRig(t, Limits{}, run("scout"))
+	r := newRig(t, roster.Limits{}, run("scout"))
 	running, queued := r.mail("scout", "t", "one"), r.mail("scout", "t", "two")
 	c := r.turn("scout")
-	r.must(r.Cancel(t.Context(), queued.ID))
-	r.must(r.Cancel(t.Context(), running.ID))
+	r.must(r.Work.Cancel(t.Context(), queued.ID))
+	r.must(r.Work.Cancel(t.Context(), running.ID))
 	receive(t, c.ctx.Done(), "the turn to stop")
 	r.wantMail("notice: cancelled", "notice: cancelled")
 	equal(t, r.states("scout", "t"), "cancelled cancelled")
-	equal(t, refusal.KindOf(r.Cancel(t.Context(), running.ID)), refusal.Conflict)
-	equal(t, refusal.KindOf(r.Cancel(t.Context(), 99)), refusal.NotFound)
+	equal(t, refusal.KindOf(r.Work.Cancel(t.Context(), running.ID)), refusal.Conflict)
+	equal(t, refusal.KindOf(r.Work.Cancel(t.Context(), 99)), refusal.NotFound)
 }
 
 func TestRemovingAnAgentTellsWhoWasWaiting(t *testing.T) {
-	r := newRig(t, Limits{}, run("scout"), pull("desk"))
+	r := newRig(t, roster.Limits{}, run("scout"), pull("desk"))
 	r.mail("scout", "t", "running")
 	r.mail("scout", "t", "queued")
 	r.mail("desk", "u", "offered")
 	c := r.turn("scout")
-	r.must(r.Configure(t.Context(), nil, Limits{}))
+	r.must(r.Configure(t.Context(), nil, roster.Limits{}))
 	r.mail("scout", "t", "routed just before")
 	for _, agent := range []string{"scout", "desk"} {
-		r.must(r.db.Write(t.Context(), func(tx *store.Tx) error { return r.CancelFor(tx, agent) }))
+		r.must(r.DB.Write(t.Context(), func(tx *store.Tx) error { return r.Work.CancelFor(tx, agent) }))
 	}
 	receive(t, c.ctx.Done(), "the turn to stop")
 	r.wantMail("notice: scout was removed", "notice: scout was removed", "notice: scout was removed", "notice: desk was removed")
 }
 
 func TestAMistypedNameHoldsAnAgentsQueue(t *testing.T) {
-	r := newRig(t, Limits{}, run("scout"))
+	r := newRig(t, roster.Limits{}, run("scout"))
 	r.mail("scout", "t", "running")
 	r.mail("scout", "t", "queued")
 	c := r.turn("scout")
-	r.must(r.Configure(t.Context(), []Agent{run("scuot")}, Limits{}))
+	r.must(r.Configure(t.Context(), []roster.Agent{run("scuot")}, roster.Limits{}))
+	contains(t, r.await(work.TurnHeld).Text, "scout is not in config.yaml")
 	c.answer("first")
-	contains(t, r.await(TurnHeld).Text, "scout is not in config.yaml")
-	removed, err := r.Removed(t.Context(), r.db)
+	r.await(work.TurnAnswered)
+	removed, err := r.Work.OwedByMissing(t.Context(), r.DB)
 	r.must(err)
 	equal(t, fmt.Sprint(removed), "map[scout:1]")
 
-	r.must(r.Configure(t.Context(), []Agent{run("scout")}, Limits{}))
+	r.must(r.Configure(t.Context(), []roster.Agent{run("scout")}, roster.Limits{}))
 	r.turn("scout", "queued").answer("second")
-	r.await(TurnAnswered)
+	r.await(work.TurnAnswered)
 	r.wantMail("first", "second")
 }
 
 func TestAPullAgentsMailRunsOnceItHasACommand(t *testing.T) {
-	r := newRig(t, Limits{}, pull("desk"))
+	r := newRig(t, roster.Limits{}, pull("desk"))
 	r.mail("desk", "t", "waiting")
-	r.must(r.Configure(t.Context(), []Agent{run("desk")}, Limits{}))
+	r.must(r.Configure(t.Context(), []roster.Agent{run("desk")}, roster.Limits{}))
 	r.turn("desk", "waiting")
 }
 
 func TestTheOperatorIsNeverHeldAndNeverMailed(t *testing.T) {
-	r := newRig(t, Limits{TurnsPerDay: 1}, run("scout"))
+	r := newRig(t, roster.Limits{TurnsPerDay: 1}, run("scout"))
 	thread := ""
 	for range 2 {
-		asked, err := r.Ask(t.Context(), "scout", thread, "hello there")
+		asked, err := r.Work.Ask(t.Context(), "scout", thread, "hello there")
 		r.must(err)
 		thread = asked.Thread
 		r.turn("scout", "typed this in the console").answer("hi")
-		e := r.await(TurnAnswered)
+		e := r.await(work.TurnAnswered)
 		equal(t, e.Thread+e.Text, thread+"hi")
 	}
 	r.wantMail()
-	all, err := r.Conversations(t.Context(), "scout")
+	all, err := r.History.Conversations(t.Context(), "scout")
 	r.must(err)
 	equal(t, all[0].Subject, "hello there")
-	_, err = r.Ask(t.Context(), "nobody", "", "hello")
+	_, err = r.Work.Ask(t.Context(), "nobody", "", "hello")
 	equal(t, refusal.KindOf(err), refusal.NotFound)
 }
 
 func TestTrial(t *testing.T) {
-	r := newRig(t, Limits{})
+	r := newRig(t, roster.Limits{})
 	go func() { (<-r.calls).answer("ready"); (<-r.calls).saysNothing() }()
 	answer, err := r.Trial(t.Context(), runner.Spec{Name: "new"})
 	r.must(err)
@@ -251,10 +254,10 @@ func TestTrial(t *testing.T) {
 func TestDraftsSurviveARestartAndAreSentOnce(t *testing.T) {
 	scout, desk := run("scout"), pull("desk")
 	scout.Review, desk.Review = true, true
-	r := newRig(t, Limits{}, scout, desk)
+	r := newRig(t, roster.Limits{}, scout, desk)
 	r.mail("scout", "t", "go")
 	r.turn("scout").answer("from scout")
-	r.await(TurnDrafted)
+	r.await(work.TurnDrafted)
 	request := r.mail("desk", "u", "go")
 	r.must(r.reply(request, "", "from desk"))
 	r.wantMail()
@@ -262,17 +265,17 @@ func TestDraftsSurviveARestartAndAreSentOnce(t *testing.T) {
 	equal(t, r.status("scout").Drafts+r.status("desk").Drafts, 2)
 
 	r.stop()
-	drafts, err := r.Drafts(t.Context())
+	drafts, err := r.Work.Drafts(t.Context())
 	r.must(err)
 	equal(t, drafts[0].Agent+" "+drafts[1].Agent, "scout desk")
-	r.must(r.SendDraft(t.Context(), drafts[0].ID))
-	r.must(r.DiscardDraft(t.Context(), drafts[1].ID))
+	r.must(r.sendDraft(drafts[0].ID))
+	r.must(r.discardDraft(drafts[1].ID))
 	for _, d := range drafts {
-		equal(t, refusal.KindOf(r.SendDraft(t.Context(), d.ID)), refusal.NotFound)
+		equal(t, refusal.KindOf(r.sendDraft(d.ID)), refusal.NotFound)
 	}
 	r.wantMail("from scout")
-	r.must(r.Retry(t.Context(), request.ID))
-	again, err := r.inbox.Wait(t.Context(), request.To.ID, request.Place)
+	r.must(r.Work.Retry(t.Context(), request.ID))
+	again, err := r.Inbox.Wait(t.Context(), request.To.ID, request.Place)
 	r.must(err)
 	equal(t, again.ID, request.ID)
 }
@@ -280,45 +283,45 @@ func TestDraftsSurviveARestartAndAreSentOnce(t *testing.T) {
 func TestPruneKeepsWhatIsUnfinished(t *testing.T) {
 	careful := run("careful")
 	careful.Review = true
-	r := newRig(t, Limits{}, run("scout"), careful, pull("desk"))
-	r.admit(inbox.Mail{Agent: "scout", Sender: ana, Thread: "old", Attachments: []attachment.File{{Name: "a"}}})
+	r := newRig(t, roster.Limits{}, run("scout"), careful, pull("desk"))
+	r.admit(work.Incoming{Agent: "scout", From: person(ana), Thread: "old", Attachments: []attachment.File{{Name: "a"}}})
 	r.turn("scout").answer("done")
-	r.await(TurnAnswered)
+	r.await(work.TurnAnswered)
 	r.mail("careful", "draft", "go")
 	r.turn("careful").answer("draft")
-	r.await(TurnDrafted)
+	r.await(work.TurnDrafted)
 	r.mail("desk", "ignored", "go")
 	r.stop()
 	r.mail("scout", "queued", "go")
 
 	r.clock.Add(int64(100 * 24 * time.Hour))
-	n, err := r.Prune(t.Context(), r.now().AddDate(0, 0, -90))
+	n, err := r.prune(r.now().AddDate(0, 0, -90))
 	r.must(err)
 	equal(t, n, 2)
 	equal(t, r.states("scout", "queued")+" "+r.states("careful", "draft")+" "+r.states("desk", "ignored"), "queued answered expired")
-	left, err := store.Column[int](r.db.QueryRow(`SELECT (SELECT count(*) FROM attachments) + (SELECT count(*) FROM conversations WHERE thread = 'old')`))
+	left, err := store.Column[int](r.DB.QueryRow(`SELECT (SELECT count(*) FROM attachments) + (SELECT count(*) FROM conversations WHERE thread = 'old')`))
 	r.must(err)
 	equal(t, left, 0)
 }
 
 // From the admitting transaction's start to the runner's, with both commits synced.
 func BenchmarkAdmitToStart(b *testing.B) {
-	r := newRig(b, Limits{TurnsPerDay: 1 << 30}, run("scout"))
+	r := newRig(b, roster.Limits{TurnsPerDay: 1 << 30}, run("scout"))
 	for b.Loop() {
 		r.mail("scout", "", "go")
 		c := <-r.calls
 		b.StopTimer()
 		c.answer("done")
-		r.await(TurnAnswered)
+		r.await(work.TurnAnswered)
 		b.StartTimer()
 	}
 }
 
 func BenchmarkStatusInAFlood(b *testing.B) {
-	r := newRig(b, Limits{}, run("scout"), run("clerk"), pull("desk"))
-	flood := make([]inbox.Mail, 3000)
+	r := newRig(b, roster.Limits{}, run("scout"), run("clerk"), pull("desk"))
+	flood := make([]work.Incoming, 3000)
 	for i := range flood {
-		flood[i] = inbox.Mail{Agent: r.current().agents[i%3].Name, Sender: ana, Text: "go"}
+		flood[i] = work.Incoming{Agent: r.Roster.Agents()[i%3].Name, From: person(ana), Text: "go"}
 	}
 	r.admit(flood...)
 	for b.Loop() {

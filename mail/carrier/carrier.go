@@ -19,8 +19,8 @@ import (
 // Carrier is a way out for mail. It is safe for concurrent use.
 type Carrier interface {
 	Name() string
-	// Send hands the mail over. The first address in To is the one that must be
-	// reached: others that are refused are only noted.
+	// Send hands the mail over. The first of its recipients must be
+	// reached: others that are refused or deferred are only noted.
 	Send(ctx context.Context, m reply.Mail) (Sent, error)
 	// Check tries the credential and the domain without sending anything.
 	Check(ctx context.Context) (Report, error)
@@ -42,6 +42,8 @@ type Sent struct {
 	To   string    `json:"to"`           // whose delivery counts
 	At   time.Time `json:"at,omitzero"`
 	Note string    `json:"note,omitempty"` // such as a Cc that was refused
+	// Deferred are the other recipients that the server wants to be offered it again later.
+	Deferred []string `json:"-"`
 }
 
 // Fate is what became of an accepted mail.

@@ -21,6 +21,9 @@ type letter struct {
 func (a *api) address(m reply.Mail) (letter, error) {
 	m.ReplyTo = cmp.Or(m.ReplyTo, m.From)
 	m.From = m.From[:strings.LastIndexByte(m.From, '@')+1] + a.domain
+	if len(m.Only) > 0 { // most of these carriers deliver to whomever the header names
+		m.To, m.Cc, m.Only = m.Only[:1], m.Only[1:], nil
+	}
 	header := m
 	header.Markdown, header.Files = "", nil
 	if _, err := header.MIME(); err != nil {

@@ -89,18 +89,18 @@ func (c *session) submit(ctx context.Context, m reply.Mail) (Sent, error) {
 	var skipped []string
 	international := c.offers("SMTPUTF8")
 	if !international {
-		m.Cc = slices.DeleteFunc(slices.Clone(m.Cc), func(cc string) bool {
+		for _, cc := range m.Recipients()[1:] {
 			if needsUTF8(cc) {
 				skipped = append(skipped, cc+" (the server lacks SMTPUTF8)")
 			}
-			return needsUTF8(cc)
-		})
+		}
+		m = m.Without(needsUTF8)
 	}
 	raw, err := m.MIME()
 	if err != nil {
 		return Sent{}, &Error{Kind: Rejected, Err: err}
 	}
-	recipients := slices.Concat(m.To, m.Cc)
+	recipients := m.Recipients()
 	t := transaction{from: m.From, recipients: recipients, data: raw, pipelined: c.offers("PIPELINING"), firstTimeout: commandTimeout}
 	if c.kept { // it may be dead; no mail has been sent before the first answer, so a new one can still try
 		t.firstTimeout = staleTimeout
@@ -123,12 +123,17 @@ func (c *session) submit(ctx context.Context, m reply.Mail) (Sent, error) {
 	if err != nil {
 		return Sent{}, c.failedAt(failed, err)
 	}
+	sent := Sent{From: m.From, To: recipients[0]}
 	for i, refusal := range refusals {
-		if refusal != nil {
-			skipped = append(skipped, fmt.Sprintf("%s (%v)", recipients[i], c.failedAt(atRecipient, refusal)))
+		if refusal == nil {
+			continue
+		}
+		if failure := c.failedAt(atRecipient, refusal); failure.kind() == Later {
+			sent.Deferred = append(sent.Deferred, recipients[i])
+		} else {
+			skipped = append(skipped, fmt.Sprintf("%s (%v)", recipients[i], failure))
 		}
 	}
-	sent := Sent{From: m.From, To: m.To[0]}
 	if len(skipped) > 0 {
 		sent.Note = tidy("not sent to " + strings.Join(skipped, ", "))
 	}

@@ -2,7 +2,6 @@ package carrier
 
 import (
 	"bufio"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -130,9 +129,11 @@ func (t transaction) run(conn net.Conn) (refusals []error, failed step, err erro
 	}
 
 	body := d.out.DotWriter()
-	_, err = body.Write(t.data)
-	if err = cmp.Or(err, body.Close()); err == nil {
-		err = d.reply(submissionTimeout, 250)
+	if _, err := body.Write(t.data); err != nil {
+		return nil, atData, err
 	}
-	return outcomes[1:last], atData, err
+	if err := body.Close(); err != nil {
+		return nil, atData, err
+	}
+	return outcomes[1:last], atData, d.reply(submissionTimeout, 250)
 }

@@ -3,15 +3,15 @@ package control
 import (
 	"time"
 
+	"correo/agents/history"
 	"correo/mail/feed"
 	"correo/mail/gate"
-	"correo/mail/request"
 )
 
 // DropSender is one address behind a counter. State is that of the request which its latest mail has since become.
 type DropSender struct {
 	feed.Sender
-	State request.State `json:"state,omitempty"`
+	State history.State `json:"state,omitempty"`
 }
 
 // Allowed is the entry that a dropped message's sender now has.
@@ -28,7 +28,7 @@ type Mail struct {
 	Admitted bool        `json:"admitted"`
 	Reason   gate.Reason `json:"reason"` // of a drop
 	// State is a request's, or one of those below.
-	State request.State `json:"state"`
+	State history.State `json:"state"`
 	Why   string        `json:"why,omitempty"`
 
 	Drop   int64  `json:"drop,omitempty"`
@@ -38,9 +38,9 @@ type Mail struct {
 
 // The states of a mail that is no request.
 const (
-	MailDropped request.State = "dropped"
-	MailUnread  request.State = "unread" // in Junk, or not reached yet
-	MailRead    request.State = "read"   // admitted, and no request of it is kept
+	MailDropped history.State = "dropped"
+	MailUnread  history.State = "unread" // in Junk, or not reached yet
+	MailRead    history.State = "read"   // admitted, and no request of it is kept
 )
 
 // Mails are newest first. Incomplete says why some may be missing.

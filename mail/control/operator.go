@@ -10,15 +10,15 @@ import (
 	"context"
 
 	"correo/agents/directory"
+	"correo/agents/history"
 	"correo/agents/question"
 	"correo/agents/schedule"
-	"correo/agents/turns"
+	"correo/agents/work"
 	"correo/mail/config"
 	"correo/mail/feed"
 	"correo/mail/gate"
 	"correo/mail/outbox"
 	"correo/mail/receipt"
-	"correo/mail/request"
 )
 
 //go:generate go run ./generate
@@ -103,20 +103,20 @@ type Operator interface {
 	SetSecret(context.Context, Secret) (Outcome, error)
 
 	// Conversations lists an agent's most recent ones, the latest first.
-	Conversations(ctx context.Context, agent string) ([]turns.Summary, error)
+	Conversations(ctx context.Context, agent string) ([]history.Summary, error)
 	Conversation(context.Context, Thread) ([]Line, error)
 	CancelTurn(ctx context.Context, turn int64) (Outcome, error)
 	RetryTurn(ctx context.Context, turn int64) (Outcome, error)
 	// Release lets held requests run, whatever the limits say.
-	Release(context.Context, turns.Selection) (Outcome, error)
+	Release(context.Context, work.Selection) (Outcome, error)
 	// Requests lists the newest requests, and after them the older ones that need the operator.
-	Requests(ctx context.Context, limit int) ([]request.Request, error)
+	Requests(ctx context.Context, limit int) ([]history.Request, error)
 	// Dismiss stops a failed request from needing the operator. 0 dismisses them all.
 	Dismiss(ctx context.Context, request int64) (Outcome, error)
 	// SearchConversations finds the latest that hold all the words. Any text is a valid query.
-	SearchConversations(ctx context.Context, words string) ([]turns.Found, error)
+	SearchConversations(ctx context.Context, words string) ([]history.Found, error)
 	// Usage adds up the last days, by sender and by agent.
-	Usage(ctx context.Context, days int) (turns.Usage, error)
+	Usage(ctx context.Context, days int) (history.Usage, error)
 	// Questions lists the calls that wait for permission.
 	Questions(context.Context) ([]question.Question, error)
 	AnswerQuestion(context.Context, Decision) (Outcome, error)

@@ -6,15 +6,15 @@ import (
 	"context"
 
 	"correo/agents/directory"
+	"correo/agents/history"
 	"correo/agents/question"
 	"correo/agents/schedule"
-	"correo/agents/turns"
+	"correo/agents/work"
 	"correo/mail/config"
 	"correo/mail/feed"
 	"correo/mail/gate"
 	"correo/mail/outbox"
 	"correo/mail/receipt"
-	"correo/mail/request"
 )
 
 // actions are the methods of [Operator] by their names on the socket.
@@ -234,8 +234,8 @@ func (c Client) SetSecret(ctx context.Context, argument Secret) (Outcome, error)
 	return call[Outcome](ctx, c, "SetSecret", argument)
 }
 
-func (c Client) Conversations(ctx context.Context, argument string) ([]turns.Summary, error) {
-	return call[[]turns.Summary](ctx, c, "Conversations", argument)
+func (c Client) Conversations(ctx context.Context, argument string) ([]history.Summary, error) {
+	return call[[]history.Summary](ctx, c, "Conversations", argument)
 }
 
 func (c Client) Conversation(ctx context.Context, argument Thread) ([]Line, error) {
@@ -250,24 +250,24 @@ func (c Client) RetryTurn(ctx context.Context, argument int64) (Outcome, error) 
 	return call[Outcome](ctx, c, "RetryTurn", argument)
 }
 
-func (c Client) Release(ctx context.Context, argument turns.Selection) (Outcome, error) {
+func (c Client) Release(ctx context.Context, argument work.Selection) (Outcome, error) {
 	return call[Outcome](ctx, c, "Release", argument)
 }
 
-func (c Client) Requests(ctx context.Context, argument int) ([]request.Request, error) {
-	return call[[]request.Request](ctx, c, "Requests", argument)
+func (c Client) Requests(ctx context.Context, argument int) ([]history.Request, error) {
+	return call[[]history.Request](ctx, c, "Requests", argument)
 }
 
 func (c Client) Dismiss(ctx context.Context, argument int64) (Outcome, error) {
 	return call[Outcome](ctx, c, "Dismiss", argument)
 }
 
-func (c Client) SearchConversations(ctx context.Context, argument string) ([]turns.Found, error) {
-	return call[[]turns.Found](ctx, c, "SearchConversations", argument)
+func (c Client) SearchConversations(ctx context.Context, argument string) ([]history.Found, error) {
+	return call[[]history.Found](ctx, c, "SearchConversations", argument)
 }
 
-func (c Client) Usage(ctx context.Context, argument int) (turns.Usage, error) {
-	return call[turns.Usage](ctx, c, "Usage", argument)
+func (c Client) Usage(ctx context.Context, argument int) (history.Usage, error) {
+	return call[history.Usage](ctx, c, "Usage", argument)
 }
 
 func (c Client) Questions(ctx context.Context) ([]question.Question, error) {

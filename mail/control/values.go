@@ -2,7 +2,7 @@ package control
 
 import (
 	"correo/agents/directory"
-	"correo/agents/turns"
+	"correo/agents/history"
 	"correo/mail/config"
 	"correo/mail/outbox"
 )
@@ -141,7 +141,7 @@ type Thread struct {
 
 // Line is one message of a conversation and, if it was mailed, what became of it.
 type Line struct {
-	turns.Line
+	history.Line
 	Delivery *outbox.Entry `json:"delivery,omitempty"`
 }
 

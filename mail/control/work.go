@@ -1,13 +1,13 @@
 package control
 
-import (
-	"correo/agents/turns"
-)
+import "correo/agents/work"
 
 // Draft is an answer that waits for review, and everyone who would get it now.
 type Draft struct {
-	turns.Draft
-	Recipients []string `json:"recipients"` // the sender, then those in Cc
+	work.DraftAnswer
+	Recipients []string `json:"recipients"` // those who asked, then those in Cc
+	// Bookings are the lines on what has been booked, which Correo will add under it.
+	Bookings []string `json:"bookings,omitempty"`
 }
 
 // DraftText is a draft's new text, or a note about it.

@@ -1,10 +1,8 @@
 package exchange
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 	"unicode"
 
@@ -14,6 +12,7 @@ import (
 	"correo/agents/question"
 	"correo/agents/refusal"
 	"correo/agents/store"
+	"correo/agents/work"
 	"correo/mail/config/settings"
 	"correo/mail/feed"
 	"correo/mail/gate"
@@ -105,7 +104,10 @@ func (a *arrival) join(agent string) (id string, seen bool, err error) {
 // tell answers the message in Correo's words, from its first agent's address.
 func (e *Exchange) tell(a *arrival, text string) error {
 	id, _, err := a.join(a.Agents[0])
-	return cmp.Or(err, e.mailer.notify(a.tx, notice.Notice{Original: originalOf(a.settings, a.Verdict, a.Agents[0]), Thread: id, Text: text, Class: notice.Routine}))
+	if err != nil {
+		return err
+	}
+	return e.post.Notify(a.tx, notice.Notice{Original: originalOf(a.settings, a.Verdict, a.Agents[0]), Thread: id, Text: text, Class: notice.Routine})
 }
 
 // request puts a mail into one agent's inbox, and returns its id there, or 0 if it asks nothing of the agent.
@@ -119,8 +121,8 @@ func (e *Exchange) request(a *arrival, agent string) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	mail := inbox.Mail{
-		Agent: agent, Sender: a.From.String(), Entry: a.Entry.String(), Thread: id,
+	mail := work.Incoming{
+		From: inbox.Party{Kind: inbox.Email, ID: a.From.String()}, Agent: agent, Entry: a.Entry.String(), Thread: id,
 		Subject: m.Subject, Text: s.Conceal(m.Request(!seen)),
 	}
 	if len(a.LeftOff) > 0 {
@@ -138,28 +140,14 @@ func (e *Exchange) request(a *arrival, agent string) (int64, error) {
 			Text: fmt.Sprintf("%s → %s: %s", a.From, agent, textutil.Headline(mail.Subject, mail.Text)),
 		})
 	})
-	request, err := e.inbox.Admit(a.tx, mail)
+	request, err := e.work.Admit(a.tx, mail)
 	if err != nil {
 		return 0, err
 	}
-	original := originalOf(s, a.Verdict, agent)
-	absorbed, err := e.turns.Absorb(a.tx, request.ID, a.refuses.ID)
-	for _, earlier := range absorbed {
-		err = cmp.Or(err, a.keepReaders(&original, earlier))
+	if err := originalOf(s, a.Verdict, agent).Save(a.tx, request.ID); err != nil {
+		return 0, err
 	}
-	return request.ID, cmp.Or(err, original.Save(a.tx, request.ID))
-}
-
-// keepReaders copies an answer to those who would have had the answer to an earlier request that it stands for.
-func (a *arrival) keepReaders(o *thread.Original, request int64) error {
-	earlier, err := thread.OriginalOf(a.ctx, a.tx, request)
-	for _, reader := range append([]string{earlier.Sender}, earlier.Others...) {
-		same := func(other string) bool { return strings.EqualFold(other, reader) }
-		if reader != "" && !same(o.Sender) && !slices.ContainsFunc(o.Others, same) {
-			o.Others = append(o.Others, reader)
-		}
-	}
-	return cmp.Or(err, notice.Withdraw(a.tx, request))
+	return request.ID, e.work.Steer(a.tx, request.ID, a.refuses.ID)
 }
 
 func isWord(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }

@@ -10,6 +10,7 @@ import (
 	"correo/mail/feed"
 	"correo/mail/gate"
 	"correo/mail/message"
+	"correo/mail/outbox"
 	"correo/mail/post/notice"
 	"correo/mail/reply"
 	"correo/mail/thread"
@@ -76,7 +77,7 @@ func (e *Exchange) explainDrop(tx *store.Tx, s *settings.Snapshot, v gate.Verdic
 	if judged, _, err := thread.Judged(context.Background(), tx, v.Keys); err != nil || judged {
 		return err
 	}
-	return e.mailer.notify(tx, notice.Notice{Original: originalOf(s, v, agent), Text: text})
+	return e.post.Notify(tx, notice.Notice{Original: originalOf(s, v, agent), Text: text})
 }
 
 func agentList(s *settings.Snapshot) string {
@@ -108,13 +109,18 @@ func (e *Exchange) withBounce(m *watch.Message, outcome watch.Outcome) (watch.Ou
 		return outcome, err
 	}
 	bounce, ok := message.ReadBounce(raw)
-	if rest := outcome.Commit; ok {
-		outcome.Commit = func(tx *store.Tx) error {
-			if _, err := e.outbox.Bounced(tx, bounce.MessageIDs, bounce.Reason, bounce.Delayed); err != nil || rest == nil {
-				return err
-			}
-			return rest(tx)
+	if !ok {
+		return outcome, nil
+	}
+	report := outbox.Report{
+		MessageIDs: bounce.MessageIDs, Recipients: append([]string{bounce.Recipient}, bounce.AlsoFailed...), Reason: bounce.Reason, Delayed: bounce.Delayed,
+	}
+	rest := outcome.Commit
+	outcome.Commit = func(tx *store.Tx) error {
+		if _, err := e.outbox.Bounced(tx, report); err != nil || rest == nil {
+			return err
 		}
+		return rest(tx)
 	}
 	return outcome, nil
 }

@@ -1,9 +1,9 @@
-// Package exchange is the way of a message between the mailbox and the agents.
+// Package exchange is the way in, from the mailbox to the agents.
 //
-//	watch → judge → gate → admit → inbox … answer → outbox
+//	watch → judge → gate → admit → work
 //
-// [Exchange] judges each new message, and admits or drops it in the transaction
-// that moves the folder's cursor. [Mailer] is the only way that mail leaves.
+// [Exchange] judges each new message, and admits or drops it in the transaction that moves the
+// folder's cursor. It also carries out a sender's words to Correo. The way out is package post.
 package exchange
 
 import (
@@ -12,29 +12,42 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"correo/agents/inbox"
 	"correo/agents/schedule"
 	"correo/agents/store"
 	"correo/agents/turns"
+	"correo/agents/work"
 	"correo/mail/address"
 	"correo/mail/config/settings"
 	"correo/mail/feed"
 	"correo/mail/gate"
 	"correo/mail/outbox"
+	"correo/mail/post"
 	"correo/mail/receipt"
-	"correo/mail/request"
 	"correo/mail/restore"
 )
+
+// Options are an exchange's parts.
+type Options struct {
+	DB        *store.DB
+	Settings  *settings.Live
+	Work      *work.Service
+	Turns     *turns.Dispatcher
+	Schedules *schedule.Service
+	Post      *post.Mailer
+	Outbox    *outbox.Outbox
+	Receipts  *receipt.Service
+	Feed      *feed.Feed
+	Restore   *restore.Guard
+}
 
 // Exchange judges incoming mail. It is safe for concurrent use.
 type Exchange struct {
 	db        *store.DB
 	settings  *settings.Live
-	inbox     *inbox.Inbox
-	turns     *turns.Scheduler
-	requests  *request.Tracker
+	work      *work.Service
+	turns     *turns.Dispatcher
 	schedules *schedule.Service
-	mailer    *Mailer
+	post      *post.Mailer
 	outbox    *outbox.Outbox
 	receipts  *receipt.Service
 	feed      *feed.Feed
@@ -44,13 +57,10 @@ type Exchange struct {
 }
 
 // New joins an exchange to its parts.
-func New(
-	db *store.DB, live *settings.Live, in *inbox.Inbox, scheduler *turns.Scheduler, requests *request.Tracker, schedules *schedule.Service,
-	mailer *Mailer, queue *outbox.Outbox, receipts *receipt.Service, events *feed.Feed, guard *restore.Guard,
-) *Exchange {
+func New(o Options) *Exchange {
 	return &Exchange{
-		db: db, settings: live, inbox: in, turns: scheduler, requests: requests, schedules: schedules,
-		mailer: mailer, outbox: queue, receipts: receipts, feed: events, restore: guard,
+		db: o.DB, settings: o.Settings, work: o.Work, turns: o.Turns, schedules: o.Schedules,
+		post: o.Post, outbox: o.Outbox, receipts: o.Receipts, feed: o.Feed, restore: o.Restore,
 	}
 }
 

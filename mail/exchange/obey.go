@@ -5,8 +5,9 @@ import (
 	"fmt"
 
 	"correo/agents/base/textutil"
-	"correo/agents/turns"
+	"correo/agents/work"
 	"correo/mail/feed"
+	"correo/mail/post"
 	"correo/mail/reply"
 	"correo/mail/thread"
 )
@@ -28,7 +29,8 @@ func (e *Exchange) obey(a *arrival) (done bool, err error) {
 	case "":
 		return false, nil
 	case stopWord:
-		if text, err = e.stop(a); text == "" && a.words.bare {
+		text, err = e.stop(a)
+		if text == "" && a.words.bare {
 			a.words.word = ""
 			return false, err
 		}
@@ -57,14 +59,16 @@ func (e *Exchange) obey(a *arrival) (done bool, err error) {
 		text += "\n\nThe rest of your mail is the next request."
 	case a.fresh:
 		for _, agent := range a.Agents[1:] {
-			_, _, failed := a.join(agent)
-			err = cmp.Or(err, failed)
+			if _, _, err := a.join(agent); err != nil {
+				return false, err
+			}
 		}
 	}
-	if a.Message.Text = a.words.rest; text != "" {
-		err = cmp.Or(err, e.tell(a, text))
+	a.Message.Text = a.words.rest
+	if text == "" {
+		return !asksMore, nil
 	}
-	return !asksMore, err
+	return !asksMore, e.tell(a, text)
 }
 
 // stop ends the work and the bookings of the conversation, and says which. It is "" if there were none.
@@ -80,9 +84,9 @@ func (e *Exchange) stop(a *arrival) (string, error) {
 			return "", err
 		}
 		for _, booking := range ended {
-			lines = append(lines, "The booking "+describeBooking(booking)+".")
+			lines = append(lines, "The booking "+post.DescribeBooking(booking)+".")
 		}
-		stopped, err := e.turns.Stop(a.tx, agent, append(threads, running...), a.From.String())
+		stopped, err := e.work.Stop(a.tx, agent, append(threads, running...), a.From.String())
 		if err != nil {
 			return "", err
 		}
@@ -96,11 +100,15 @@ func (e *Exchange) stop(a *arrival) (string, error) {
 	return "Stopped:\n\n" + textutil.Bullets(lines, 20), nil
 }
 
-func describeStopped(agent string, s turns.Stopped) string {
-	if s.Running {
-		return fmt.Sprintf("%s, which %s was working on. What it had already done is not undone.", reply.Literal(s.Subject), agent)
+func describeStopped(agent string, s work.Stopped) string {
+	what := reply.Literal(s.Opening)
+	switch s.Was {
+	case work.Running, work.Taken:
+		return fmt.Sprintf("%s, which %s was working on. What it had already done is not undone.", what, agent)
+	case work.Draft:
+		return fmt.Sprintf("%s, whose answer awaited review, and will not come. What %s had already done is not undone.", what, agent)
 	}
-	return fmt.Sprintf("%s, which was waiting.", reply.Literal(s.Subject))
+	return what + ", which was waiting."
 }
 
 // retry says nothing if it works, since the answer will.
@@ -111,7 +119,7 @@ func (e *Exchange) retry(a *arrival) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		if found, err := e.turns.RetryLatest(a.tx, agent, threads, a.From.String()); err != nil {
+		if found, err := e.work.RetryLatest(a.tx, agent, threads, a.From.String()); err != nil {
 			return "", err
 		} else if found {
 			text = ""

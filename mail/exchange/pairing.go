@@ -20,10 +20,10 @@ const PairingSchema = `CREATE TABLE phrases (id INTEGER PRIMARY KEY, phrase TEXT
 
 // Phrases opens or closes pairing to match the list. It returns the open phrase,
 // if there is one, and the latest that were spent.
-func (e *Exchange) Phrases(ctx context.Context, listEmpty bool) (open gate.Phrase, spent []gate.Phrase, err error) {
-	err = e.db.Write(ctx, func(tx *store.Tx) (err error) {
+func Phrases(ctx context.Context, db *store.DB, listEmpty bool) (open gate.Phrase, spent []gate.Phrase, err error) {
+	err = db.Write(ctx, func(tx *store.Tx) (err error) {
 		if listEmpty {
-			open, err = e.openPairing(ctx, tx)
+			open, err = openPairing(ctx, db, tx)
 		} else {
 			_, err = tx.Exec(`UPDATE phrases SET spent = true WHERE NOT spent`)
 		}
@@ -32,18 +32,18 @@ func (e *Exchange) Phrases(ctx context.Context, listEmpty bool) (open gate.Phras
 	if err != nil {
 		return "", nil, err
 	}
-	spent, err = store.All(ctx, e.db, store.Column[gate.Phrase], `SELECT phrase FROM phrases WHERE spent ORDER BY id DESC LIMIT 10`)
+	spent, err = store.All(ctx, db, store.Column[gate.Phrase], `SELECT phrase FROM phrases WHERE spent ORDER BY id DESC LIMIT 10`)
 	return open, spent, err
 }
 
 // openPairing returns the open phrase, and makes one if there is none. A command that only
 // reads makes none, since it could not keep it.
-func (e *Exchange) openPairing(ctx context.Context, tx *store.Tx) (gate.Phrase, error) {
+func openPairing(ctx context.Context, db *store.DB, tx *store.Tx) (gate.Phrase, error) {
 	open, err := store.Column[gate.Phrase](tx.QueryRowContext(ctx, `SELECT phrase FROM phrases WHERE NOT spent ORDER BY id DESC LIMIT 1`))
 	if !errors.Is(err, sql.ErrNoRows) {
 		return open, err
 	}
-	if e.db.IsPreview() {
+	if db.IsPreview() {
 		return "", nil
 	}
 	open = gate.NewPhrase()

@@ -4,9 +4,8 @@ import (
 	"strings"
 	"time"
 
-	"correo/agents/inbox"
 	"correo/agents/question"
-	"correo/agents/turns"
+	"correo/agents/work"
 	"correo/mail/post/notice"
 	"correo/mail/thread"
 )
@@ -46,7 +45,7 @@ func (e *Exchange) answerQuestion(a *arrival) (done bool, err error) {
 	case q.Kind == question.Review:
 		return true, e.review(a, q)
 	case q.Kind == question.Permission && a.words.soleLine == "yes":
-		return true, e.turns.DecideTx(a.tx, q.ID, true, "")
+		return true, e.work.Decide(a.tx, q.ID, true, "")
 	}
 	return e.refuse(a)
 }
@@ -59,7 +58,7 @@ func (e *Exchange) askAgain(a *arrival, q question.Question) error {
 		return e.tell(a, staleConsent)
 	}
 	q.AfterRestore = true
-	return e.mailer.Ask(a.tx, q)
+	return e.post.Ask(a.tx, q)
 }
 
 // refuse takes any other words from the person who was asked, anywhere in the conversation, as a refusal.
@@ -71,7 +70,7 @@ func (e *Exchange) refuse(a *arrival) (done bool, err error) {
 		} else if len(threads) == 0 {
 			continue
 		}
-		q, err := turns.OpenPermission(a.tx, agent, threads[0])
+		q, err := work.OpenPermission(a.tx, agent, threads[0])
 		switch {
 		case err != nil:
 			return false, err
@@ -88,20 +87,23 @@ func (e *Exchange) refuse(a *arrival) (done bool, err error) {
 
 // review carries out a reviewer's reply, and confirms it.
 func (e *Exchange) review(a *arrival, q question.Question) (err error) {
+	if err := e.work.CheckReviewer(q); err != nil {
+		return err
+	}
 	var text string
 	switch a.words.soleLine {
 	case "send":
 		text = "The draft is sent."
-		err = e.turns.SendDraftTx(a.tx, q.About)
+		err = e.work.SendDraft(a.tx, q.About)
 	case "discard":
 		text = "The draft is discarded, and nothing is mailed."
-		err = e.turns.DiscardDraftTx(a.tx, q.About)
+		err = e.work.DiscardDraft(a.tx, q.About)
 	default:
 		text = "The draft has gone back to " + q.Agent + " with your note. You will get the next one."
-		err = e.turns.RedoDraftTx(a.tx, q.About, inbox.Party{Kind: inbox.Email, ID: q.Addressee}, a.settings.Conceal(a.Message.Text))
+		err = e.work.RedoDraft(a.tx, q.About, q.Addressee, a.settings.Conceal(a.Message.Text))
 	}
 	if err != nil {
 		return err
 	}
-	return e.mailer.notify(a.tx, notice.Notice{Original: originalOf(a.settings, a.Verdict, q.Agent), Text: text, Class: notice.Routine})
+	return e.post.Notify(a.tx, notice.Notice{Original: originalOf(a.settings, a.Verdict, q.Agent), Text: text, Class: notice.Routine})
 }

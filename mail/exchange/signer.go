@@ -1,9 +1,7 @@
 package exchange
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
@@ -14,7 +12,6 @@ import (
 	"correo/mail/config"
 	"correo/mail/feed"
 	"correo/mail/gate"
-	"correo/mail/outbox"
 	"correo/mail/post/notice"
 	"correo/mail/thread"
 	"correo/mail/watch"
@@ -33,18 +30,18 @@ func (e *Exchange) AskSigner(ctx context.Context, to address.Address) error {
 		return refusal.Conflict.Errorf("%s is no longer on the list, and Correo writes to nobody else", to)
 	}
 	return e.db.Write(ctx, func(tx *store.Tx) error {
-		if open, err := openConfirmations(ctx, tx, to.String()); err != nil || len(open) > 0 {
-			return cmp.Or[error](err, refusal.Conflict.Errorf("%s has been asked already, and has a day to reply", to))
+		open, err := openConfirmations(ctx, tx, to.String())
+		if err != nil {
+			return err
+		}
+		if len(open) > 0 {
+			return refusal.Conflict.Errorf("%s has been asked already, and has a day to reply", to)
 		}
 		q, err := question.Ask(tx, question.Question{Kind: question.Signer, Addressee: to.String(), Topic: to.Domain}, time.Now())
 		if err != nil {
 			return err
 		}
-		text := fmt.Sprintf("Mail from your address has come to %s, and could not be proven to be yours.\n\n"+
-			"To use its agents, reply to this mail yourself within a day, and leave this text quoted. Do not forward it to anyone.\n\n%s", s.Mailbox.Address, q.Reference())
-		m := e.mailer.replyTo(thread.Original{Mailbox: s.Mailbox.Address, Sender: q.Addressee, Subject: "Reply to confirm your address"}, text)
-		m.Generated = true
-		return e.mailer.send(tx, outbox.Item{Mail: m, Notice: true})
+		return e.post.Ask(tx, q)
 	})
 }
 
@@ -64,15 +61,24 @@ func (e *Exchange) learnSigner(ctx context.Context, v gate.Verdict) (watch.Outco
 	})
 	return watch.Outcome{Seen: watch.Seen, Urgent: true, Commit: func(tx *store.Tx) error {
 		open, err := openConfirmations(ctx, tx, v.From.String())
+		if err != nil {
+			return err
+		}
 		for _, q := range open {
-			_, failed := question.Answer(tx, q.ID, time.Now())
-			err = cmp.Or(err, failed)
+			if _, err := question.Answer(tx, q.ID, time.Now()); err != nil {
+				return err
+			}
 		}
 		for _, d := range slices.Backward(dropped) {
-			err = cmp.Or(err, watch.Rejudge(tx, d.Mailbox, d.Place))
+			if err := watch.Rejudge(tx, d.Mailbox, d.Place); err != nil {
+				return err
+			}
+		}
+		if err := thread.MarkJudged(tx, v.Keys, true); err != nil {
+			return err
 		}
 		text := "Your address is confirmed, and your recent mail is being read again.\n\n" + agentList(s)
-		return cmp.Or(err, thread.MarkJudged(tx, v.Keys, true), e.mailer.notify(tx, notice.Notice{Original: originalOf(s, v, ""), Text: text, Class: notice.Routine}))
+		return e.post.Notify(tx, notice.Notice{Original: originalOf(s, v, ""), Text: text, Class: notice.Routine})
 	}}, nil
 }
 

@@ -9,9 +9,12 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"correo/agents/base/textutil"
+	"correo/agents/history"
+	"correo/agents/inbox"
 	"correo/agents/schedule"
+	"correo/agents/work"
+	"correo/mail/post"
 	"correo/mail/reply"
-	"correo/mail/request"
 )
 
 // What /status looks through, and lists.
@@ -23,35 +26,52 @@ const (
 
 // status lists a sender's own requests. It leaves out every cause, which may hold stderr.
 func (e *Exchange) status(a *arrival) (string, error) {
-	all, err := e.requests.From(a.ctx, a.From.String(), statusLooksAt)
+	open, finished, err := e.requestLines(a)
 	if err != nil {
 		return "", err
 	}
-	var agents []string
-	for _, r := range all {
-		if r.State == request.Queued && !slices.Contains(agents, r.Agent) {
-			agents = append(agents, r.Agent)
-		}
+	bookings, err := schedule.BookingsOf(a.ctx, a.tx, a.From.String())
+	if err != nil {
+		return "", err
 	}
-	places, err := e.turns.Places(a.ctx, a.tx, agents)
-	var open, finished []string
+	var booked []string
+	for _, b := range bookings {
+		line := post.DescribeBooking(b)
+		if b.Paused != "" {
+			line += ", paused " + b.Paused
+		}
+		booked = append(booked, line)
+	}
+	return cmp.Or(section("Open", open), "Nothing of yours is open.\n\n") + section("Booked", booked) + section("Finished", finished), nil
+}
+
+// requestLines describes the open requests, oldest first, and the latest that are finished.
+func (e *Exchange) requestLines(a *arrival) (open, finished []string, err error) {
+	all, err := work.From(a.ctx, a.tx, a.From.String(), statusLooksAt)
+	if err != nil {
+		return nil, nil, err
+	}
+	openings, err := inbox.Excerpts(a.ctx, a.tx, work.IDs(all), work.OpeningChars)
+	if err != nil {
+		return nil, nil, err
+	}
+	places := map[string]map[int64]int{}
 	for _, r := range all {
-		line := fmt.Sprintf("%s to %s, sent %s: %s", reply.Literal(cmp.Or(r.Subject, "no subject")), r.Agent, humanize.Time(r.At), describeState(r, places[r.Turn]))
-		if r.State.Open() && r.State != request.Sending {
+		if r.State == work.Queued && places[r.Agent] == nil {
+			if places[r.Agent], err = e.turns.Places(a.ctx, a.tx, r.Agent); err != nil {
+				return nil, nil, err
+			}
+		}
+		title := reply.Literal(cmp.Or(history.Title(r, openings[r.ID]), "no subject"))
+		line := fmt.Sprintf("%s to %s, sent %s: %s", title, r.Agent, humanize.Time(openings[r.ID].CreatedAt), describeState(r, places[r.Agent][r.ID]))
+		if r.State.Stoppable() {
 			open = append(open, line)
 		} else if len(finished) < finishedListed {
 			finished = append(finished, line)
 		}
 	}
 	slices.Reverse(open)
-	bookings, failed := schedule.BookingsOf(a.ctx, a.tx, a.From.String())
-	var booked []string
-	for _, b := range bookings {
-		if booked = append(booked, describeBooking(b)); b.Paused != "" {
-			booked[len(booked)-1] += ", paused " + b.Paused
-		}
-	}
-	return cmp.Or(section("Open", open), "Nothing of yours is open.\n\n") + section("Booked", booked) + section("Finished", finished), cmp.Or(err, failed)
+	return open, finished, nil
 }
 
 func section(heading string, lines []string) string {
@@ -61,27 +81,29 @@ func section(heading string, lines []string) string {
 	return heading + ":\n\n" + textutil.Bullets(lines, openListed) + "\n\n"
 }
 
-func describeState(r request.Request, place int) string {
+func describeState(r work.Request, place int) string {
 	switch r.State {
-	case request.Queued:
-		if place > 0 {
-			return "queued, " + humanize.Ordinal(place) + " in line"
-		}
-	case request.Working:
+	case work.Queued:
+		return "queued, " + humanize.Ordinal(place) + " in line"
+	case work.Running, work.Taken:
 		return "working, for " + time.Since(r.Since).Round(time.Second).String()
-	case request.Held:
-		return "held until a limit lifts"
-	case request.Waiting:
-		if r.Question != 0 {
-			return "waiting for your yes or no"
+	case work.Held:
+		if r.Hold == work.AgentMissing {
+			return "held until its agent is back"
 		}
+		return "held until a limit lifts"
+	case work.Asking:
+		return "waiting for your yes or no"
+	case work.Waiting:
 		return "waiting for a colleague"
-	case request.Draft:
+	case work.Draft:
 		return "the answer awaits review"
-	case request.Merged:
+	case work.Merged:
 		return "taken together with a later mail"
-	case request.Sending, request.Sent, request.Delivered:
+	case work.Sending, work.Sent, work.Delivered:
 		return "answered"
+	case work.Undelivered:
+		return "failed: the answer could not be delivered, and /retry in its thread sends it again"
 	}
-	return string(r.State)
+	return string(history.Name(r.State))
 }

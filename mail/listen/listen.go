@@ -65,7 +65,6 @@ type Options struct {
 	Wanted func() (api Spec, metrics string)
 	// API is told whether it is reached from beyond loopback.
 	API      func(anyHost bool) http.Handler
-	Metrics  http.Handler
 	Problems *health.List
 }
 
@@ -76,6 +75,7 @@ type Listeners struct {
 
 	mu      sync.Mutex
 	started bool
+	measure http.Handler // serves the metrics
 	api     listener
 	local   listener // plain and on loopback, for turns and `correo mcp` when api is not
 	metrics listener
@@ -91,9 +91,9 @@ type listener struct {
 func New(o Options) *Listeners { return &Listeners{options: o} }
 
 // Start opens the listeners.
-func (l *Listeners) Start() {
+func (l *Listeners) Start(metrics http.Handler) {
 	l.mu.Lock()
-	l.started = true
+	l.started, l.measure = true, metrics
 	l.mu.Unlock()
 	l.Sync()
 }
@@ -113,7 +113,7 @@ func (l *Listeners) Sync() {
 	}
 	_ = l.open(&l.local, "listen", local, l.options.API) // without it, turns only lack their colleagues
 	// Metrics hold counts and agents' names, and no mail.
-	l.options.Problems.Set(health.Metrics, l.open(&l.metrics, "metrics", Spec{Addr: metrics, Insecure: true}, func(bool) http.Handler { return l.options.Metrics }))
+	l.options.Problems.Set(health.Metrics, l.open(&l.metrics, "metrics", Spec{Addr: metrics, Insecure: true}, func(bool) http.Handler { return l.measure }))
 }
 
 func (l *Listeners) open(one *listener, key string, wanted Spec, handler func(anyHost bool) http.Handler) error {

@@ -14,6 +14,7 @@ import (
 type Bounce struct {
 	MessageIDs []string // that the undelivered message may have, the likeliest first
 	Recipient  string   // the first that failed, if the report names one
+	AlsoFailed []string // any further ones, if the report lists them for programs
 	Reason     string   // the server's words, on one line
 	Delayed    bool     // the server is still trying
 }
@@ -50,6 +51,9 @@ func ReadBounce(raw []byte) (Bounce, bool) {
 		b = &Bounce{Delayed: delayWords().MatchString(root.Subject()+"\n"+notice) && !finalWords().MatchString(notice)}
 	}
 	b.Recipient = cmp.Or(b.Recipient, address(root.Get("X-Failed-Recipients")), failedRecipient(root.Header, notice), address(r.returned.Get("To")))
+	if listed := bareAddress().FindAllString(root.Get("X-Failed-Recipients"), -1); b.AlsoFailed == nil && len(listed) > 1 {
+		b.AlsoFailed = listed[1:]
+	}
 	if b.Reason == "" || statusCode().FindString(b.Reason) == b.Reason {
 		b.Reason = cmp.Or(reason(notice), b.Reason, root.Subject())
 	}
@@ -127,15 +131,18 @@ func readStatus(status string) (b *Bounce, standard bool) {
 		}
 		standard = true
 		failed := strings.HasPrefix(action, "fail") || action == "expired"
+		if b != nil && !b.Delayed {
+			if failed {
+				b.AlsoFailed = append(b.AlsoFailed, address(recipient))
+			}
+			continue
+		}
 		if failed || action == "delayed" && b == nil {
 			diagnosis := h.Get("Diagnostic-Code")
 			if kind, words, ok := strings.Cut(diagnosis, ";"); ok && !strings.Contains(strings.TrimSpace(kind), " ") {
 				diagnosis = words
 			}
 			b = &Bounce{Recipient: address(recipient), Reason: cmp.Or(strings.TrimSpace(diagnosis), h.Get("Status")), Delayed: !failed}
-		}
-		if failed {
-			break
 		}
 	}
 	return b, standard

@@ -21,14 +21,14 @@ import (
 type Agents struct {
 	settings    *settings.Live
 	credentials *account.Credentials
-	turns       *turns.Scheduler
+	turns       *turns.Dispatcher
 	tokens      *Directory
 	absent      *absent.Keeper
 }
 
 // NewAgents joins those actions to their parts.
-func NewAgents(live *settings.Live, credentials *account.Credentials, scheduler *turns.Scheduler, tokens *Directory, keeper *absent.Keeper) *Agents {
-	return &Agents{live, credentials, scheduler, tokens, keeper}
+func NewAgents(live *settings.Live, credentials *account.Credentials, dispatcher *turns.Dispatcher, tokens *Directory, keeper *absent.Keeper) *Agents {
+	return &Agents{live, credentials, dispatcher, tokens, keeper}
 }
 
 func agentIn(c *config.Config, name string) (*config.Agent, error) {
@@ -114,7 +114,7 @@ func (o *Agents) RemoveAgent(ctx context.Context, name string) (control.Outcome,
 		return control.Outcome{}, remedy.Wrap(fmt.Errorf("%s is removed, but its work is still held: %w", name, err), "remove it again")
 	}
 	outcome := said("Removed %s. Further mail to it is dropped. To undo this, add it again.", name)
-	if ended != (absent.Work{}) {
+	if ended != (absent.Tally{}) {
 		outcome = said("Removed %s, and cancelled %s. Anyone waiting on it is told, and further mail to it is dropped.", name, ended)
 	}
 	if wasDefault && s != nil && s.Default() != "" {

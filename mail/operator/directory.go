@@ -8,7 +8,7 @@ import (
 	"correo/agents/api"
 	"correo/agents/base/remedy"
 	"correo/agents/directory"
-	"correo/agents/turns"
+	"correo/agents/work"
 	"correo/mail/config/settings"
 	"correo/mail/control"
 	"correo/mail/feed"
@@ -19,15 +19,15 @@ import (
 type Directory struct {
 	settings  *settings.Live
 	directory *directory.Directory
-	turns     *turns.Scheduler
+	work      *work.Service
 	listeners *listen.Listeners
 	feed      *feed.Feed
 	running   Running
 }
 
 // NewDirectory joins those actions to their parts.
-func NewDirectory(live *settings.Live, dir *directory.Directory, scheduler *turns.Scheduler, listeners *listen.Listeners, events *feed.Feed, running Running) *Directory {
-	return &Directory{live, dir, scheduler, listeners, events, running}
+func NewDirectory(live *settings.Live, dir *directory.Directory, requests *work.Service, listeners *listen.Listeners, events *feed.Feed, running Running) *Directory {
+	return &Directory{live, dir, requests, listeners, events, running}
 }
 
 func (o *Directory) Search(ctx context.Context, q directory.Query) ([]directory.Match, error) {
@@ -88,7 +88,7 @@ func (o *Directory) Enrol(ctx context.Context, local directory.Local) (control.E
 func (o *Directory) Revoke(ctx context.Context, id string) (control.Outcome, error) {
 	instance, _ := o.directory.Instance(id) // it may be a profile or a key
 	if instance.Agent != "" {
-		return done(o.feed, o.turns.Revoke(ctx, id), "The tokens of %s no longer work. It stays in config.yaml.", instance.Agent)
+		return done(o.feed, o.work.Revoke(ctx, id), "The tokens of %s no longer work. It stays in config.yaml.", instance.Agent)
 	}
-	return done(o.feed, o.turns.Revoke(ctx, id), "Revoked %s, for good: its tokens no longer work.", cmp.Or(instance.Name, id))
+	return done(o.feed, o.work.Revoke(ctx, id), "Revoked %s, for good: its tokens no longer work.", cmp.Or(instance.Name, id))
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"correo/agents/base/remedy"
+	"correo/agents/history"
 	"correo/agents/store"
 	"correo/mail/account"
 	"correo/mail/address"
@@ -16,7 +17,6 @@ import (
 	"correo/mail/exchange"
 	"correo/mail/feed"
 	"correo/mail/gate"
-	"correo/mail/request"
 	"correo/mail/watch"
 )
 
@@ -26,7 +26,7 @@ type Drops struct {
 	db       *store.DB
 	feed     *feed.Feed
 	senders  *Senders
-	requests *request.Tracker
+	requests *history.Reader
 	exchange *exchange.Exchange
 	watcher  Watcher
 	find     Finder
@@ -37,7 +37,7 @@ type Finder func(ctx context.Context, from []string, visit func(*watch.Message, 
 
 // NewDrops joins those actions to their parts.
 func NewDrops(
-	live *settings.Live, db *store.DB, events *feed.Feed, senders *Senders, requests *request.Tracker, judge *exchange.Exchange, watcher Watcher, find Finder,
+	live *settings.Live, db *store.DB, events *feed.Feed, senders *Senders, requests *history.Reader, judge *exchange.Exchange, watcher Watcher, find Finder,
 ) *Drops {
 	return &Drops{live, db, events, senders, requests, judge, watcher, find}
 }

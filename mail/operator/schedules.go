@@ -27,8 +27,8 @@ type Scheduling struct {
 	running   Running
 }
 
-// NewTimetable joins those actions to their parts.
-func NewTimetable(live *settings.Live, schedules *schedule.Service, keeper *absent.Keeper, events *feed.Feed, running Running) *Scheduling {
+// NewScheduling joins those actions to their parts.
+func NewScheduling(live *settings.Live, schedules *schedule.Service, keeper *absent.Keeper, events *feed.Feed, running Running) *Scheduling {
 	return &Scheduling{live, schedules, keeper, events, running}
 }
 

@@ -137,7 +137,7 @@ func (o *Senders) Deny(ctx context.Context, text string) (control.Outcome, error
 		return control.Outcome{}, remedy.Wrap(fmt.Errorf("took %s off the list, but their work is only held: %w", describeEntries(entries), err), "deny them again")
 	}
 	outcome := said("Took %s off the list. Nothing was waiting from there. To undo that, allow %s.", describeEntries(entries), entriesToType(entries))
-	if ended != (absent.Work{}) {
+	if ended != (absent.Tally{}) {
 		outcome = said("Took %s off the list, and cancelled %s. To let them write again, allow %s.", describeEntries(entries), ended, entriesToType(entries))
 	}
 	var covered []string

@@ -21,7 +21,7 @@ import (
 type Monitor struct {
 	settings    *settings.Live
 	credentials *account.Credentials
-	turns       *turns.Scheduler
+	turns       *turns.Dispatcher
 	outbox      *outbox.Outbox
 	sending     *sending.Monitor
 	feed        *feed.Feed
@@ -41,10 +41,10 @@ type Session struct {
 
 // NewMonitor joins those actions to their parts.
 func NewMonitor(
-	live *settings.Live, credentials *account.Credentials, scheduler *turns.Scheduler, queue *outbox.Outbox, monitor *sending.Monitor,
+	live *settings.Live, credentials *account.Credentials, dispatcher *turns.Dispatcher, queue *outbox.Outbox, monitor *sending.Monitor,
 	events *feed.Feed, problems *health.List, watcher Watcher, session func() Session,
 ) *Monitor {
-	return &Monitor{live, credentials, scheduler, queue, monitor, events, problems, watcher, session}
+	return &Monitor{live, credentials, dispatcher, queue, monitor, events, problems, watcher, session}
 }
 
 func (o *Monitor) Next(ctx context.Context, seen feed.Cursor) (control.Update, error) {

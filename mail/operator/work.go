@@ -12,35 +12,31 @@ import (
 	"correo/agents/inbox"
 	"correo/agents/refusal"
 	"correo/agents/store"
-	"correo/agents/turns"
+	"correo/agents/work"
 	"correo/mail/account"
 	"correo/mail/config/settings"
 	"correo/mail/control"
 	"correo/mail/exchange"
 	"correo/mail/feed"
 	"correo/mail/outbox"
-	"correo/mail/request"
 )
 
 // failuresListed is how many failed replies are listed, however old they are.
 const failuresListed = 200
 
-// Work follows and steers the turns, and the replies that come of them.
+// Work follows and steers the requests, and the replies that come of them.
 type Work struct {
 	settings *settings.Live
 	db       *store.DB
-	starter  exchange.Starter
-	turns    *turns.Scheduler
+	work     *work.Service
 	outbox   *outbox.Outbox
 	feed     *feed.Feed
 	running  Running
 }
 
 // NewWork joins those actions to their parts.
-func NewWork(
-	live *settings.Live, db *store.DB, starter exchange.Starter, scheduler *turns.Scheduler, queue *outbox.Outbox, events *feed.Feed, running Running,
-) *Work {
-	return &Work{live, db, starter, scheduler, queue, events, running}
+func NewWork(live *settings.Live, db *store.DB, requests *work.Service, queue *outbox.Outbox, events *feed.Feed, running Running) *Work {
+	return &Work{live, db, requests, queue, events, running}
 }
 
 func (o *Work) Ask(ctx context.Context, q control.Prompt) (control.Asked, error) {
@@ -54,48 +50,28 @@ func (o *Work) Ask(ctx context.Context, q control.Prompt) (control.Asked, error)
 	if len(q.MailTo) > 0 {
 		return o.askByMail(ctx, q, text)
 	}
-	m, err := o.turns.Ask(ctx, q.Agent, q.Thread, text)
+	m, err := o.work.Ask(ctx, q.Agent, q.Thread, text)
 	outcome, err := done(o.feed, err, "%s will answer%s. Nothing is mailed.", q.Agent, o.running.when())
 	return control.Asked{Outcome: outcome, Thread: m.Thread, Turn: m.ID}, err
 }
 
-func (o *Work) Conversations(ctx context.Context, agent string) ([]turns.Summary, error) {
-	if _, err := agentIn(o.settings.Fresh(ctx).Config, agent); err != nil {
-		return nil, err
-	}
-	return o.turns.Conversations(ctx, agent)
-}
-
-func (o *Work) Conversation(ctx context.Context, t control.Thread) ([]control.Line, error) {
-	messages, err := o.turns.Conversation(ctx, t.Agent, t.Thread)
-	if err != nil {
-		return nil, err
-	}
-	mailed, err := o.outbox.Thread(ctx, t.Thread)
-	lines, deliveries := make([]control.Line, len(messages)), request.ByReply(mailed)
-	for i, m := range messages {
-		lines[i].Line, lines[i].Delivery = m, deliveries[m.ID]
-	}
-	return lines, err
-}
-
 func (o *Work) CancelTurn(ctx context.Context, turn int64) (control.Outcome, error) {
-	err := o.turns.Cancel(ctx, turn)
-	if errors.Is(err, turns.ErrCancelNotStored) {
+	err := o.work.Cancel(ctx, turn)
+	if errors.Is(err, work.ErrCancelNotStored) {
 		return done(o.feed, nil, "Turn %d is stopped. The disk is full, so that is recorded, and whoever asked is told, once there is room.", turn)
 	}
 	return done(o.feed, err, "Turn %d is cancelled, and whoever asked is told. Retry it to undo that.", turn)
 }
 
 func (o *Work) RetryTurn(ctx context.Context, turn int64) (control.Outcome, error) {
-	return done(o.feed, o.turns.Retry(ctx, turn), "Turn %d will run again%s.", turn, o.running.when())
+	return done(o.feed, o.work.Retry(ctx, turn), "Turn %d will be tried again%s.", turn, o.running.when())
 }
 
-func (o *Work) Release(ctx context.Context, which turns.Selection) (control.Outcome, error) {
+func (o *Work) Release(ctx context.Context, which work.Selection) (control.Outcome, error) {
 	if _, err := agentIn(o.settings.Fresh(ctx).Config, which.Agent); which.Agent != "" && err != nil {
 		return control.Outcome{}, err
 	}
-	n, err := o.turns.Release(ctx, which)
+	n, err := o.work.Release(ctx, which)
 	if n == 0 {
 		return done(o.feed, err, "Nothing is held.")
 	}
@@ -103,7 +79,8 @@ func (o *Work) Release(ctx context.Context, which turns.Selection) (control.Outc
 }
 
 func (o *Work) RetrySend(ctx context.Context, id int64) (control.Outcome, error) {
-	return done(o.feed, o.outbox.Retry(ctx, id), "Reply %d will be sent again%s.", id, o.running.when())
+	err := o.db.Write(ctx, func(tx *store.Tx) error { return o.outbox.Retry(tx, id) })
+	return done(o.feed, err, "Reply %d will be sent again%s.", id, o.running.when())
 }
 
 func (o *Work) RetryAllSends(ctx context.Context) (control.Outcome, error) {
@@ -121,7 +98,15 @@ func (o *Work) RetryAllSends(ctx context.Context) (control.Outcome, error) {
 	if retried.Bounced > 0 {
 		text += fmt.Sprintf(" Left out: %s that bounced, which `correo outbox retry ID` sends one at a time.", textutil.Count(retried.Bounced, "mail"))
 	}
+	if retried.Withdrawn > 0 {
+		text += fmt.Sprintf(" Left out: %s that a restore or `correo deny` withdrew.", textutil.Count(retried.Withdrawn, "mail"))
+	}
 	return done(o.feed, err, "%s", text)
+}
+
+func (o *Work) Dismiss(ctx context.Context, id int64) (control.Outcome, error) {
+	n, err := o.work.Dismiss(ctx, id)
+	return done(o.feed, err, "Dismissed %s. A dismissed request can still be tried again.", textutil.Count(n, "failure"))
 }
 
 func (o *Work) Replies(ctx context.Context) ([]outbox.Entry, error) {
@@ -147,10 +132,12 @@ func (o *Work) askByMail(ctx context.Context, q control.Prompt, text string) (co
 	if err != nil {
 		return control.Asked{}, err
 	}
+	starter := exchange.Starter{Settings: o.settings, Work: o.work}
+	script := inbox.Party{Kind: inbox.Script, ID: string(inbox.Script)}
 	var m inbox.Message
 	subject := textutil.Truncate(textutil.OneLine(cmp.Or(strings.TrimSpace(q.Subject), q.Text)), 120)
 	err = o.db.Write(ctx, func(tx *store.Tx) (err error) {
-		m, err = o.starter.Begin(tx, inbox.Party{Kind: inbox.Script, ID: string(inbox.Script)}, q.Agent, subject, text, to)
+		m, err = starter.Begin(tx, work.Incoming{From: script, Agent: q.Agent, Subject: subject, Text: text}, to)
 		return err
 	})
 	outcome, err := done(o.feed, err, "Queued. %s will mail its answer to %s%s.", q.Agent, textutil.Few(to), o.running.when())

@@ -133,6 +133,11 @@ func (o *Outbox) update(tx *store.Tx, id int64, change func(*Entry) error) error
 	if e.State != before.State || e.Detail != before.Detail {
 		e.UpdatedAt = time.Now()
 		o.announce(tx, e)
+		if o.opts.Record != nil {
+			if err := o.opts.Record(tx, e); err != nil {
+				return err
+			}
+		}
 	}
 	_, err = tx.Exec(`UPDATE outbox SET (`+changing+`) = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?`, append(e.changing(), id)...)
 	return err
@@ -192,6 +197,17 @@ func (o *Outbox) Failed(ctx context.Context, limit int) ([]Entry, error) {
 // Thread lists every agent's replies in a thread, oldest first.
 func (o *Outbox) Thread(ctx context.Context, thread string) ([]Entry, error) {
 	return o.list(ctx, `WHERE thread = ? ORDER BY id`, thread)
+}
+
+// ByReply picks the entry that stands for each reply's delivery. Of several copies, one that failed counts.
+func ByReply(entries []Entry) map[int64]*Entry {
+	mailed := map[int64]*Entry{}
+	for i, entry := range entries {
+		if other := mailed[entry.Reply]; other == nil || other.State != Failed && other.State != Bounced {
+			mailed[entry.Reply] = &entries[i]
+		}
+	}
+	return mailed
 }
 
 // Counts gives the number of replies in each state that has any.

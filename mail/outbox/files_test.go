@@ -16,7 +16,7 @@ import (
 func (r *rig) queueWithFile(id string) {
 	with := item(id)
 	with.Mail.Files = []attachment.File{{Name: "fix.js", Data: []byte("1")}}
-	r.write(func(tx *store.Tx) error { return r.Enqueue(tx, with) })
+	r.write(func(tx *store.Tx) error { return r.enqueue(tx, with) })
 }
 
 const blocked = "552 5.7.0 This message was blocked"
@@ -54,14 +54,17 @@ func TestARefusedRecipientIsNotTriedWithoutFiles(t *testing.T) {
 func TestABounceOverFilesIsSentAgainOnce(t *testing.T) {
 	scenario(t, func(r *rig) {
 		bounce := func(id, reason string) {
-			r.write(func(tx *store.Tx) error { _, err := r.Bounced(tx, []string{id}, reason, false); return err })
+			r.write(func(tx *store.Tx) error {
+				_, err := r.Bounced(tx, Report{MessageIDs: []string{id}, Reason: reason, Delayed: false})
+				return err
+			})
 		}
 		r.queueWithFile("a")
 		bounce("a", blocked)
 		bounce("a", blocked)
 		r.is("a", Accepted, "without its files")
 		bounce("text.a", blocked)
-		if err := r.Retry(r.t.Context(), r.is("a", Bounced, blocked).ID); err != nil {
+		if err := r.retry(r.is("a", Bounced, blocked).ID); err != nil {
 			r.t.Fatal(err)
 		}
 		r.after(0)

@@ -25,12 +25,13 @@ func (o *Outbox) unlisted(address string) bool {
 // keepListed is the last look at the list before a mail leaves, however it came to be queued.
 // It holds a mail to someone who is off the list, and takes such people out of Cc.
 func (o *Outbox) keepListed(ctx context.Context, id int64, m *reply.Mail) (held bool, err error) {
-	if !slices.ContainsFunc(slices.Concat(m.To, m.Cc), o.unlisted) {
+	if !slices.ContainsFunc(slices.Concat(m.Recipients(), m.Cc), o.unlisted) {
 		return false, nil
 	}
 	// The list is read again inside the transaction, so that [Outbox.ReleaseHeld] cannot miss this one.
 	err = o.db.Write(ctx, func(tx *store.Tx) error {
-		if held = slices.ContainsFunc(m.To, o.unlisted); held {
+		held = o.unlisted(m.Recipients()[0])
+		if held {
 			return o.update(tx, id, func(e *Entry) error {
 				if e.State == Queued {
 					e.Detail, e.RetryAt = heldUnlisted, time.Time{}
@@ -38,11 +39,17 @@ func (o *Outbox) keepListed(ctx context.Context, id int64, m *reply.Mail) (held 
 				return nil
 			})
 		}
-		m.Cc = slices.DeleteFunc(m.Cc, o.unlisted) // also in the stored mail, so that the copy in Sent is true
-		_, err := tx.Exec(`UPDATE outbox_mail SET mail = json_set(mail, '$.cc', json(?)) WHERE id = ?`, store.JSON(&m.Cc), id)
+		*m = m.Without(o.unlisted) // also in the stored mail, so that the copy in Sent is true
+		_, err := tx.Exec(`UPDATE outbox_mail SET mail = json_set(mail, '$.cc', json(?), '$.only', json(?)) WHERE id = ?`,
+			store.JSON(&m.Cc), store.JSON(&m.Only), id)
 		return err
 	})
 	return held && err == nil, err
+}
+
+// AnyHeld reports whether any reply is held.
+func (o *Outbox) AnyHeld(ctx context.Context) (bool, error) {
+	return store.Column[bool](o.db.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM outbox WHERE `+isHeld+`)`))
 }
 
 // ReleaseHeld sends the held replies whose recipients are back on the list.

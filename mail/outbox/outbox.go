@@ -11,8 +11,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -31,6 +29,8 @@ type Options struct {
 	Carrier func() (carrier.Carrier, error)
 	// Listed, if set, is asked about each recipient as a mail leaves.
 	Listed func(address string) bool
+	// Record, if set, hears of each new state or detail in the transaction that stores it.
+	Record func(*store.Tx, Entry) error
 	// Changed hears of each new state or detail, once committed. It must not block.
 	Changed func(Entry)
 	// Renamed hears that a carrier delivered a reply under another Message-ID.
@@ -73,22 +73,23 @@ type Item struct {
 	Notice bool  // from Correo rather than from the agent
 }
 
-// Enqueue queues a mail, which leaves once tx commits.
-func (o *Outbox) Enqueue(tx *store.Tx, item Item) error {
-	now, m := time.Now(), item.Mail
+// Enqueue queues a mail, which leaves once tx commits, and returns its entry's id.
+func (o *Outbox) Enqueue(tx *store.Tx, item Item) (int64, error) {
+	m := item.Mail
+	to := m.Recipients()[:1]
 	e, err := scanEntry(tx.QueryRow(`
 		INSERT INTO outbox (message_id, agent, thread, reply, notice, recipients, subject, state, queued_at, updated_at, send_at)
 		VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?9, ?9) RETURNING `+entryColumns,
-		m.MessageID, item.Agent, item.Thread, item.Reply, item.Notice, store.JSON(&m.To), m.ReplySubject(), Queued, store.At(now)))
-	if err == nil {
-		_, err = tx.Exec(`INSERT INTO outbox_mail (id, mail) VALUES (?, ?)`, e.ID, store.JSON(&m))
-	}
+		m.MessageID, item.Agent, item.Thread, item.Reply, item.Notice, store.JSON(&to), m.ReplySubject(), Queued, store.At(time.Now())))
 	if err != nil {
-		return fmt.Errorf("queue a reply: %w", err)
+		return 0, fmt.Errorf("queue a reply: %w", err)
+	}
+	if _, err := tx.Exec(`INSERT INTO outbox_mail (id, mail) VALUES (?, ?)`, e.ID, store.JSON(&m)); err != nil {
+		return 0, fmt.Errorf("queue a reply: %w", err)
 	}
 	o.announce(tx, e)
 	tx.AfterCommit(o.toSend.Raise)
-	return nil
+	return e.ID, nil
 }
 
 // Run sends, tracks and files copies until ctx ends. A send in flight then gets
@@ -104,40 +105,6 @@ func (o *Outbox) Run(ctx context.Context) {
 	defer time.AfterFunc(o.every.Drain, cutOff).Stop()
 	loops.Wait()
 	o.sends.Wait()
-}
-
-// Bounced records a delivery report that names one of messageIDs, and says
-// whether any of them is a reply's.
-func (o *Outbox) Bounced(tx *store.Tx, messageIDs []string, reason string, delayed bool) (matched bool, err error) {
-	// A report quotes References too, so of several replies the latest is meant.
-	id, err := store.Column[int64](tx.QueryRow(`
-		SELECT coalesce(max(outbox.id), 0) FROM json_each(?) AS named
-		JOIN outbox ON trim(named.value, '<>') IN (message_id, nullif(delivered_id, ''))`, store.JSON(&messageIDs)))
-	if err != nil || id == 0 {
-		return false, err
-	}
-	return true, o.update(tx, id, func(e *Entry) error {
-		switch {
-		case e.sent.FilesRefused != "" && !slices.ContainsFunc(messageIDs, func(id string) bool { return strings.Trim(id, "<>") == e.DeliveredID }):
-			// Another report on the mail with the files, such as a second recipient's.
-		case !delayed:
-			return o.bounce(tx, e, reason)
-		case e.State == Accepted || e.State == Unknown || e.State == Delayed:
-			e.State, e.Detail = Delayed, reason
-		}
-		return nil
-	})
-}
-
-// bounceWindow is how long servers keep trying: RFC 5321 §4.5.4.1, and a day more.
-const bounceWindow = 6 * 24 * time.Hour
-
-// AwaitsBounce reports whether a bounce in the mailbox could be about a reply.
-func (o *Outbox) AwaitsBounce(ctx context.Context) bool {
-	awaits, err := store.Column[bool](o.db.QueryRowContext(ctx,
-		`SELECT EXISTS (SELECT 1 FROM outbox WHERE accepted_at > ? AND carrier = ?)`,
-		store.At(time.Now().Add(-bounceWindow)), carrier.NameSMTP))
-	return awaits || err != nil
 }
 
 // Prune forgets replies that have not changed since before, unless they are still queued.

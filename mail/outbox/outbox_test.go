@@ -111,11 +111,20 @@ func item(id string) Item {
 	}}
 }
 
+func (r *rig) enqueue(tx *store.Tx, item Item) error {
+	_, err := r.Enqueue(tx, item)
+	return err
+}
+
+func (r *rig) retry(id int64) error {
+	return r.db.Write(r.t.Context(), func(tx *store.Tx) error { return r.Retry(tx, id) })
+}
+
 func (r *rig) queue(ids ...string) {
 	r.t.Helper()
 	r.write(func(tx *store.Tx) (err error) {
 		for _, id := range ids {
-			err = errors.Join(err, r.Enqueue(tx, item(id)))
+			err = errors.Join(err, r.enqueue(tx, item(id)))
 		}
 		return err
 	})
@@ -168,7 +177,7 @@ func TestBacklogGoesInOrder(t *testing.T) {
 
 func TestRolledBackReplyIsNeverSent(t *testing.T) {
 	scenario(t, func(r *rig) {
-		_ = r.db.Write(r.t.Context(), func(tx *store.Tx) error { return errors.Join(r.Enqueue(tx, item("a")), errors.New("undo")) })
+		_ = r.db.Write(r.t.Context(), func(tx *store.Tx) error { return errors.Join(r.enqueue(tx, item("a")), errors.New("undo")) })
 		r.after(time.Hour)
 		r.expect("send", "")
 		r.expect("state", "")
@@ -328,15 +337,15 @@ func TestRefusedReplyStaysVisibleUntilRetried(t *testing.T) {
 			t.Fatalf("failed = %+v, %v", failed, err)
 		}
 		r.relent()
-		if err := r.Retry(r.t.Context(), failed[0].ID); err != nil {
+		if err := r.retry(failed[0].ID); err != nil {
 			t.Fatal(err)
 		}
 		r.after(0)
 		r.expect("send", "a@0s b@0s a@1h0m0s")
-		if err := r.Retry(r.t.Context(), failed[0].ID); err == nil || !strings.Contains(err.Error(), "twice") {
+		if err := r.retry(failed[0].ID); err == nil || !strings.Contains(err.Error(), "twice") {
 			t.Errorf("retrying a sent reply: %v", err)
 		}
-		if err := r.Retry(r.t.Context(), 99); !errors.Is(err, ErrNotFound) {
+		if err := r.retry(99); !errors.Is(err, ErrNotFound) {
 			t.Errorf("retrying nothing: %v", err)
 		}
 	})
@@ -372,7 +381,7 @@ func TestBounceInTheMailboxFindsItsReply(t *testing.T) {
 	scenario(t, func(r *rig) {
 		bounce := func(want, delayed bool, reason string, ids ...string) {
 			r.write(func(tx *store.Tx) error {
-				matched, err := r.Bounced(tx, ids, reason, delayed)
+				matched, err := r.Bounced(tx, Report{MessageIDs: ids, Reason: reason, Delayed: delayed})
 				if matched != want {
 					t.Errorf("%q matched: %v", ids, matched)
 				}

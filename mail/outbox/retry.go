@@ -10,16 +10,13 @@ import (
 	"correo/agents/store"
 )
 
-// Retry sends a failed or bounced reply again, or a queued one now.
-func (o *Outbox) Retry(ctx context.Context, id int64) error {
-	return o.db.Write(ctx, func(tx *store.Tx) error { return o.retry(tx, id) })
-}
-
 // Retried counts what [Outbox.RetryAll] found.
 type Retried struct {
 	Sent int
 	// These were left as they are. A bounced reply was taken once, and some of its readers may have it.
 	Bounced, Unlisted int
+	// Withdrawn were failed on purpose, by a restore or by denying their recipient.
+	Withdrawn int
 }
 
 // RetryAll sends every reply that has failed or is waiting, now.
@@ -35,9 +32,11 @@ func (o *Outbox) RetryAll(ctx context.Context) (r Retried, err error) {
 				r.Bounced++
 			case slices.ContainsFunc(e.To, o.unlisted):
 				r.Unlisted++
+			case e.Detail == failedAtRestore, e.Detail == failedUnlisted:
+				r.Withdrawn++
 			default:
 				r.Sent++
-				if err := o.retry(tx, e.ID); err != nil {
+				if err := o.Retry(tx, e.ID); err != nil {
 					return err
 				}
 			}
@@ -47,7 +46,8 @@ func (o *Outbox) RetryAll(ctx context.Context) (r Retried, err error) {
 	return r, err
 }
 
-func (o *Outbox) retry(tx *store.Tx, id int64) error {
+// Retry sends a failed or bounced reply again, or a queued one now.
+func (o *Outbox) Retry(tx *store.Tx, id int64) error {
 	now := time.Now()
 	return o.update(tx, id, func(e *Entry) error {
 		switch {

@@ -10,6 +10,7 @@ import (
 	"correo/agents/base/backoff"
 	"correo/agents/store"
 	"correo/mail/carrier"
+	"correo/mail/reply"
 )
 
 const (
@@ -102,42 +103,19 @@ func (o *Outbox) launch(ctx context.Context, via carrier.Carrier, id int64, gene
 }
 
 func (o *Outbox) send(ctx context.Context, via carrier.Carrier, id int64, generation int) {
-	var sent carrier.Sent
-	m, err := o.mail(ctx, id)
-	if err == nil {
-		var held bool
-		if held, err = o.keepListed(ctx, id, &m); held {
-			return
-		}
+	a, held := o.try(ctx, via, id)
+	if held {
+		return
 	}
-	if err == nil {
-		sent, err = via.Send(ctx, m)
-	}
-	if err != nil && ctx.Err() != nil {
+	if a.failure != nil && ctx.Err() != nil {
 		return // cut off by shutdown, and still queued
 	}
-	var failure *carrier.Error
-	if err != nil {
-		failure = failureOf(err)
-	}
-	o.observe(id, failure, generation)
+	o.observe(id, a.failure, generation)
 	// The reply stays in flight until its outcome is stored: on a full disk it
 	// would otherwise be sent over and over.
 	for {
 		err := o.db.Write(context.WithoutCancel(ctx), func(tx *store.Tx) error {
-			return o.update(tx, id, func(e *Entry) error {
-				givenUpInFlight := e.Detail == failedUnlisted && failure == nil
-				if e.State != Queued && !givenUpInFlight || e.sent.FilesRefused != "" && len(m.Files) > 0 {
-					return nil // its bounce came first
-				}
-				e.Attempts, e.Carrier = e.Attempts+1, via.Name()
-				if failure == nil {
-					o.accept(e, via, sent)
-				} else if o.postpone(e, failure); failure.Kind == carrier.Rejected && !failure.Recipient {
-					return o.retryWithoutFiles(tx, e)
-				}
-				return nil
-			})
+			return o.update(tx, id, func(e *Entry) error { return o.recordAttempt(tx, e, a) })
 		})
 		if err == nil || errors.Is(err, ErrNotFound) || backoff.Sleep(ctx, o.every.Retry) != nil {
 			break
@@ -145,6 +123,63 @@ func (o *Outbox) send(ctx context.Context, via carrier.Carrier, id int64, genera
 	}
 	o.toTrack.Raise()
 	o.toCopy.Raise()
+}
+
+// attempt is one try at sending a mail, and how it went.
+type attempt struct {
+	via     carrier.Carrier
+	mail    reply.Mail
+	sent    carrier.Sent
+	failure *carrier.Error
+}
+
+func (o *Outbox) try(ctx context.Context, via carrier.Carrier, id int64) (a attempt, held bool) {
+	m, err := o.mail(ctx, id)
+	if err != nil {
+		return attempt{via: via, failure: failureOf(err)}, false
+	}
+	held, err = o.keepListed(ctx, id, &m)
+	if err != nil {
+		return attempt{via: via, mail: m, failure: failureOf(err)}, false
+	}
+	if held {
+		return attempt{}, true
+	}
+	sent, err := via.Send(ctx, m)
+	if err != nil {
+		return attempt{via: via, mail: m, failure: failureOf(err)}, false
+	}
+	return attempt{via: via, mail: m, sent: sent}, false
+}
+
+func (o *Outbox) recordAttempt(tx *store.Tx, e *Entry, a attempt) error {
+	sentAllTheSame := e.Detail == failedUnlisted && a.failure == nil // it was given up while in flight
+	if e.State != Queued && !sentAllTheSame || e.sent.FilesRefused != "" && len(a.mail.Files) > 0 {
+		return nil // its bounce came first
+	}
+	e.Attempts++
+	e.Carrier = a.via.Name()
+	if a.failure == nil {
+		o.accept(e, a.via, a.sent)
+		return o.queueDeferred(tx, *e, a)
+	}
+	o.postpone(e, a.failure)
+	if a.failure.Kind == carrier.Rejected && !a.failure.Recipient {
+		return o.retryWithoutFiles(tx, e)
+	}
+	return nil
+}
+
+// queueDeferred gives each Cc that the server has put off an entry of its own, to be retried alone.
+func (o *Outbox) queueDeferred(tx *store.Tx, e Entry, a attempt) error {
+	for _, recipient := range a.sent.Deferred {
+		item := Item{Mail: a.mail, Agent: e.Agent, Thread: e.Thread, Notice: e.Notice}
+		item.Mail.Only = []string{recipient}
+		if _, err := o.Enqueue(tx, item); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (o *Outbox) accept(e *Entry, via carrier.Carrier, sent carrier.Sent) {

@@ -28,7 +28,7 @@ func (w *world) clients(kinds ...directory.TokenKind) (clients []client) {
 	if err != nil {
 		w.t.Fatal(err)
 	}
-	handler := api.New(api.Options{Directory: dir, Inbox: inbox.New(db, dir, nil, nil), Extra: w.Operations()})
+	handler := api.New(api.Options{Directory: dir, Inbox: inbox.New(db, dir, inbox.NewMessages(nil), nil), Extra: w.Operations()})
 	for _, kind := range kinds {
 		token, _, err := dir.MintKey(w.t.Context(), kind)
 		if err != nil {

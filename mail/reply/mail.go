@@ -23,12 +23,14 @@ import (
 // Mail is one outgoing reply. Message ids are written without angle brackets,
 // and addresses are bare.
 type Mail struct {
-	MessageID  string            `json:"message_id"`
-	From       string            `json:"from"`
-	FromName   string            `json:"from_name,omitempty"`
-	ReplyTo    string            `json:"reply_to,omitempty"`
-	To         []string          `json:"to"`
-	Cc         []string          `json:"cc,omitempty"`
+	MessageID string   `json:"message_id"`
+	From      string   `json:"from"`
+	FromName  string   `json:"from_name,omitempty"`
+	ReplyTo   string   `json:"reply_to,omitempty"`
+	To        []string `json:"to"`
+	Cc        []string `json:"cc,omitempty"`
+	// Only, if set, are those of To and Cc who get this copy.
+	Only       []string          `json:"only,omitempty"`
 	Subject    string            `json:"subject"` // the original's; see [Mail.ReplySubject]
 	InReplyTo  string            `json:"in_reply_to,omitempty"`
 	References []string          `json:"references,omitempty"` // oldest first; InReplyTo is added if missing
@@ -37,6 +39,23 @@ type Mail struct {
 	Files      []attachment.File `json:"files,omitempty"`
 	// Generated marks a mail that is no reply: it keeps its subject, and is auto-generated (RFC 3834 §5).
 	Generated bool `json:"generated,omitempty"`
+}
+
+// Recipients are those who get the mail. The first must be reached.
+func (m Mail) Recipients() []string {
+	if len(m.Only) > 0 {
+		return m.Only
+	}
+	return slices.Concat(m.To, m.Cc)
+}
+
+// Without takes some people out of Cc, so that they do not get the mail. The first recipient stays.
+func (m Mail) Without(match func(address string) bool) Mail {
+	m.Cc = slices.DeleteFunc(slices.Clone(m.Cc), match)
+	if len(m.Only) > 1 {
+		m.Only = append([]string{m.Only[0]}, slices.DeleteFunc(slices.Clone(m.Only[1:]), match)...)
+	}
+	return m
 }
 
 // Field is one header field, on one line.

@@ -6,6 +6,11 @@ import (
 	"correo/agents/store"
 )
 
+// OriginalsSchema renames a table whose first name made it seem to hold questions.
+const OriginalsSchema = `
+ALTER TABLE questions RENAME TO originals;
+ALTER TABLE originals RENAME COLUMN question TO original;`
+
 // Original is what a reply needs to know of the mail that it answers.
 type Original struct {
 	Agent      string   `json:"agent"`
@@ -21,14 +26,14 @@ type Original struct {
 	To []string `json:"to,omitempty"`
 }
 
-// Save keeps it for as long as its request is in the inbox. The table has its name from the first release.
+// Save keeps it for as long as its request is in the inbox.
 func (o Original) Save(tx *store.Tx, request int64) error {
-	_, err := tx.Exec(`REPLACE INTO questions VALUES (?, ?)`, request, store.JSON(&o))
+	_, err := tx.Exec(`REPLACE INTO originals VALUES (?, ?)`, request, store.JSON(&o))
 	return err
 }
 
 // OriginalOf returns the mail behind a request.
 func OriginalOf(ctx context.Context, db store.Querier, request int64) (o Original, err error) {
-	err = db.QueryRowContext(ctx, `SELECT question FROM questions WHERE request = ?`, request).Scan(store.JSON(&o))
+	err = db.QueryRowContext(ctx, `SELECT original FROM originals WHERE request = ?`, request).Scan(store.JSON(&o))
 	return o, err
 }

@@ -127,7 +127,7 @@ func IsOurs(ctx context.Context, q store.Querier, messageID string) (bool, error
 
 // Wrote records an agent's own reply in its thread.
 func Wrote(tx *store.Tx, messageID, agent, thread string) error {
-	_, err := tx.Exec(`INSERT INTO mail_ids VALUES (?, ?, ?, true, ?)`, messageID, agent, thread, store.At(time.Now()))
+	_, err := tx.Exec(`INSERT OR IGNORE INTO mail_ids VALUES (?, ?, ?, true, ?)`, messageID, agent, thread, store.At(time.Now()))
 	return err
 }
 

@@ -33,6 +33,9 @@ func showDrafts(p *page, drafts []control.Draft) {
 	for _, d := range drafts {
 		p.line("── draft %d · %s → %s · %s", d.ID, d.Agent, strings.Join(d.Recipients, ", "), d.Subject)
 		p.text(d.Text)
+		for _, booking := range d.Bookings {
+			p.line("%s", booking)
+		}
 		for _, file := range d.Files {
 			p.line("attached: %s (%d bytes)", file.Name, file.Size)
 		}

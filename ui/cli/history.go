@@ -10,14 +10,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"correo/agents/base/textutil"
-	"correo/agents/turns"
+	"correo/agents/history"
 	"correo/mail/control"
-	"correo/mail/request"
 )
 
 func (a *app) requests() *cobra.Command {
 	type result struct {
-		Requests []request.Request `json:"requests"`
+		Requests []history.Request `json:"requests"`
 	}
 	var pending bool
 	var limit int
@@ -32,7 +31,7 @@ func (a *app) requests() *cobra.Command {
 			return result{all}, err
 		}, func(p *page, r result) {
 			slices.Reverse(r.Requests)
-			rows(p, r.Requests, "There are no such requests.", []string{"ID", "WHEN", "FROM", "AGENT", "SUBJECT", "STATE"}, func(r request.Request) []string {
+			rows(p, r.Requests, "There are no such requests.", []string{"ID", "WHEN", "FROM", "AGENT", "SUBJECT", "STATE"}, func(r history.Request) []string {
 				return []string{number(r.ID), moment(r.At), r.From.Name, r.Agent, short(r.Subject), describeState(r)}
 			})
 		}),
@@ -56,18 +55,18 @@ func (a *app) requests() *cobra.Command {
 }
 
 // describeState is a request's state and cause, and the command that moves it on.
-func describeState(r request.Request) string {
+func describeState(r history.Request) string {
 	text := strings.TrimSuffix(string(r.State)+": "+textutil.Truncate(r.Cause, 200), ": ")
 	switch {
-	case r.State == request.Draft:
+	case r.Draft != 0:
 		text += fmt.Sprintf(" (correo draft send %d)", r.Draft)
 	case r.Question != 0:
 		text += fmt.Sprintf(" (correo question yes %d)", r.Question)
-	case r.State == request.Held:
+	case r.State == history.Held:
 		text += fmt.Sprintf(" (correo release --turn %d)", r.Turn)
-	case r.State == request.Failed && r.Reply != 0:
+	case r.State == history.Failed && r.Reply != 0:
 		text += fmt.Sprintf(" (correo outbox retry %d)", r.Reply)
-	case r.State == request.Failed:
+	case r.State == history.Failed:
 		text += fmt.Sprintf(" (correo turn retry %d)", r.Turn)
 	}
 	return text
@@ -75,7 +74,7 @@ func describeState(r request.Request) string {
 
 func (a *app) search() *cobra.Command {
 	type result struct {
-		Results []turns.Found `json:"results"`
+		Results []history.Found `json:"results"`
 	}
 	return &cobra.Command{
 		Use: "search WORDS...", Short: "Search the requests and answers of every conversation", Args: cobra.MinimumNArgs(1),
@@ -104,12 +103,12 @@ func (a *app) usage() *cobra.Command {
 	var days int
 	cmd := &cobra.Command{
 		Use: "usage", Short: "Show turns and cost, by sender and by agent", Args: cobra.NoArgs, Example: "  correo usage\n  correo usage --days 1",
-		RunE: view(a, func(ctx context.Context, op control.Operator, _ []string) (turns.Usage, error) {
+		RunE: view(a, func(ctx context.Context, op control.Operator, _ []string) (history.Usage, error) {
 			if days < 1 {
-				return turns.Usage{}, wrongCall("--days is 1 for today, or more")
+				return history.Usage{}, wrongCall("--days is 1 for today, or more")
 			}
 			usage, err := op.Usage(ctx, days)
-			usage.Senders = slices.DeleteFunc(usage.Senders, func(s turns.SenderUsage) bool { return s.Used == turns.Used{} })
+			usage.Senders = slices.DeleteFunc(usage.Senders, func(s history.SenderUsage) bool { return s.Used == history.Used{} })
 			return usage, err
 		}, showUsage),
 	}
@@ -117,12 +116,12 @@ func (a *app) usage() *cobra.Command {
 	return cmd
 }
 
-func showUsage(p *page, usage turns.Usage) {
+func showUsage(p *page, usage history.Usage) {
 	if len(usage.Agents) == 0 {
 		p.line("No turn has run in the last %s.", textutil.Count(usage.Days, "day"))
 		return
 	}
-	row := func(name string, u turns.Used) {
+	row := func(name string, u history.Used) {
 		p.row(name, strconv.Itoa(u.Turns), strconv.Itoa(u.Failures), strconv.Itoa(u.Tokens), fmt.Sprintf("$%.2f", u.Cost))
 	}
 	p.line("The last %s. Cost and tokens are what the agents' tools report.", textutil.Count(usage.Days, "day"))

@@ -28,6 +28,8 @@ func (a *app) schedule() *cobra.Command {
 				switch {
 				case s.Paused != "":
 					next = "paused " + s.Paused
+				case s.Checking:
+					next = "now: its check is running"
 				case s.Held != "":
 					next = "held: " + s.Held
 				case !s.Next.IsZero(): // it is zero during a booking's only run

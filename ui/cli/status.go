@@ -29,7 +29,7 @@ func (a *app) status() *cobra.Command {
 			if wait {
 				status, err = awaitReady(cmd.Context(), timeout)
 			} else {
-				status, err = readStatus(cmd.Context())
+				status, err = readStatus(cmd.Context(), check)
 			}
 			if err == nil {
 				err = output(a, status, showStatus)
@@ -47,13 +47,13 @@ func (a *app) status() *cobra.Command {
 }
 
 // readStatus only looks, unless there is no home at all. A script may read the pairing phrase
-// before it connects a mailbox, so an empty home is made to keep that phrase.
-func readStatus(ctx context.Context) (status control.Status, err error) {
+// before it connects a mailbox, so an empty home is made to keep that phrase. A health check needs none.
+func readStatus(ctx context.Context, checking bool) (status control.Status, err error) {
 	o, err := engineOptions()
 	if err != nil {
 		return status, err
 	}
-	o.LookOnly = o.Home.HasSettings() || o.Home.HasDatabase()
+	o.LookOnly = checking || o.Home.HasSettings() || o.Home.HasDatabase()
 	err = withOperator(ctx, o, func(op control.Operator) (err error) {
 		status, err = op.Status(ctx)
 		return err

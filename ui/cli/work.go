@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -11,8 +12,9 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"github.com/spf13/cobra"
 
+	"correo/agents/history"
 	"correo/agents/runner"
-	"correo/agents/turns"
+	"correo/agents/work"
 	"correo/mail/control"
 	"correo/mail/feed"
 	"correo/mail/outbox"
@@ -99,11 +101,11 @@ func ask(ctx context.Context, op control.Operator, q control.Prompt) (control.Li
 }
 
 func (a *app) agentThreads() *cobra.Command {
-	list := view(a, func(ctx context.Context, op control.Operator, args []string) ([]turns.Summary, error) {
+	list := view(a, func(ctx context.Context, op control.Operator, args []string) ([]history.Summary, error) {
 		return op.Conversations(ctx, args[0])
-	}, func(p *page, all []turns.Summary) {
-		rows(p, all, "There are no conversations yet.", []string{"THREAD", "WHEN", "FROM", "SUBJECT", "TURN", "STATE"}, func(s turns.Summary) []string {
-			return []string{s.Thread, moment(s.Last.Since), s.From.Name, short(s.Subject), number(s.Last.ID), string(s.Last.State)}
+	}, func(p *page, all []history.Summary) {
+		rows(p, all, "There are no conversations yet.", []string{"THREAD", "WHEN", "FROM", "SUBJECT", "TURN", "STATE"}, func(s history.Summary) []string {
+			return []string{s.Thread, moment(s.Last.Since), s.From.Name, short(s.Subject), number(s.Last.ID), stateOf(s.State, s.Last)}
 		})
 	})
 	read := view(a, func(ctx context.Context, op control.Operator, args []string) ([]control.Line, error) {
@@ -125,10 +127,15 @@ func (a *app) agentThreads() *cobra.Command {
 	}
 }
 
+// stateOf names a request's state. A turn that is not its request's present one has only its own.
+func stateOf(state history.State, turn history.Turn) string {
+	return cmp.Or(string(state), string(turn.State))
+}
+
 func fate(line control.Line) string {
 	switch {
 	case line.Turn != nil:
-		return fmt.Sprintf("· turn %d %s %s %s", line.Turn.ID, line.Turn.State, spent(line.Turn.Usage), line.Turn.Cause)
+		return fmt.Sprintf("· turn %d %s %s %s", line.Turn.ID, stateOf(line.State, *line.Turn), spent(line.Turn.Usage), line.Turn.Cause)
 	case line.Draft:
 		return "· draft " + number(line.ID)
 	case line.Delivery != nil:
@@ -144,7 +151,7 @@ func (a *app) turn() *cobra.Command {
 }
 
 func (a *app) release() *cobra.Command {
-	var which turns.Selection
+	var which work.Selection
 	cmd := &cobra.Command{
 		Use: "release [AGENT]", Short: "Let requests run that a limit is holding", Args: cobra.MaximumNArgs(1), ValidArgsFunction: agentNames,
 		RunE: a.tell(func(ctx context.Context, op control.Operator, args []string) (control.Outcome, error) {

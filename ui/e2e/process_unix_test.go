@@ -11,8 +11,8 @@ import (
 	"syscall"
 	"testing"
 
+	"correo/agents/history"
 	"correo/mail/mailtest"
-	"correo/mail/request"
 )
 
 // awaitLine reads a log until a line holds the text.
@@ -55,7 +55,7 @@ func TestTheEngineOutlivesItsLogAndParksItsWorkOnAHangUp(t *testing.T) {
 		mailtest.Must(t, serve.Process.Signal(syscall.SIGHUP))
 	}
 	mailtest.Must(t, serve.Wait())
-	if latest := decode[struct{ Requests []request.Request }](o, "requests").Requests[0]; latest.State != request.Queued {
+	if latest := decode[struct{ Requests []history.Request }](o, "requests").Requests[0]; latest.State != history.Queued {
 		t.Errorf("the request is %s; want it queued again", latest.State)
 	}
 }

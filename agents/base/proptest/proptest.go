@@ -4,6 +4,7 @@ package proptest
 
 import (
 	"flag"
+	"strconv"
 	"sync"
 	"testing"
 
@@ -21,4 +22,12 @@ func Check(t *testing.T, property func(*rapid.T)) {
 	t.Helper()
 	seed()
 	rapid.Check(t, property)
+}
+
+// CheckTimes is [Check] for a property that is too slow for the usual hundred runs. The number
+// holds for the whole test binary, so call it from a package that has no other property test.
+func CheckTimes(t *testing.T, runs int, property func(*rapid.T)) {
+	t.Helper()
+	_ = flag.Set("rapid.checks", strconv.Itoa(runs)) // a number cannot fail to parse
+	Check(t, property)
 }

@@ -61,7 +61,7 @@ func newRig(t *testing.T, tool tool, access runner.Access, private bool) *rig {
 	agents, err := directory.Open(t.Context(), db, nil)
 	r.must(err)
 	r.must(agents.Sync(t.Context(), []directory.Agent{{Name: "scout"}, {Name: "clerk", Card: directory.Card{Description: card}}}))
-	server := httptest.NewServer(api.New(api.Options{Directory: agents, Inbox: inbox.New(db, agents, nil, nil)}))
+	server := httptest.NewServer(api.New(api.Options{Directory: agents, Inbox: inbox.New(db, agents, inbox.NewMessages(nil), nil)}))
 	t.Cleanup(func() {
 		server.CloseClientConnections()
 		server.Close()

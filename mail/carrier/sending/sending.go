@@ -11,25 +11,20 @@ import (
 	"correo/agents/base/remedy"
 	"correo/agents/base/timing"
 	"correo/agents/base/wake"
-	"correo/mail/account"
 	"correo/mail/account/signin"
 	"correo/mail/carrier"
-	"correo/mail/config"
-	"correo/mail/config/settings"
 	"correo/mail/outbox"
 )
 
 // Monitor watches over sending. It is safe for concurrent use.
 type Monitor struct {
-	settings    *settings.Live
-	credentials *account.Credentials
-	outbox      *outbox.Outbox
-	changed     func() // after each check
-	recheck     wake.Signal
-	failed      wake.Signal // a check has, whoever asked for it
-	warm        wake.Signal
-	retryAfter  time.Duration
-	smtp        carrier.SMTPPool
+	*Source
+	outbox     *outbox.Outbox
+	changed    func() // after each check
+	recheck    wake.Signal
+	failed     wake.Signal // a check has, whoever asked for it
+	warm       wake.Signal
+	retryAfter time.Duration
 
 	mu     sync.Mutex
 	report carrier.Report
@@ -37,29 +32,11 @@ type Monitor struct {
 }
 
 // New returns a monitor that has checked nothing yet.
-func New(live *settings.Live, credentials *account.Credentials, queue *outbox.Outbox, every timing.Intervals, changed func()) *Monitor {
+func New(source *Source, queue *outbox.Outbox, every timing.Intervals, changed func()) *Monitor {
 	return &Monitor{
-		settings: live, credentials: credentials, outbox: queue, changed: changed,
+		Source: source, outbox: queue, changed: changed,
 		retryAfter: 60 * every.OrDefaults().Retry, recheck: wake.NewSignal(), failed: wake.NewSignal(), warm: wake.NewSignal(),
 	}
-}
-
-// Carrier returns the carrier as it is set at this moment.
-func (m *Monitor) Carrier() (carrier.Carrier, error) {
-	s := m.settings.Get()
-	if !s.SendsBySMTP() {
-		return m.HTTPCarrier(s.CarrierConfig())
-	}
-	server, err := m.credentials.Account(s.Mailbox, signin.SMTP)
-	if err != nil {
-		return nil, err
-	}
-	return m.smtp.Carrier(server), nil
-}
-
-// HTTPCarrier checks a carrier's settings and builds it.
-func (m *Monitor) HTTPCarrier(c config.Carrier) (carrier.Carrier, error) {
-	return carrier.New(carrier.Config{Name: c.Name, Domain: c.Domain, Region: c.Region, URL: c.URL, Key: func() (string, error) { return m.credentials.Key(c.Key) }})
 }
 
 // Check tries the carrier without sending anything.
@@ -105,9 +82,6 @@ func (m *Monitor) warmOnRequest(ctx context.Context) {
 		}
 	}
 }
-
-// Close drops the connection that waits for the next mail.
-func (m *Monitor) Close() { m.smtp.Close() }
 
 // Run checks at the start, after each Reset, and again while the carrier is down.
 func (m *Monitor) Run(ctx context.Context) {

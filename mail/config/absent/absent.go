@@ -5,15 +5,17 @@
 package absent
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"correo/agents/directory"
 	"correo/agents/schedule"
 	"correo/agents/store"
-	"correo/agents/turns"
+	"correo/agents/work"
 	"correo/mail/health"
 	"correo/mail/outbox"
 )
@@ -49,7 +51,7 @@ type absence struct {
 type Keeper struct {
 	DB        *store.DB
 	Listed    func(address string) bool
-	Turns     *turns.Scheduler
+	Work      *work.Service
 	Schedules *schedule.Service
 	Outbox    *outbox.Outbox
 	Directory *directory.Directory
@@ -99,8 +101,18 @@ func forget(tx *store.Tx, gone key) error {
 // Problems lists the people and the agents for whom work is held.
 func (k *Keeper) Problems(ctx context.Context) ([]health.Problem, error) {
 	known, err := noted(ctx, k.DB)
-	known = slices.DeleteFunc(known, func(a absence) bool { return a.kind == aSchedule })
-	if err != nil || len(known) == 0 {
+	if err != nil {
+		return nil, err
+	}
+	since := map[key]time.Time{}
+	for _, a := range known {
+		if a.kind != aSchedule {
+			since[a.key] = a.since
+		}
+	}
+	// A report can come to be held with no edit, when its run ends.
+	heldMail, err := k.Outbox.AnyHeld(ctx)
+	if err != nil || len(since) == 0 && !heldMail {
 		return nil, err
 	}
 	held, err := k.held(ctx, k.DB)
@@ -108,26 +120,27 @@ func (k *Keeper) Problems(ctx context.Context) ([]health.Problem, error) {
 		return nil, err
 	}
 	var problems []health.Problem
-	for _, a := range known {
-		if work := held[a.key]; work != (Work{}) {
-			problems = append(problems, a.problem(work))
+	for gone, tally := range held {
+		if tally != (Tally{}) {
+			problems = append(problems, absence{gone, since[gone]}.problem(tally))
 		}
 	}
+	slices.SortFunc(problems, func(a, b health.Problem) int { return strings.Compare(a.Subject, b.Subject) })
 	return problems, nil
 }
 
-func (a absence) problem(work Work) health.Problem {
-	until := a.since.Add(grace).Local().Format("Mon 2 Jan")
+func (a absence) problem(tally Tally) health.Problem {
+	until := cmp.Or(a.since, time.Now()).Add(grace).Local().Format("Mon 2 Jan")
 	if a.kind == anAgent {
 		return health.Problem{
 			Kind: health.Removed, Subject: a.name, Since: a.since,
-			Cause:  fmt.Sprintf("work is held for %s, which is not in config.yaml: %s", a.name, work),
+			Cause:  fmt.Sprintf("work is held for %s, which is not in config.yaml: %s", a.name, tally),
 			Remedy: fmt.Sprintf("put it back by %s, or cancel that with `correo agent rm %s`", until, a.name),
 		}
 	}
 	return health.Problem{
 		Kind: health.Unlisted, Subject: a.name, Since: a.since,
-		Cause:  fmt.Sprintf("work is held for %s, who is not on the list: %s", a.name, work),
+		Cause:  fmt.Sprintf("work is held for %s, who is not on the list: %s", a.name, tally),
 		Remedy: fmt.Sprintf("put them back by %s, or cancel that with `correo deny %s`", until, a.name),
 	}
 }

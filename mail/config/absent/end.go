@@ -5,16 +5,17 @@ import (
 	"time"
 
 	"correo/agents/store"
+	"correo/agents/turns"
 	"correo/mail/post/notice"
 )
 
 // EndPeople ends all that is held for the people who match and are off the list. None of them is written to.
-func (k *Keeper) EndPeople(ctx context.Context, match func(address string) bool) (Work, error) {
+func (k *Keeper) EndPeople(ctx context.Context, match func(address string) bool) (Tally, error) {
 	return k.end(ctx, func(gone key) bool { return gone.kind == aPerson && match(gone.name) })
 }
 
 // EndAgent ends all that is held for an agent that is not in config.yaml, and tells those who were waiting.
-func (k *Keeper) EndAgent(ctx context.Context, name string) (Work, error) {
+func (k *Keeper) EndAgent(ctx context.Context, name string) (Tally, error) {
 	return k.end(ctx, func(gone key) bool { return gone == key{anAgent, name} })
 }
 
@@ -25,13 +26,13 @@ func (k *Keeper) EndSchedule(ctx context.Context, name string) error {
 }
 
 // Expire ends what has been held for a week.
-func (k *Keeper) Expire(ctx context.Context, now time.Time) (Work, error) {
+func (k *Keeper) Expire(ctx context.Context, now time.Time) (Tally, error) {
 	if err := k.Note(ctx, now); err != nil {
-		return Work{}, err
+		return Tally{}, err
 	}
 	known, err := noted(ctx, k.DB)
 	if err != nil {
-		return Work{}, err
+		return Tally{}, err
 	}
 	overdue := map[key]bool{}
 	for _, a := range known {
@@ -40,19 +41,19 @@ func (k *Keeper) Expire(ctx context.Context, now time.Time) (Work, error) {
 		}
 	}
 	if len(overdue) == 0 {
-		return Work{}, nil
+		return Tally{}, nil
 	}
 	return k.end(ctx, func(gone key) bool { return overdue[gone] })
 }
 
-func (k *Keeper) end(ctx context.Context, match func(key) bool) (ended Work, err error) {
+func (k *Keeper) end(ctx context.Context, match func(key) bool) (ended Tally, err error) {
 	var agents []string
 	err = k.DB.Write(ctx, func(tx *store.Tx) error {
 		held, err := k.held(ctx, tx)
 		if err != nil {
 			return err
 		}
-		for gone, work := range held {
+		for gone, tally := range held {
 			if !match(gone) {
 				continue
 			}
@@ -62,7 +63,7 @@ func (k *Keeper) end(ctx context.Context, match func(key) bool) (ended Work, err
 			if err := forget(tx, gone); err != nil {
 				return err
 			}
-			ended = ended.plus(work)
+			ended = ended.plus(tally)
 			if gone.kind == anAgent {
 				agents = append(agents, gone.name)
 			}
@@ -70,7 +71,7 @@ func (k *Keeper) end(ctx context.Context, match func(key) bool) (ended Work, err
 		return nil
 	})
 	if err != nil {
-		return Work{}, err
+		return Tally{}, err
 	}
 	for _, agent := range agents { // the directory takes its own transactions
 		if err := k.Directory.Forget(ctx, agent); err != nil {
@@ -85,7 +86,10 @@ func (k *Keeper) endOne(tx *store.Tx, gone key) error {
 	case aPerson:
 		return k.endPerson(tx, gone.name)
 	case anAgent:
-		if err := k.Turns.CancelFor(tx, gone.name); err != nil {
+		if err := k.Work.CancelFor(tx, gone.name); err != nil {
+			return err
+		}
+		if err := turns.ClearFailures(tx, gone.name); err != nil {
 			return err
 		}
 		return k.Schedules.EndBookingsWith(tx, gone.name)
@@ -94,7 +98,7 @@ func (k *Keeper) endOne(tx *store.Tx, gone key) error {
 }
 
 func (k *Keeper) endPerson(tx *store.Tx, person string) error {
-	if err := k.Turns.CancelFrom(tx, person); err != nil {
+	if err := k.Work.CancelFrom(tx, person); err != nil {
 		return err
 	}
 	if err := k.Schedules.EndBookingsOf(tx, person); err != nil {

@@ -11,30 +11,30 @@ import (
 
 	"correo/agents/base/remedy"
 	"correo/agents/directory"
+	"correo/agents/roster"
 	"correo/agents/runner"
 	"correo/agents/schedule"
-	"correo/agents/turns"
 	"correo/mail/config"
 )
 
 // Key reads a secret by its name, at the moment of use.
 type Key func(name string) (string, error)
 
-// Roster is the agents and the common limits, as the scheduler takes them.
-func (s *Snapshot) Roster(key Key) ([]turns.Agent, turns.Limits) {
-	agents := make([]turns.Agent, len(s.Agents))
+// Roster is the agents and the common limits, as the roster takes them.
+func (s *Snapshot) Roster(key Key) ([]roster.Agent, roster.Limits) {
+	agents := make([]roster.Agent, len(s.Agents))
 	for i, a := range s.Agents {
-		agents[i] = turns.Agent{
+		agents[i] = roster.Agent{
 			Spec: s.Spec(a, key), Pull: a.Pull, Review: a.Review || a.Reviewer != "", Reviewer: a.Reviewer,
 			Parallel: a.Parallel, Steer: a.Steer, Verify: a.Verify, Address: s.AddressOf(a.Name),
 			Card: directory.Card{Description: a.Description, Capabilities: a.Capabilities},
-			Limits: turns.Limits{
+			Limits: roster.Limits{
 				TurnsPerDay: a.Limits.TurnsPerDay, ThreadTurnsPerHour: a.Limits.ThreadTurnsPerHour,
 				CostPerDay: a.Limits.CostPerDay, TokensPerDay: a.Limits.TokensPerDay,
 			},
 		}
 	}
-	return agents, turns.Limits{TurnsPerDay: s.Limits.TurnsPerDay, ThreadTurnsPerHour: s.Limits.ThreadTurnsPerHour, NoteAfter: time.Duration(s.Limits.NoteAfter)}
+	return agents, roster.Limits{TurnsPerDay: s.Limits.TurnsPerDay, ThreadTurnsPerHour: s.Limits.ThreadTurnsPerHour, NoteAfter: time.Duration(s.Limits.NoteAfter)}
 }
 
 // Spec is how the runner starts an agent.

@@ -91,8 +91,8 @@ func GiveUpOn(tx *store.Tx, recipient string) error {
 	return err
 }
 
-// Waiting reports whether any notice is put off.
-func Waiting(ctx context.Context, q store.Querier) (bool, error) {
+// AnyPutOff reports whether any notice is put off.
+func AnyPutOff(ctx context.Context, q store.Querier) (bool, error) {
 	return store.Column[bool](q.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM notices_put_off)`))
 }
 

@@ -1,0 +1,129 @@
+package schedule
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"correo/agents/store"
+	"correo/agents/work"
+)
+
+// maxFailures is how many runs in a row may fail before a schedule pauses itself.
+const maxFailures = 3
+
+// results names a run by the state of its request. Any other state is [Running].
+var results = map[work.State]Result{
+	work.Draft: Drafted, work.Sent: Reported, work.Delivered: Reported, work.Answered: Quiet,
+	work.Undelivered: Failed, work.Failed: Failed, work.Expired: Failed, work.Cancelled: Cancelled,
+}
+
+// readRuns gives each row the result of its latest request. One that has been pruned keeps the result that was stored.
+func readRuns(ctx context.Context, q store.Querier, rows []row) error {
+	byRequest := map[int64]*row{}
+	for i, r := range rows {
+		if r.request != 0 {
+			byRequest[r.request] = &rows[i]
+		}
+	}
+	if len(byRequest) == 0 {
+		return nil
+	}
+	requests, err := work.Get(ctx, q, slices.Collect(maps.Keys(byRequest))...)
+	for _, request := range requests {
+		r := byRequest[request.ID]
+		r.run, r.Last, r.Cause = request.State, cmp.Or(results[request.State], Running), request.Cause
+	}
+	return err
+}
+
+// count adds the latest run to the failures in a row, or ends them.
+func (r *row) count(tx *store.Tx) error {
+	if r.counted {
+		return nil
+	}
+	r.counted = true
+	reached, err := r.reachedAReader(tx)
+	switch {
+	case reached, r.Last == Reported, r.Last == Quiet:
+		r.failures = 0
+	case r.Last == Failed:
+		r.failures++
+	}
+	return err
+}
+
+// reachedAReader keeps one dead mailbox from pausing a schedule for all its other readers.
+func (r row) reachedAReader(tx *store.Tx) (bool, error) {
+	if r.run != work.Undelivered {
+		return false, nil
+	}
+	mails, err := work.DeliveriesOf(inTx, tx, r.request)
+	return slices.ContainsFunc(mails, func(d work.Delivery) bool { return d.State != work.Undelivered }), err
+}
+
+// pauseFailing pauses the schedules whose latest run has become one failure too many.
+func (s *Service) pauseFailing(ctx context.Context) error {
+	const nearlyPaused = `failures > 0 AND failures >= ? AND paused = '' AND NOT counted`
+	rows, err := selectRows(ctx, s.DB, nearlyPaused, maxFailures-1)
+	if err != nil || !slices.ContainsFunc(rows, func(r row) bool { return r.Last == Failed }) {
+		return err
+	}
+	return s.DB.Write(ctx, func(tx *store.Tx) error {
+		rows, err := selectRows(inTx, tx, nearlyPaused, maxFailures-1)
+		if err != nil {
+			return err
+		}
+		for _, r := range rows {
+			if r.Last != Failed {
+				continue
+			}
+			if err := s.saveCounted(tx, r); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// saveCounted counts the latest run, and pauses a schedule that keeps failing.
+func (s *Service) saveCounted(tx *store.Tx, r row) error {
+	if err := r.count(tx); err != nil {
+		return err
+	}
+	s.changed(tx, "")
+	if r.failures < maxFailures || r.Paused != "" {
+		return r.save(tx)
+	}
+	r.Paused = "after three failures in a row"
+	s.changed(tx, "the schedule "+r.Name+" is paused, "+r.Paused)
+	const text = "This has failed three times in a row, so it is paused. Its operator can see why, and can resume it."
+	if err := s.Post.Tell(tx, r.Agent, "Paused: "+r.Title(), text, r.To); err != nil {
+		return err
+	}
+	return r.save(tx)
+}
+
+// Prune forgets the bookings that have been over since before. It also stores the results of
+// the runs from before then, so call it before their requests are pruned.
+func (s *Service) Prune(ctx context.Context, before time.Time) error {
+	return s.DB.Write(ctx, func(tx *store.Tx) error {
+		rows, err := selectRows(inTx, tx, `last_at < ? AND (next_at = 0 OR request > 0)`, store.At(before))
+		if err != nil {
+			return err
+		}
+		for _, r := range rows {
+			if r.active() {
+				err = r.save(tx)
+			} else {
+				_, err = tx.Exec(`DELETE FROM schedules WHERE name = ?`, r.Name)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}

@@ -1,0 +1,176 @@
+package turns
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"correo/agents/roster"
+	"correo/agents/store"
+	"correo/agents/work"
+)
+
+// run is the state of one call of [Dispatcher.Run].
+type run struct {
+	*Dispatcher
+	stopping  context.Context // ends when no more turns may start
+	halted    context.Context // ends when running turns must stop
+	attempts  sync.WaitGroup
+	recovered bool
+}
+
+// Run starts turns until ctx ends. It then gives those that are running a few
+// seconds, and puts the rest back in the queue without counting a try. A fault
+// is reported as a [work.Trouble] event, and the step is tried again.
+func (d *Dispatcher) Run(ctx context.Context) {
+	halted, halt := context.WithCancel(context.WithoutCancel(ctx))
+	defer halt()
+	r := &run{Dispatcher: d, stopping: ctx, halted: halted}
+	r.loop()
+
+	overdue := time.AfterFunc(d.grace, halt)
+	defer overdue.Stop()
+	r.attempts.Wait()
+	d.report(d.directory.SavePresence(context.WithoutCancel(ctx)))
+}
+
+func (r *run) loop() {
+	every := r.sweepEvery
+	clock := time.NewTicker(every)
+	defer clock.Stop()
+	sweep := true
+	for r.stopping.Err() == nil {
+		if wanted := r.sweepInterval(); wanted != every {
+			every = wanted
+			clock.Reset(every)
+		}
+		err := r.step(sweep)
+		r.report(err)
+		var retry <-chan time.Time
+		if err != nil {
+			retry = time.After(r.retryAfter)
+		}
+		sweep = false
+		select {
+		case <-r.stopping.Done():
+		case <-r.work.Queued():
+		case <-retry:
+		case <-clock.C:
+			sweep = true
+		}
+	}
+}
+
+// sweepInterval is short enough that a note is not much later than it was set to be.
+func (d *Dispatcher) sweepInterval() time.Duration {
+	if after := d.roster.Limits().NoteAfter; after > 0 {
+		return min(d.sweepEvery, max(after/4, 100*time.Millisecond))
+	}
+	return d.sweepEvery
+}
+
+// report keeps a fault for [Dispatcher.Fault], and announces it once, however often it recurs.
+func (d *Dispatcher) report(err error) {
+	if err != nil {
+		err = fmt.Errorf("schedule turns: %w", err)
+	}
+	d.mu.Lock()
+	last := d.fault
+	d.fault = err
+	d.mu.Unlock()
+	if err != nil && (last == nil || last.Error() != err.Error()) {
+		d.event(work.Event{Kind: work.Trouble, Text: err.Error()})
+	}
+}
+
+func (r *run) step(sweep bool) error {
+	if !r.recovered {
+		if err := r.db.Write(r.halted, r.recoverTurns); err != nil {
+			return err
+		}
+		r.recovered = true
+	}
+	agents, err := work.AgentsWithALine(r.halted, r.db)
+	// One agent's fault does not keep the others from their turns.
+	for _, name := range agents {
+		if fault := r.advance(name); fault != nil {
+			err = fault
+		}
+	}
+	if err != nil || !sweep {
+		return err
+	}
+	if err := r.db.Write(r.halted, r.work.Sweep); err != nil {
+		return err
+	}
+	return r.directory.SavePresence(r.halted)
+}
+
+func (d *Dispatcher) recoverTurns(tx *store.Tx) error {
+	crashes, err := d.work.Recover(tx)
+	if err != nil {
+		return err
+	}
+	for _, crash := range crashes {
+		if err := d.countFailure(tx, crash.Request, crash.Failure); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// advance starts an agent's next turn, unless it is taking as many as it may.
+func (r *run) advance(name string) error {
+	a, configured := r.roster.Named(name)
+	if !configured {
+		return r.db.Write(r.halted, func(tx *store.Tx) error { return r.work.HoldForMissing(tx, name) })
+	}
+	if len(r.attemptsOf(name)) >= max(a.Parallel, 1) || r.stopping.Err() != nil {
+		return nil
+	}
+	var next *attempt
+	err := r.db.Write(r.halted, func(tx *store.Tx) error {
+		request, found, err := r.claim(tx, a)
+		if err != nil || !found {
+			return err
+		}
+		next, err = r.prepare(tx, a, request)
+		return err
+	})
+	switch {
+	case next == nil:
+	case err != nil:
+		r.release(next)
+	default:
+		r.attempts.Go(func() { r.runAttempt(next) })
+	}
+	return err
+}
+
+// claim goes through an agent's queue in order, holding what may not start, and
+// returns the first request to run. A pull agent is offered all that may pass.
+func (d *Dispatcher) claim(tx *store.Tx, a roster.Agent) (first work.Request, found bool, err error) {
+	queue, err := d.candidates(tx, a)
+	if err != nil {
+		return first, false, err
+	}
+	limits := d.meter.Limits(tx, a.Name)
+	for _, request := range queue {
+		may, err := d.work.MayStart(tx, request, limits)
+		if err != nil {
+			return first, false, err
+		}
+		if !may {
+			continue
+		}
+		if !a.Pull {
+			return request, true, nil
+		}
+		if err := d.work.Offer(tx, request); err != nil {
+			return first, false, err
+		}
+		limits = d.meter.Limits(tx, a.Name)
+	}
+	return first, false, nil
+}

@@ -1,0 +1,57 @@
+package work
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"correo/agents/inbox"
+	"correo/agents/question"
+	"correo/agents/refusal"
+	"correo/agents/store"
+)
+
+// pruneStep is how many threads one transaction deletes, so that no answer waits long behind it.
+const pruneStep = 50
+
+// Prune deletes the conversations, with their attachments, in which nothing has
+// happened since before, and the instances not seen since then. It says how many
+// messages went. Drafts and requests in hand stay, except for what a pull agent
+// has left unanswered, or a limit has held for a colleague, for all that time: that expires.
+func (s *Service) Prune(ctx context.Context, before time.Time) (messages int64, err error) {
+	for _, id := range s.directory.Stale(before) {
+		if err := s.Revoke(ctx, id); err != nil && refusal.KindOf(err) != refusal.NotFound {
+			return 0, err
+		}
+	}
+	if err := s.db.Write(ctx, func(tx *store.Tx) error { return s.expire(tx, before) }); err != nil {
+		return 0, err
+	}
+	if err := question.Prune(ctx, s.db, before); err != nil {
+		return 0, err
+	}
+	idle, err := inbox.IdleThreads(ctx, s.db, before)
+	if err != nil {
+		return 0, err
+	}
+	for threads := range slices.Chunk(idle, pruneStep) {
+		err := s.db.Write(ctx, func(tx *store.Tx) error {
+			n, err := s.messages.Prune(tx, threads, before)
+			messages += n
+			return err
+		})
+		if err != nil {
+			return messages, err
+		}
+	}
+	return messages, nil
+}
+
+func (s *Service) expire(tx *store.Tx, before time.Time) error {
+	if err := s.messages.PruneKeys(tx, before); err != nil {
+		return err
+	}
+	return each(tx, func(r Request) error {
+		return s.end(tx, r, Expired, reason{cause: "never answered", notice: r.Agent + " never answered this, and it has expired."})
+	}, `(`+isPulled+` OR state = 'held' AND from_kind = 'instance') AND since < ?`, store.At(before))
+}

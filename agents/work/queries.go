@@ -1,0 +1,112 @@
+package work
+
+import (
+	"context"
+	"time"
+
+	"correo/agents/store"
+)
+
+// IDs returns the ids of some requests.
+func IDs(requests []Request) []int64 {
+	ids := make([]int64, len(requests))
+	for i, r := range requests {
+		ids[i] = r.ID
+	}
+	return ids
+}
+
+// Get returns those of the requests that are still kept, newest first.
+func Get(ctx context.Context, q store.Querier, ids ...int64) ([]Request, error) {
+	return selectRequests(ctx, q, `id IN (SELECT value FROM json_each(?)) ORDER BY id DESC`, store.JSON(&ids))
+}
+
+// Latest lists the newest requests.
+func Latest(ctx context.Context, q store.Querier, limit int) ([]Request, error) {
+	return selectRequests(ctx, q, `true ORDER BY id DESC LIMIT ?`, limit)
+}
+
+// From lists one sender's newest requests.
+func From(ctx context.Context, q store.Querier, sender string, limit int) ([]Request, error) {
+	return selectRequests(ctx, q, `from_id = ? ORDER BY id DESC LIMIT ?`, sender, limit)
+}
+
+// NeedingOperator lists the newest requests that need the operator.
+func NeedingOperator(ctx context.Context, q store.Querier, now time.Time, limit int) ([]Request, error) {
+	return selectRequests(ctx, q, `id IN (SELECT id FROM requests WHERE state IN ('held', 'asking')
+		UNION SELECT id FROM requests WHERE `+isFailure+` AND NOT dismissed AND since > ?
+		UNION SELECT request FROM drafts) ORDER BY id DESC LIMIT ?`, store.At(now.Add(-attentionSpan)), limit)
+}
+
+// InThread lists the requests of one conversation, oldest first.
+func InThread(ctx context.Context, q store.Querier, agent, thread string) ([]Request, error) {
+	return selectRequests(ctx, q, `agent = ? AND thread = ? ORDER BY id`, agent, thread)
+}
+
+// LatestOfEachThread lists the request with the latest turn in each of an agent's conversations, the latest first.
+func LatestOfEachThread(ctx context.Context, q store.Querier, agent string, limit int) ([]Request, error) {
+	return selectRequests(ctx, q, `id IN (SELECT id FROM (SELECT id, max(turn) AS latest FROM requests WHERE agent = ? GROUP BY thread)
+		ORDER BY latest DESC LIMIT ?) ORDER BY turn DESC`, agent, limit)
+}
+
+// CountTurns counts the turns of one conversation.
+func CountTurns(ctx context.Context, q store.Querier, agent, thread string) (int, error) {
+	return store.Column[int](q.QueryRowContext(ctx,
+		`SELECT count(*) FROM requests JOIN turns ON request = requests.id WHERE agent = ? AND thread = ?`, agent, thread))
+}
+
+// Counts is how much an agent has waiting.
+type Counts struct{ Queued, Running, Held, Drafts int }
+
+// Count counts an agent's unfinished work. All that a pull agent has in its inbox counts as queued.
+// It reads only indexes of such work, so its cost does not grow with history.
+func Count(ctx context.Context, q store.Querier, agent string) (c Counts, err error) {
+	err = q.QueryRowContext(ctx, `SELECT
+		(SELECT count(*) FROM requests WHERE state IN ('queued', 'offered', 'taken', 'blocked') AND agent = ?1),
+		(SELECT count(*) FROM requests WHERE state = 'running' AND agent = ?1),
+		(SELECT count(*) FROM requests WHERE state = 'held' AND agent = ?1),
+		(SELECT count(*) FROM drafts CROSS JOIN requests ON requests.id = request WHERE agent = ?1)`, agent).
+		Scan(&c.Queued, &c.Running, &c.Held, &c.Drafts)
+	return c, err
+}
+
+// AnyInHand reports whether any agent has work to do.
+func AnyInHand(ctx context.Context, q store.Querier) (bool, error) {
+	return store.Column[bool](q.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM requests WHERE `+isInHand+`)`))
+}
+
+// InLine is a request that is queued or held.
+type InLine struct {
+	ID             int64
+	Sender, Thread string
+	Held           bool
+}
+
+// Line lists an agent's queued and held requests, in the order in which their turns came.
+func Line(ctx context.Context, q store.Querier, agent string) ([]InLine, error) {
+	return store.All(ctx, q, func(row store.Row) (r InLine, err error) {
+		err = row.Scan(&r.ID, &r.Sender, &r.Thread, &r.Held)
+		return r, err
+	}, `SELECT id, from_id, thread, state = 'held' FROM requests WHERE state IN ('queued', 'held') AND agent = ? ORDER BY turn`, agent)
+}
+
+// AgentsWithALine names the agents that have anything queued or held, the one that has waited longest first.
+func AgentsWithALine(ctx context.Context, q store.Querier) ([]string, error) {
+	return store.All(ctx, q, store.Column[string], `SELECT agent FROM requests WHERE state IN ('queued', 'held') GROUP BY agent ORDER BY min(id)`)
+}
+
+// AskingThreads lists an agent's conversations that have stopped at a question.
+func AskingThreads(ctx context.Context, q store.Querier, agent string) ([]string, error) {
+	return store.All(ctx, q, store.Column[string], `SELECT thread FROM requests WHERE state = 'asking' AND agent = ?`, agent)
+}
+
+// Limited is a limit that is holding an agent's requests.
+type Limited struct{ Agent, Limit string }
+
+// HeldByLimits lists the agents whose requests a limit holds.
+func HeldByLimits(ctx context.Context, q store.Querier) ([]Limited, error) {
+	return store.All(ctx, q, func(row store.Row) (l Limited, err error) {
+		err = row.Scan(&l.Agent, &l.Limit)
+		return l, err
+	}, `SELECT agent, min(cause) FROM requests WHERE state = 'held' AND hold = ? GROUP BY agent`, ByLimit)
+}
