@@ -20,6 +20,7 @@ import (
 	"correo/agents/inbox"
 	"correo/agents/roster"
 	"correo/agents/runner"
+	"correo/agents/sandbox"
 	"correo/agents/schedule"
 	"correo/agents/store"
 	"correo/agents/turns"
@@ -161,7 +162,7 @@ func (e *Engine) Start(ctx context.Context) (wait func(), err error) {
 	tasks.Go(func() { e.receipts.Run(ctx) })
 	tasks.Go(func() { e.feed.Keep(ctx, e.db) })
 	tasks.Go(func() { e.maintain(ctx, run.started) })
-	tasks.Go(func() { socket.Serve(ctx, e.options.Version, e.Operator, runner.FromTurn) })
+	tasks.Go(func() { socket.Serve(ctx, e.options.Version, e.Operator, sandbox.FromTurn) })
 	return tasks.Wait, nil
 }
 

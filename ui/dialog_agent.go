@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"correo/agents/runner"
+	"correo/agents/runner/tool"
 	"correo/mail/config"
 	"correo/mail/control"
 	"correo/ui/widget"
@@ -92,7 +93,7 @@ func newAgentForm(m *model, presets []control.Preset, a config.Agent, why purpos
 	f.steer = add(yesNo[a.Steer || isNew], func() bool { return runByCorreo() && (!isNew || byPreset()) }, widget.Input{
 		Label: "Steer", Options: []string{"no", "yes"}, Hint: "A reply interrupts the running turn of its conversation.",
 	})
-	onlyReads := func() bool { return runsBy(byModel)() || byPreset() && f.access.Choice() == string(runner.Read) }
+	onlyReads := func() bool { return runsBy(byModel)() || byPreset() && f.access.Choice() == string(tool.Read) }
 	f.parallel = add(unlessZero(a.Parallel), func() bool { return runByCorreo() && (onlyReads() || a.Parallel > 0) }, widget.Input{
 		Label: "Parallel", Field: widget.Field{Placeholder: "1"}, Hint: "Conversations at once. They share its folder, so 3 or more suits an agent that only reads.",
 	})

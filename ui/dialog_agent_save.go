@@ -39,7 +39,10 @@ func (f *agentForm) read() (a config.Agent, err error) {
 	default:
 		a.Preset, a.Access = way, f.access.Choice()
 	}
-	if err = cmp.Or(err, f.readOptionalRows(&a)); err != nil {
+	if err != nil {
+		return a, err
+	}
+	if err := f.readOptionalRows(&a); err != nil {
 		return a, err
 	}
 	if a.Limits.TurnsPerDay, err = strconv.Atoi(cmp.Or(f.turns.Text(), "0")); err != nil {

@@ -4,7 +4,7 @@ import (
 	"correo/agents/directory"
 	"correo/agents/history"
 	"correo/agents/inbox"
-	"correo/agents/runner"
+	"correo/agents/runner/tool"
 	"correo/agents/schedule"
 	"correo/agents/turns"
 	"correo/agents/work"
@@ -43,7 +43,7 @@ func busyHome() world {
 			Agents: []control.AgentStatus{
 				{Agent: config.Agent{Name: "scout", Preset: "claude", Access: "read"}, Address: "agents+scout@example.com", Default: true, Status: turns.Status{
 					State: turns.Working, Queue: 1, Turn: 3, Since: ago(12), Progress: []string{"Read calendar.ics"},
-					Today: turns.Spending{Turns: 4, Usage: runner.Usage{Cost: 0.31}},
+					Today: turns.Spending{Turns: 4, Usage: tool.Usage{Cost: 0.31}},
 				}},
 				{Agent: config.Agent{Name: "clerk", Command: config.Words{"my-agent", "it's quiet"}, Limits: config.AgentLimits{TokensPerDay: 9}}, Address: "agents+clerk@example.com", Status: turns.Status{State: turns.Idle, Held: 2}},
 			},
@@ -89,7 +89,7 @@ func busyHome() world {
 			{Agent: "scout", Thread: "holiday", Subject: "Holiday", From: ana, Last: history.Turn{ID: 9, State: history.TurnFailed, Since: ago(4000)}},
 		},
 		Lines: []control.Line{
-			asked(1, "How are we doing?", history.Turn{State: history.TurnAnswered, Usage: runner.Usage{Cost: 0.04}, Denied: []string{"Bash"}}),
+			asked(1, "How are we doing?", history.Turn{State: history.TurnAnswered, Usage: tool.Usage{Cost: 0.04}, Denied: []string{"Bash"}}),
 			{Line: answer(2, budgetAnswer).Line, Delivery: &bounced},
 			asked(3, "And in April?", history.Turn{State: history.TurnRunning}),
 		},

@@ -1,7 +1,6 @@
 package directory
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -105,7 +104,10 @@ func (d *Directory) cache(m *member) {
 func (d *Directory) moveMember(tx *store.Tx, m member, to Profile) error {
 	from := m.ProfileID
 	m.ProfileID, to.Instances = to.ID, 1
-	if err := cmp.Or(d.putProfile(tx, to), d.putMember(tx, m)); err != nil {
+	if err := d.putProfile(tx, to); err != nil {
+		return err
+	}
+	if err := d.putMember(tx, m); err != nil {
 		return err
 	}
 	d.onCommit(tx, func() {

@@ -8,7 +8,7 @@ import (
 	"correo/agents/directory"
 	"correo/agents/inbox"
 	"correo/agents/refusal"
-	"correo/agents/runner"
+	"correo/agents/runner/tool"
 	"correo/agents/work"
 )
 
@@ -16,11 +16,11 @@ const maxConversations = 200
 
 // Turn is an agent's work on one message: a request, or a colleague's answer.
 type Turn struct {
-	ID    int64        `json:"id"` // the message's
-	State TurnState    `json:"state"`
-	Since time.Time    `json:"since"`
-	Cause string       `json:"cause,omitempty"` // why it is held or has no answer; for the operator alone
-	Usage runner.Usage `json:"usage,omitzero"`
+	ID    int64      `json:"id"` // the message's
+	State TurnState  `json:"state"`
+	Since time.Time  `json:"since"`
+	Cause string     `json:"cause,omitempty"` // why it is held or has no answer; for the operator alone
+	Usage tool.Usage `json:"usage,omitzero"`
 	// Denied lists the tools that the agent asked for and was refused.
 	Denied []string `json:"denied,omitempty"`
 	// Question is the one that it is asking.

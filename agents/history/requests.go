@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"correo/agents/inbox"
-	"correo/agents/runner"
+	"correo/agents/runner/tool"
 	"correo/agents/work"
 )
 
@@ -23,10 +23,10 @@ type Request struct {
 	State State     `json:"state"`
 	Since time.Time `json:"since"`
 	// Cause says why it is held, waiting, stuck or failed. It may hold stderr, and so is for the operator alone.
-	Cause         string       `json:"cause,omitempty"`
-	Progress      string       `json:"progress,omitempty"` // likewise
-	NeedsOperator bool         `json:"needs_operator"`
-	Usage         runner.Usage `json:"usage,omitzero"`
+	Cause         string     `json:"cause,omitempty"`
+	Progress      string     `json:"progress,omitempty"` // likewise
+	NeedsOperator bool       `json:"needs_operator"`
+	Usage         tool.Usage `json:"usage,omitzero"`
 
 	// What the operator's actions take: the turn, and the draft, the outbox's entry and the open question if there are any.
 	Turn     int64 `json:"turn"`
@@ -83,7 +83,7 @@ func (h *Reader) show(ctx context.Context, requests []work.Request) ([]Request, 
 	if err != nil {
 		return nil, err
 	}
-	used := map[int64]runner.Usage{}
+	used := map[int64]tool.Usage{}
 	for _, turn := range turns {
 		sum := used[turn.Request]
 		sum.Add(turn.Usage)

@@ -13,25 +13,28 @@ import (
 	"time"
 
 	"github.com/coder/acp-go-sdk"
+
+	"correo/agents/runner/tool"
+	"correo/agents/sandbox"
 )
 
 // acp runs an agent over the Agent Client Protocol, with one process for each turn.
 func (j *job) acp(ctx context.Context) (Result, error) {
-	j.spec.Access = Ask
-	return j.resumeOrStart(ctx, toolBehind(j.spec.ACP[0]), (*call).runACP)
+	j.Access, j.OverACP = tool.Ask, true
+	return j.resumeOrStart(ctx, tool.Behind(j.spec.ACP[0]), (*call).runACP)
 }
 
-func (c *call) runACP(ctx context.Context, out *outcome) error {
-	argv := c.spec.ACP
-	if c.tool.acpArgs != nil {
-		more, err := c.tool.acpArgs(c)
+func (c *call) runACP(ctx context.Context, out *tool.Outcome) error {
+	argv := c.job.spec.ACP
+	if c.tool.ACPArgs != nil {
+		more, err := c.tool.ACPArgs(c.Call)
 		if err != nil {
 			return notStarted(err)
 		}
 		argv = slices.Concat(argv, more)
 	}
 	if self, err := os.Executable(); err == nil {
-		c.files.programs = append(c.files.programs, self) // as an MCP server on stdio
+		c.Sandbox.Files.Programs = append(c.Sandbox.Files.Programs, self) // as an MCP server on stdio
 	}
 
 	// The process outlives ctx for a moment, so that it can be cancelled in the
@@ -40,15 +43,15 @@ func (c *call) runACP(ctx context.Context, out *outcome) error {
 	defer kill()
 	ctx, interrupt := context.WithCancel(ctx)
 	defer interrupt()
-	context.AfterFunc(ctx, func() { time.AfterFunc(grace, kill) })
+	context.AfterFunc(ctx, func() { time.AfterFunc(sandbox.Grace, kill) })
 
 	client := &acpClient{call: c, out: out, interrupt: interrupt, calls: map[acp.ToolCallId]acpToolCall{}}
 	responses, forward := io.Pipe()
-	stdout := newEventWriter(func(message []byte) { client.receive(message, forward) }, c.log.stderr)
+	stdout := newEventWriter(func(message []byte) { client.receive(message, forward) }, c.Log.Stderr)
 	stdin, exited := make(chan io.WriteCloser, 1), make(chan error, 1)
 	go func() {
 		defer forward.Close()
-		exited <- c.execute(running, argv, func(w io.WriteCloser) { stdin <- w }, stdout)
+		exited <- c.job.execute(running, argv, func(w io.WriteCloser) { stdin <- w }, stdout)
 	}()
 
 	var requests io.WriteCloser
@@ -70,18 +73,18 @@ func (c *call) runACP(ctx context.Context, out *outcome) error {
 	defer client.mu.Unlock()
 	failure, refused := errors.AsType[*acp.RequestError](err)
 	switch {
-	case out.permission != nil:
-		out.answer = ""
+	case out.Permission != nil:
+		out.Answer = ""
 		return nil
 	case cancelled != nil:
-		out.failure = "cancelled"
+		out.Failure = "cancelled"
 	case err != nil && !client.greeted:
-		out.failure = notACP
+		out.Failure = notACP
 	case refused:
-		out.failure = fmt.Sprintf("%s %s", failure.Message, failure.Data)
-		out.signedOut = failure.Code == acp.NewAuthRequired(nil).Code || failure.Code == 401
+		out.Failure = fmt.Sprintf("%s %s", failure.Message, failure.Data)
+		out.SignedOut = failure.Code == acp.NewAuthRequired(nil).Code || failure.Code == 401
 	case err != nil:
-		out.failure = err.Error()
+		out.Failure = err.Error()
 	default:
 		return nil
 	}
@@ -94,7 +97,7 @@ const notACP = "it did not answer in the Agent Client Protocol; check its comman
 // the agent to stop, and goes on waiting for its response until ctx ends.
 func (a *acpClient) converse(ctx, interrupted context.Context) error {
 	greeting, err := acp.SendRequest[acp.InitializeResponse](a.conn, interrupted, acp.AgentMethodInitialize, acp.InitializeRequest{
-		ProtocolVersion: acp.ProtocolVersionNumber, ClientInfo: &acp.Implementation{Name: mcpName, Version: "1"},
+		ProtocolVersion: acp.ProtocolVersionNumber, ClientInfo: &acp.Implementation{Name: tool.MCPName, Version: "1"},
 	})
 	if err != nil {
 		return err
@@ -109,13 +112,13 @@ func (a *acpClient) converse(ctx, interrupted context.Context) error {
 	}
 	prompt := []acp.ContentBlock{acp.TextBlock(a.prompt())}
 	if greeting.AgentCapabilities.PromptCapabilities.Image {
-		for _, image := range images(a.turn.Attachments) {
+		for _, image := range images(a.job.turn.Attachments) {
 			prompt = append(prompt, acp.ImageBlock(base64.StdEncoding.EncodeToString(image.Data), image.MediaType))
 		}
 	}
 
 	a.mu.Lock()
-	a.out.id, a.prompting = string(id), true
+	a.out.ID, a.prompting = string(id), true
 	a.mu.Unlock()
 	defer context.AfterFunc(interrupted, func() { a.cancel(id) })()
 	response, err := acp.SendRequest[acp.PromptResponse](a.conn, ctx, acp.AgentMethodSessionPrompt, acp.PromptRequest{SessionId: id, Prompt: prompt})
@@ -123,9 +126,9 @@ func (a *acpClient) converse(ctx, interrupted context.Context) error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if u := response.Usage; u != nil {
-		a.out.usage = Usage{InputTokens: int(max(u.InputTokens, u.TotalTokens-u.OutputTokens)), OutputTokens: int(u.OutputTokens)}
+		a.out.Usage = tool.Usage{InputTokens: int(max(u.InputTokens, u.TotalTokens-u.OutputTokens)), OutputTokens: int(u.OutputTokens)}
 	}
-	if err == nil && response.StopReason != acp.StopReasonEndTurn && (a.out.answer == "" || a.out.stale) {
+	if err == nil && response.StopReason != acp.StopReasonEndTurn && (a.out.Answer == "" || a.out.Stale) {
 		return fmt.Errorf("it stopped with the reason %s", response.StopReason)
 	}
 	return err
@@ -143,22 +146,24 @@ var askingModes = []acp.SessionModeId{"approve", "read-only", "default"}
 func (a *acpClient) openSession(ctx context.Context, can acp.AgentCapabilities) (acp.SessionId, error) {
 	var opened acp.NewSessionResponse
 	servers := a.mcpServers(can)
-	if a.resume {
+	if a.Resume {
 		method := acp.AgentMethodSessionLoad // which replays the history
 		if can.SessionCapabilities.Resume != nil {
 			method = acp.AgentMethodSessionResume
 		}
-		id := acp.SessionId(a.id)
-		reopened, err := acp.SendRequest[acp.LoadSessionResponse](a.conn, ctx, method, acp.LoadSessionRequest{SessionId: id, Cwd: a.dir, McpServers: servers})
+		id := acp.SessionId(a.ID)
+		reopened, err := acp.SendRequest[acp.LoadSessionResponse](a.conn, ctx, method, acp.LoadSessionRequest{SessionId: id, Cwd: a.Sandbox.Dir, McpServers: servers})
 		opened = acp.NewSessionResponse{SessionId: id, Modes: reopened.Modes}
 		// Agents share no error code for a lost session, and some cannot reopen any.
-		if a.resume = err == nil; !a.resume && ctx.Err() == nil {
-			a.log.step(a.tool.title + " cannot reopen this conversation; starting afresh with its history")
+		a.Resume = err == nil
+		if !a.Resume && ctx.Err() == nil {
+			a.Log.Step(a.tool.Title + " cannot reopen this conversation; starting afresh with its history")
 		}
 	}
-	if !a.resume {
+	if !a.Resume {
 		var err error
-		if opened, err = acp.SendRequest[acp.NewSessionResponse](a.conn, ctx, acp.AgentMethodSessionNew, acp.NewSessionRequest{Cwd: a.dir, McpServers: servers}); err != nil {
+		opened, err = acp.SendRequest[acp.NewSessionResponse](a.conn, ctx, acp.AgentMethodSessionNew, acp.NewSessionRequest{Cwd: a.Sandbox.Dir, McpServers: servers})
+		if err != nil {
 			return "", err
 		}
 	}
@@ -177,12 +182,12 @@ func (a *acpClient) openSession(ctx context.Context, can acp.AgentCapabilities) 
 func (a *acpClient) mcpServers(can acp.AgentCapabilities) []acp.McpServer {
 	self, err := os.Executable()
 	switch {
-	case a.turn.hasMCP() && can.McpCapabilities.Http:
-		headers := []acp.HttpHeader{{Name: "Authorization", Value: "Bearer " + a.turn.Token}}
-		return []acp.McpServer{{Http: &acp.McpServerHttpInline{Type: "http", Name: mcpName, Url: a.turn.mcpURL(), Headers: headers}}}
-	case a.turn.hasMCP() && err == nil:
-		env := []acp.EnvVariable{{Name: "CORREO_API", Value: a.turn.API}, {Name: "CORREO_TOKEN", Value: a.turn.Token}}
-		return []acp.McpServer{{Stdio: &acp.McpServerStdio{Name: mcpName, Command: self, Args: []string{"mcp"}, Env: env}}}
+	case a.MCP.Offered() && can.McpCapabilities.Http:
+		headers := []acp.HttpHeader{{Name: "Authorization", Value: "Bearer " + a.MCP.Token}}
+		return []acp.McpServer{{Http: &acp.McpServerHttpInline{Type: "http", Name: tool.MCPName, Url: a.MCP.URL(), Headers: headers}}}
+	case a.MCP.Offered() && err == nil:
+		env := []acp.EnvVariable{{Name: "CORREO_API", Value: a.MCP.API}, {Name: "CORREO_TOKEN", Value: a.MCP.Token}}
+		return []acp.McpServer{{Stdio: &acp.McpServerStdio{Name: tool.MCPName, Command: self, Args: []string{"mcp"}, Env: env}}}
 	}
 	return []acp.McpServer{}
 }

@@ -12,6 +12,9 @@ import (
 	"github.com/rogpeppe/go-internal/diff"
 
 	"correo/agents/base/lazyregexp"
+	"correo/agents/base/loosejson"
+	"correo/agents/base/textutil"
+	"correo/agents/runner/tool"
 )
 
 // acpClient is Correo's side of one ACP connection. It offers the agent no files
@@ -23,7 +26,7 @@ type acpClient struct {
 	greeted   bool
 
 	mu        sync.Mutex
-	out       *outcome
+	out       *tool.Outcome
 	prompting bool // until then, updates replay earlier turns
 	calls     map[acp.ToolCallId]acpToolCall
 }
@@ -40,7 +43,7 @@ type acpToolCall struct {
 // receive reads session updates in place, and forwards all else to the SDK, which
 // would queue them and close the connection when a long replay fills its queue.
 func (a *acpClient) receive(message []byte, sdk io.Writer) {
-	m := decode[struct {
+	m := loosejson.Decode[struct {
 		Method string
 		Params struct{ Update json.RawMessage }
 	}](message)
@@ -50,25 +53,25 @@ func (a *acpClient) receive(message []byte, sdk io.Writer) {
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	switch update := decode[acp.SessionUpdate](m.Params.Update); {
+	switch update := loosejson.Decode[acp.SessionUpdate](m.Params.Update); {
 	case !a.prompting:
 	case update.UserMessageChunk != nil: // Gemini is still replaying
-		a.out.answer = ""
+		a.out.Answer = ""
 	case update.AgentMessageChunk != nil && update.AgentMessageChunk.Content.Text != nil:
-		a.out.say(update.AgentMessageChunk.Content.Text.Text)
+		a.out.Say(update.AgentMessageChunk.Content.Text.Text)
 	case update.ToolCall != nil:
 		call := a.remember(m.Params.Update)
-		a.out.startTool(call.Title, "")
+		a.out.StartTool(call.Title, "")
 	case update.ToolCallUpdate != nil:
 		a.remember(m.Params.Update)
 	case update.UsageUpdate != nil && update.UsageUpdate.Cost != nil && update.UsageUpdate.Cost.Currency == "USD":
-		a.out.totals.Cost = update.UsageUpdate.Cost.Amount
+		a.out.Totals.Cost = update.UsageUpdate.Cost.Amount
 	}
 }
 
 // remember adds the fields of an update to what is known of its tool call.
 func (a *acpClient) remember(update json.RawMessage) acpToolCall {
-	now := decode[acpToolCall](update)
+	now := loosejson.Decode[acpToolCall](update)
 	call := a.calls[now.ToolCallID]
 	call.ToolCallID, call.Title, call.Kind = now.ToolCallID, cmp.Or(now.Title, call.Title), cmp.Or(now.Kind, call.Kind)
 	if len(now.RawInput) > len("null") {
@@ -87,22 +90,22 @@ func (a *acpClient) handle(_ context.Context, method string, params json.RawMess
 	if method != acp.ClientMethodSessionRequestPermission {
 		return nil, acp.NewMethodNotFound(method)
 	}
-	request := decode[struct {
+	request := loosejson.Decode[struct {
 		SessionID acp.SessionId
 		Options   []acp.PermissionOption
 		ToolCall  json.RawMessage
 	}](params)
 	a.mu.Lock()
 	call := a.remember(request.ToolCall)
-	permission := &Permission{Tool: cmp.Or(string(call.Kind), "other"), Action: call.action()}
-	waiting := a.out.permission != nil
+	permission := &tool.Permission{Tool: cmp.Or(string(call.Kind), "other"), Action: call.action()}
+	waiting := a.out.Permission != nil
 	for _, option := range request.Options {
-		if option.Kind == acp.PermissionOptionKindAllowOnce && !waiting && (call.isCorreos() || a.grant(permission)) {
+		if option.Kind == acp.PermissionOptionKindAllowOnce && !waiting && (call.isCorreos() || a.Grant(permission)) {
 			a.mu.Unlock()
 			return acp.RequestPermissionResponse{Outcome: acp.NewRequestPermissionOutcomeSelected(option.OptionId)}, nil
 		}
 	}
-	a.out.permission = cmp.Or(a.out.permission, permission)
+	a.out.Permission = cmp.Or(a.out.Permission, permission)
 	a.mu.Unlock()
 	a.cancel(request.SessionID) // before the response, or the agent would go on to its model
 	a.interrupt()
@@ -119,14 +122,14 @@ func (c acpToolCall) action() string {
 			changes = append(changes, d.Path+"\n@@"+strings.TrimRight(hunks, "\n"))
 		}
 	}
-	input := describeInput(c.RawInput)
+	input := tool.DescribeInput(c.RawInput)
 	switch {
 	case len(changes) > 0:
-		return paragraphs(changes...)
-	case decode[toolInput](c.RawInput).Command != "":
+		return textutil.Paragraphs(changes...)
+	case loosejson.Decode[tool.Input](c.RawInput).Command != "":
 		return input
 	}
-	return paragraphs(c.Title, input)
+	return textutil.Paragraphs(c.Title, input)
 }
 
 // correoTitle is how the agents that were tested title a call to Correo's MCP server.
@@ -135,5 +138,5 @@ var correoTitle = lazyregexp.New(`^(mcp__correo__|mcp\.correo\.|correo_+|correo:
 // isCorreos reports a call to Correo's own tools, which need no permission. A
 // command's title is the model's to choose, so a command never counts.
 func (c acpToolCall) isCorreos() bool {
-	return cmp.Or(c.Kind, acp.ToolKindOther) == acp.ToolKindOther && decode[toolInput](c.RawInput).String() == "" && correoTitle().MatchString(c.Title)
+	return cmp.Or(c.Kind, acp.ToolKindOther) == acp.ToolKindOther && loosejson.Decode[tool.Input](c.RawInput).String() == "" && correoTitle().MatchString(c.Title)
 }

@@ -4,137 +4,118 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io/fs"
-	"os"
 	"os/exec"
-	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/google/uuid"
+
+	"correo/agents/base/loosejson"
+	"correo/agents/runner/tool"
 )
 
 // call is one run of a coding tool or an ACP agent.
 type call struct {
-	*job
-	tool    tool
-	session session // as the last turn left it
-	id      string  // of the session to resume, or else one that the tool may take
-	resume  bool
-	started time.Time
-	silent  bool // the tool goes on by itself, and gets no prompt
-	cleanup []func()
+	*tool.Call
+	job  *job
+	tool tool.Tool
 }
 
 // session is what [Result.Session] holds.
 type session struct {
-	Tool     string `json:"tool"`
-	Dir      string `json:"dir"` // tools keep sessions by folder
-	ID       string `json:"id"`
-	Totals   Usage  `json:"totals,omitzero"`
-	Deferred string `json:"deferred,omitempty"` // the id of a tool call that waits for permission
+	Tool     string     `json:"tool"`
+	Dir      string     `json:"dir"` // tools keep sessions by folder
+	ID       string     `json:"id"`
+	Totals   tool.Usage `json:"totals,omitzero"`
+	Deferred string     `json:"deferred,omitempty"` // the id of a tool call that waits for permission
 }
 
 // runFunc runs a tool once. Its error says only how the program ended.
-type runFunc func(c *call, ctx context.Context, out *outcome) error
+type runFunc func(c *call, ctx context.Context, out *tool.Outcome) error
 
 func (j *job) preset(ctx context.Context) (Result, error) {
-	if err := CheckAccess(j.spec.Preset, j.spec.Access); err != nil {
+	if err := CheckAccess(j.spec.Preset, j.Access); err != nil {
 		return Result{}, err
 	}
 	if err := Unready(j.spec); err != nil {
 		return Result{}, err
 	}
-	j.spec.Access = cmp.Or(j.spec.Access, Read)
-	t, _ := toolNamed(j.spec.Preset)
-	if j.spec.Access == Ask && !t.defers {
-		j.spec.ACP = append([]string{t.acpProgram}, t.acpCommand...)
+	j.Access = cmp.Or(j.Access, tool.Read)
+	j.Sandbox.ReadsOnly = j.Access == tool.Read
+	t, _ := tool.Named(j.spec.Preset)
+	if j.Access == tool.Ask && !t.Defers {
+		j.spec.ACP = append([]string{t.ACPProgram}, t.ACPCommand...)
 		return j.acp(ctx)
 	}
 	return j.resumeOrStart(ctx, t, (*call).runHeadless)
 }
 
 // resumeOrStart continues the conversation's session, if the tool still has it.
-func (j *job) resumeOrStart(ctx context.Context, t tool, run runFunc) (Result, error) {
-	j.inherit(t.env...)
-	if t.files != nil {
-		j.files = t.files(j)
+func (j *job) resumeOrStart(ctx context.Context, t tool.Tool, run runFunc) (Result, error) {
+	j.Sandbox.Env.Inherit(t.Env...)
+	if t.Files != nil {
+		j.Sandbox.Files = t.Files(j.Setup)
 	}
-	for _, name := range []string{t.name, "rg"} { // an adapter runs the tool, and most tools run ripgrep
+	for _, name := range []string{t.Name, "rg"} { // an adapter runs the tool, and most tools run ripgrep
 		if path, err := exec.LookPath(name); err == nil {
-			j.files.programs = append(j.files.programs, path)
+			j.Sandbox.Files.Programs = append(j.Sandbox.Files.Programs, path)
 		}
 	}
-	if last := decode[session]([]byte(j.turn.Session)); last.Tool == t.name && last.Dir == j.dir && last.ID != "" && (isID(last.ID) || len(j.spec.ACP) > 0) {
+	last := loosejson.Decode[session]([]byte(j.turn.Session))
+	usableID := isID(last.ID) || j.OverACP && last.ID != "" // over ACP it is on no command line
+	if last.Tool == t.Name && last.Dir == j.Sandbox.Dir && usableID {
 		result, err := j.call(ctx, t, last, run)
 		if failure, ok := errors.AsType[*Error](err); !ok || ctx.Err() != nil || !sessionLost().MatchString(failure.Detail) {
 			return result, err
 		}
 		j.log.forget()
-		j.log.step(t.title + " has lost this conversation; starting afresh with its history")
+		j.log.Step(t.Title + " has lost this conversation; starting afresh with its history")
 	}
-	return j.call(ctx, t, session{Tool: t.name, Dir: j.dir}, run)
+	return j.call(ctx, t, session{Tool: t.Name, Dir: j.Sandbox.Dir}, run)
 }
 
 // call runs the tool once, resuming s if it has an id.
-func (j *job) call(ctx context.Context, t tool, s session, run runFunc) (Result, error) {
-	c := &call{job: j, tool: t, session: s, id: cmp.Or(s.ID, uuid.NewString()), resume: s.ID != "", started: time.Now()}
+func (j *job) call(ctx context.Context, t tool.Tool, s session, run runFunc) (Result, error) {
+	c := &call{job: j, tool: t, Call: &tool.Call{
+		Setup: j.Setup, ID: cmp.Or(s.ID, uuid.NewString()), Resume: s.ID != "", Deferred: s.Deferred, Started: time.Now(),
+	}}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	out := newOutcome(j.log, stop)
-	err := t.failure(out, run(c, ctx, out))
-	for _, cleanup := range c.cleanup {
-		cleanup()
-	}
-	if t.recorded != nil {
-		t.recorded(c, out)
+	out := tool.NewOutcome(j.log, stop)
+	err := j.failure(t, out, run(c, ctx, out))
+	c.Close()
+	if t.Recorded != nil {
+		t.Recorded(c.Call, out)
 	}
 
-	if c.resume && cmp.Or(out.id, s.ID) != s.ID {
-		s.Totals = Usage{}
+	if c.Resume && cmp.Or(out.ID, s.ID) != s.ID {
+		s.Totals = tool.Usage{}
 	}
-	result := Result{Answer: out.answer, Usage: out.usage, Denied: out.denied, Permission: out.permission}
-	if out.totals != (Usage{}) {
-		result.Usage.Add(usageSince(s.Totals, out.totals))
-		s.Totals = out.totals
+	result := Result{Answer: out.Answer, Usage: out.Usage, Denied: out.Denied, Permission: out.Permission}
+	if out.Totals != (tool.Usage{}) {
+		result.Usage.Add(tool.UsageSince(s.Totals, out.Totals))
+		s.Totals = out.Totals
 	}
 	if err == nil {
-		s.Deferred = out.deferred
+		s.Deferred = out.Deferred
 	}
-	if s.ID = cmp.Or(out.id, c.id); err == nil || c.resume {
-		result.Session = string(encode(s))
+	s.ID = cmp.Or(out.ID, c.ID)
+	if err == nil || c.Resume {
+		result.Session = string(loosejson.Encode(s))
 	}
 	return result, err
 }
 
 // runHeadless gives the tool its prompt on stdin, and reads its stream of events.
-func (c *call) runHeadless(ctx context.Context, out *outcome) error {
-	args, err := c.tool.args(c)
+func (c *call) runHeadless(ctx context.Context, out *tool.Outcome) error {
+	args, err := c.tool.Args(c.Call)
 	if err != nil {
 		return notStarted(err)
 	}
 	prompt := ""
-	if !c.silent {
+	if !c.Silent {
 		prompt = c.prompt()
 	}
-	events := newEventWriter(func(event []byte) { c.tool.read(event, out) }, c.log.stderr)
+	events := newEventWriter(func(event []byte) { c.tool.Read(event, out) }, c.Log.Stderr)
 	defer events.flush()
-	return c.execute(ctx, append([]string{c.tool.name}, args...), textInput(prompt), events)
-}
-
-// sessionRecord reads the file under the tool's sessions whose name contains part.
-func (c *call) sessionRecord(part string) (record []byte) {
-	root, err := os.OpenRoot(c.sessionFolder(c.files.sessions[0]))
-	if err != nil {
-		return nil
-	}
-	defer root.Close()
-	_ = fs.WalkDir(root.FS(), ".", func(path string, _ fs.DirEntry, _ error) error {
-		if name := filepath.Base(path); strings.Contains(name, part) && filepath.Ext(name) == ".jsonl" {
-			data, _ := readRegular(root, path, 8*maxEvent)
-			record = append(record, data...)
-		}
-		return nil
-	})
-	return record
+	return c.job.execute(ctx, append([]string{c.tool.Name}, args...), textInput(prompt), events)
 }

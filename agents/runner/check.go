@@ -39,7 +39,7 @@ func (r *Runner) Check(ctx context.Context, spec Spec, command []string) (CheckR
 	defer j.close()
 
 	output := &headWriter{limit: 2 * maxCheckOutput} // with room to find a secret that lies across the cut
-	err = j.runConfined(timed, command, textInput(""), output, output)
+	err = j.Sandbox.Run(timed, command, textInput(""), output, output)
 	text := log.redact(strings.ToValidUTF8(string(output.head), "\uFFFD"))
 	result := CheckResult{Output: textutil.Clip(strings.TrimRight(text, " \t\r\n"), maxCheckOutput)}
 	exit, exited := errors.AsType[*exec.ExitError](err)

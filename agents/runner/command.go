@@ -4,27 +4,28 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
+
+	"correo/agents/base/fileutil"
+	"correo/agents/base/textutil"
+	"correo/agents/runner/tool"
 )
 
-const maxAnswer = 1 << 20
-
 func tooLong() *Error {
-	return &Error{Cause: "wrote too much", Detail: fmt.Sprintf("an answer is at most %d MB; larger results belong in $CORREO_OUTBOX", maxAnswer>>20)}
+	return &Error{Cause: "wrote too much", Detail: fmt.Sprintf("an answer is at most %d MB; larger results belong in $CORREO_OUTBOX", tool.MaxAnswer>>20)}
 }
 
 // command runs the plain contract: the request on stdin, the answer on stdout.
 func (j *job) command(ctx context.Context) (Result, error) {
-	j.setenv("CORREO_ASK", j.path(askFile))
+	j.Sandbox.Env.Set("CORREO_ASK", j.Path(askFile))
 	if d := j.turn.Decision; d != nil {
-		j.setenv("CORREO_DECISION", map[bool]string{true: "allowed", false: "refused"}[d.Allowed])
-		j.setenv("CORREO_ACTION", d.Action)
+		j.Sandbox.Env.Set("CORREO_DECISION", map[bool]string{true: "allowed", false: "refused"}[d.Allowed])
+		j.Sandbox.Env.Set("CORREO_ACTION", d.Action)
 	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	stdout := &cappedWriter{full: stop}
-	err := j.execute(ctx, j.spec.Command, textInput(paragraphs(standingInstructions(j.spec), j.turn.Prompt)), stdout)
+	err := j.execute(ctx, j.spec.Command, textInput(textutil.Paragraphs(standingInstructions(j.spec), j.turn.Prompt)), stdout)
 	switch {
 	case stdout.over:
 		return Result{}, tooLong()
@@ -38,16 +39,16 @@ func (j *job) command(ctx context.Context) (Result, error) {
 }
 
 // askedPermission returns what a command wrote to $CORREO_ASK, if anything.
-func (j *job) askedPermission() (*Permission, error) {
-	if _, err := j.scratch.Lstat(askFile); err != nil {
+func (j *job) askedPermission() (*tool.Permission, error) {
+	if _, err := j.Scratch.Lstat(askFile); err != nil {
 		return nil, nil //nolint:nilerr // it did not ask
 	}
-	text, err := readRegular(j.scratch, askFile, maxAction)
+	text, err := fileutil.ReadRegular(j.Scratch, askFile, maxAction)
 	action := strings.TrimSpace(strings.ToValidUTF8(string(text), "\uFFFD"))
 	if err != nil || action == "" || strings.Contains(action, "\x00") {
 		return nil, &Error{Cause: "asked for a permission that cannot be shown", Detail: fmt.Sprintf("$CORREO_ASK must be an ordinary file with up to %d KB of text", maxAction>>10)}
 	}
-	return &Permission{Tool: "command", Action: action}, nil
+	return &tool.Permission{Tool: "command", Action: action}, nil
 }
 
 func standingInstructions(spec Spec) string {
@@ -55,10 +56,6 @@ func standingInstructions(spec Spec) string {
 		return ""
 	}
 	return "Standing instructions from your operator:\n" + strings.TrimSpace(spec.Instructions)
-}
-
-func paragraphs(parts ...string) string {
-	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n\n")
 }
 
 // cappedWriter keeps an answer, and calls full when it outgrows its bound.
@@ -69,10 +66,14 @@ type cappedWriter struct {
 }
 
 func (w *cappedWriter) Write(p []byte) (int, error) {
-	if w.text.Len()+len(p) > maxAnswer {
+	if w.text.Len()+len(p) > tool.MaxAnswer {
 		w.over = true
 		w.full()
 		return 0, io.ErrShortWrite
 	}
 	return w.text.Write(p)
 }
+
+// maxAction bounds what a command may ask. It comes back in a variable, which
+// Linux limits to 128 KB.
+const maxAction = 64 << 10

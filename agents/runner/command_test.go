@@ -17,6 +17,7 @@ import (
 
 	"correo/agents/attachment"
 	"correo/agents/base/proptest"
+	"correo/agents/runner/tool"
 )
 
 func TestCommandContract(t *testing.T) {
@@ -153,7 +154,7 @@ func TestCommandAsksAndSeesTheDecision(t *testing.T) {
 		t.Fatalf("got %+v", asked)
 	}
 	for allowed, want := range map[bool]string{true: "allowed: rm old.log", false: "refused: rm old.log"} {
-		if got := succeed(t, r, spec, Turn{Decision: &Decision{*asked.Permission, allowed}}); got.Answer != want || got.Permission != nil {
+		if got := succeed(t, r, spec, Turn{Decision: &tool.Decision{*asked.Permission, allowed}}); got.Answer != want || got.Permission != nil {
 			t.Errorf("got %+v, want %q", got, want)
 		}
 	}
@@ -171,11 +172,11 @@ func TestOnlyTheFoldersOfDeadTurnsAreCleared(t *testing.T) {
 	}
 	defer live.close()
 	longAgo := time.Now().Add(-48 * time.Hour)
-	if err := os.Chtimes(live.scratch.Name(), longAgo, longAgo); err != nil {
+	if err := os.Chtimes(live.Scratch.Name(), longAgo, longAgo); err != nil {
 		t.Fatal(err)
 	}
 	succeed(t, r, shell("echo done"), Turn{})
-	_, errLive := os.Stat(live.path(outboxDir))
+	_, errLive := os.Stat(live.Path(tool.OutboxDir))
 	if _, errDead := os.Stat(dead); errLive != nil || errDead == nil {
 		t.Errorf("the live turn's folder: %v; the dead one's: %v", errLive, errDead)
 	}

@@ -4,10 +4,11 @@ import (
 	"fmt"
 	"net/url"
 	"os"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
+
+	"correo/agents/runner/tool"
 )
 
 // inherited are the variables that locate files and set the locale. None holds a
@@ -46,8 +47,8 @@ func holdsPassword(proxy string) bool { return strings.Contains(os.Getenv(proxy)
 // service needs the same ones. withheld are the proxies that hold a password.
 func Inherited() (names, withheld []string) {
 	names = inheritedByAll()
-	for _, t := range tools() {
-		names = append(names, t.env...)
+	for _, t := range tool.All() {
+		names = append(names, t.Env...)
 	}
 	for _, name := range proxies {
 		if holdsPassword(name) {
@@ -58,35 +59,35 @@ func Inherited() (names, withheld []string) {
 }
 
 func (j *job) buildEnv() error {
-	j.env = []string{"TERM=dumb", "NO_COLOR=1", "PWD=" + j.dir}
-	j.inherit(inheritedByAll()...)
+	j.Sandbox.Env = []string{"TERM=dumb", "NO_COLOR=1", "PWD=" + j.Sandbox.Dir}
+	j.Sandbox.Env.Inherit(inheritedByAll()...)
 	for _, name := range j.spec.Env {
 		value, err := j.runner.lookup(name)
 		if err != nil {
 			return err
 		}
 		j.log.addSecret(value)
-		j.setenv(name, value)
+		j.Sandbox.Env.Set(name, value)
 	}
 	j.bypassProxy()
-	j.setenv("CORREO_AGENT", j.spec.Name)
-	j.setenv("CORREO_THREAD", j.turn.Thread)
-	j.setenv("CORREO_SENDER", j.turn.Sender)
-	j.setenv("CORREO_ATTACHMENTS", j.path(attachmentsDir))
-	j.setenv("CORREO_OUTBOX", j.path(outboxDir))
-	j.setenv("CORREO_HISTORY", j.path(historyFile))
-	j.setenv("CORREO_API", j.turn.API)
-	j.setenv("CORREO_TOKEN", j.turn.Token)
+	j.Sandbox.Env.Set("CORREO_AGENT", j.spec.Name)
+	j.Sandbox.Env.Set("CORREO_THREAD", j.turn.Thread)
+	j.Sandbox.Env.Set("CORREO_SENDER", j.turn.Sender)
+	j.Sandbox.Env.Set("CORREO_ATTACHMENTS", j.Path(tool.AttachmentsDir))
+	j.Sandbox.Env.Set("CORREO_OUTBOX", j.Path(tool.OutboxDir))
+	j.Sandbox.Env.Set("CORREO_HISTORY", j.Path(historyFile))
+	j.Sandbox.Env.Set("CORREO_API", j.turn.API)
+	j.Sandbox.Env.Set("CORREO_TOKEN", j.turn.Token)
 	return nil
 }
 
 // bypassProxy keeps requests to Correo, which carry the turn's token, from a proxy.
 func (j *job) bypassProxy() {
-	proxied := func(name string) bool { return j.getenv(name) != "" }
+	proxied := func(name string) bool { return j.Sandbox.Env.Get(name) != "" }
 	if !slices.ContainsFunc(slices.Concat(proxies, []string{"ALL_PROXY", "all_proxy"}), proxied) {
 		return
 	}
-	hosts := strings.FieldsFunc(j.getenv("NO_PROXY")+","+j.getenv("no_proxy"), func(r rune) bool { return r == ',' || r == ' ' })
+	hosts := strings.FieldsFunc(j.Sandbox.Env.Get("NO_PROXY")+","+j.Sandbox.Env.Get("no_proxy"), func(r rune) bool { return r == ',' || r == ' ' })
 	hosts = append(hosts, "127.0.0.1", "localhost")
 	if api, err := url.Parse(j.turn.API); err == nil && api.Hostname() != "" {
 		hosts = append(hosts, api.Hostname())
@@ -96,8 +97,8 @@ func (j *job) bypassProxy() {
 	}
 	slices.Sort(hosts)
 	list := strings.Join(slices.Compact(hosts), ",")
-	j.setenv("NO_PROXY", list)
-	j.setenv("no_proxy", list)
+	j.Sandbox.Env.Set("NO_PROXY", list)
+	j.Sandbox.Env.Set("no_proxy", list)
 }
 
 func (r *Runner) lookup(name string) (string, error) {
@@ -110,34 +111,4 @@ func (r *Runner) lookup(name string) (string, error) {
 		return "", fmt.Errorf("%[1]s has no value; run `correo secret set %[1]s`, or set it in the engine's environment", name)
 	}
 	return value, nil
-}
-
-// inherit passes on the engine's variables, unless the agent has its own value.
-func (j *job) inherit(names ...string) {
-	for _, name := range names {
-		if value, ok := os.LookupEnv(name); ok && j.getenv(name) == "" {
-			j.setenv(name, value)
-		}
-	}
-}
-
-func (j *job) getenv(name string) string {
-	for _, entry := range slices.Backward(j.env) {
-		if value, ok := strings.CutPrefix(entry, name+"="); ok {
-			return value
-		}
-	}
-	return ""
-}
-
-// folder is the path in a variable of the turn's, or else fallback under the home.
-func (j *job) folder(variable, fallback string) string {
-	if path := expandHome(j.getenv(variable)); filepath.IsAbs(path) {
-		return path
-	}
-	return expandHome("~/" + fallback)
-}
-
-func (j *job) setenv(name, value string) {
-	j.env = append(j.env, name+"="+strings.ReplaceAll(value, "\x00", ""))
 }

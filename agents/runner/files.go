@@ -4,18 +4,18 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"mime"
 	"net/http"
-	"os"
 	"path"
 	"path/filepath"
 	"strings"
 	"unicode"
 
 	"correo/agents/attachment"
+	"correo/agents/base/fileutil"
 	"correo/agents/base/textutil"
+	"correo/agents/runner/tool"
 )
 
 // What one answer may carry. In base64, 18 MB just fits the usual 25 MB of a mail.
@@ -29,7 +29,7 @@ func (j *job) saveAttachments() error {
 	taken := map[string]bool{}
 	for _, file := range j.turn.Attachments {
 		name := uniqueName(safeName(file.Name), taken)
-		if err := j.scratch.WriteFile(filepath.Join(attachmentsDir, name), file.Data, 0o600); err != nil {
+		if err := j.Scratch.WriteFile(filepath.Join(tool.AttachmentsDir, name), file.Data, 0o600); err != nil {
 			return fmt.Errorf("save an attachment: %w", err)
 		}
 		j.attached = append(j.attached, name)
@@ -70,14 +70,17 @@ func (j *job) collectOutbox(result *Result) {
 	var left []string
 	taken := map[string]bool{}
 	room, seen := int64(maxFileBytes), 0
-	_ = fs.WalkDir(j.scratch.FS(), outboxDir, func(name string, entry fs.DirEntry, err error) error {
+	_ = fs.WalkDir(j.Scratch.FS(), tool.OutboxDir, func(name string, entry fs.DirEntry, err error) error {
 		if seen++; seen > maxEntries {
 			return fs.SkipAll
 		}
 		if err != nil || entry.IsDir() {
 			return nil
 		}
-		data, err := readRegular(j.scratch, name, room)
+		data, err := fileutil.ReadRegular(j.Scratch, name, room)
+		if errors.Is(err, fileutil.ErrTooLarge) {
+			err = fmt.Errorf("an answer carries at most %d MB", maxFileBytes>>20)
+		}
 		if err == nil && len(result.Files) == maxFiles {
 			err = fmt.Errorf("an answer carries at most %d files", maxFiles)
 		}
@@ -92,43 +95,11 @@ func (j *job) collectOutbox(result *Result) {
 	})
 	if len(left) > 0 {
 		note := "Not attached: " + textutil.Clip(strings.Join(left, ", "), 1000) + "."
-		j.log.stderr(note)
+		j.log.Stderr(note)
 		if strings.TrimSpace(result.Answer) != "" || len(result.Files) > 0 {
 			result.Answer = strings.TrimRight(result.Answer, "\r\n") + "\n\n" + note
 		}
 	}
-}
-
-var (
-	errNotRegular = errors.New("not an ordinary file")
-	errUnreadable = errors.New("unreadable")
-	errNoRoom     = fmt.Errorf("an answer carries at most %d MB", maxFileBytes>>20)
-)
-
-// readRegular reads a regular file that has no other name: a link of either kind
-// could lead to a secret.
-func readRegular(root *os.Root, name string, limit int64) ([]byte, error) {
-	listed, err := root.Lstat(name)
-	if err != nil || !listed.Mode().IsRegular() {
-		return nil, errNotRegular
-	}
-	f, err := root.OpenFile(name, os.O_RDONLY|openWithoutWaiting, 0)
-	if err != nil {
-		return nil, errUnreadable
-	}
-	defer f.Close()
-	opened, err := f.Stat()
-	switch {
-	case err != nil || !os.SameFile(listed, opened) || !singlyLinked(f):
-		return nil, errNotRegular
-	case opened.Size() > limit:
-		return nil, errNoRoom
-	}
-	data := make([]byte, opened.Size())
-	if _, err := io.ReadFull(f, data); err != nil {
-		return nil, errUnreadable
-	}
-	return data, nil
 }
 
 // What a prompt may carry. Models' APIs take images of up to 5 MB in base64.

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"correo/agents/sandbox"
 )
 
 // newRunner keeps its agents' work inside a hidden home, as CORREO_HOME does.
@@ -19,7 +21,7 @@ func newRunner(t *testing.T) *Runner {
 
 func needSandbox(t *testing.T) {
 	t.Helper()
-	if p := Confinement(); !p.Sandboxed && os.Getenv("CORREO_TEST_ALL") == "1" {
+	if p := sandbox.Confinement(); !p.Sandboxed && os.Getenv("CORREO_TEST_ALL") == "1" {
 		t.Fatal(p.Detail)
 	} else if !p.Sandboxed {
 		t.Skip(p.Detail)

@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"correo/agents/attachment"
+	"correo/agents/base/loosejson"
 	"correo/agents/base/textutil"
 )
 
@@ -44,7 +45,7 @@ func (r *Runner) runModel(ctx context.Context, spec Spec, turn Turn, log *progre
 	}
 	c.mcp = openMCPTools(ctx, turn, log)
 	defer c.mcp.close()
-	c.system = paragraphs(fmt.Sprintf("You are %s, an agent reached through Correo. Your final message is sent back as the answer. Write it in Markdown.", spec.Name),
+	c.system = textutil.Paragraphs(fmt.Sprintf("You are %s, an agent reached through Correo. Your final message is sent back as the answer. Write it in Markdown.", spec.Name),
 		standingInstructions(spec), c.mcp.instructions)
 
 	for range maxRounds {
@@ -56,10 +57,10 @@ func (r *Runner) runModel(ctx context.Context, spec Spec, turn Turn, log *progre
 			result.Answer = reply.answer()
 			return result, nil
 		}
-		log.step(string(reply.Content))
+		log.Step(string(reply.Content))
 		c.calls = append(c.calls, reply.raw)
 		for _, call := range reply.ToolCalls {
-			c.calls = append(c.calls, encode(chatMessage{"tool", c.mcp.call(ctx, call), call.ID}))
+			c.calls = append(c.calls, loosejson.Encode(chatMessage{"tool", c.mcp.call(ctx, call), call.ID}))
 		}
 	}
 	return result, &Error{Cause: "gave no answer", Detail: fmt.Sprintf("the model was still calling tools after %d rounds", maxRounds), Kind: NoAnswer}
@@ -69,9 +70,9 @@ func (r *Runner) runModel(ctx context.Context, spec Spec, turn Turn, log *progre
 // less history, is asked again without them.
 func (c *conversation) ask(ctx context.Context, log *progressLog) (chatReply, error) {
 	for {
-		messages := []json.RawMessage{encode(chatMessage{Role: "system", Content: c.system})}
+		messages := []json.RawMessage{loosejson.Encode(chatMessage{Role: "system", Content: c.system})}
 		for _, e := range c.history {
-			messages = append(messages, encode(chatMessage{Role: "user", Content: e.Prompt}), encode(chatMessage{Role: "assistant", Content: e.Answer}))
+			messages = append(messages, loosejson.Encode(chatMessage{Role: "user", Content: e.Prompt}), loosejson.Encode(chatMessage{Role: "assistant", Content: e.Answer}))
 		}
 		reply, err := c.chat.complete(ctx, slices.Concat(append(messages, c.request()), c.calls), c.mcp.tools)
 		refusal, ok := errors.AsType[*chatError](err)
@@ -79,13 +80,13 @@ func (c *conversation) ask(ctx context.Context, log *progressLog) (chatReply, er
 		case !ok:
 			return reply, err
 		case len(c.images) > 0 && refusal.rejectsImages():
-			log.step("the model cannot take the images; asking without them")
+			log.Step("the model cannot take the images; asking without them")
 			c.images = nil
 		case len(c.history) > 0 && refusal.overflows():
-			log.step("the conversation is too long for the model; dropping its older half")
+			log.Step("the conversation is too long for the model; dropping its older half")
 			c.history = c.history[(len(c.history)+1)/2:]
 		case len(c.mcp.tools) > 0 && (refusal.lacksTools() || refusal.overflows()):
-			log.step("the model cannot take tools; asking without them")
+			log.Step("the model cannot take tools; asking without them")
 			c.mcp.tools = nil
 		default:
 			return reply, refusal.explain()
@@ -106,9 +107,9 @@ func (c *conversation) request() json.RawMessage {
 	others := slices.DeleteFunc(slices.Clone(c.turn.Attachments), func(file attachment.File) bool {
 		return slices.ContainsFunc(c.images, func(image attachment.File) bool { return bytes.Equal(image.Data, file.Data) })
 	})
-	text := paragraphs(c.turn.Prompt, inlineAttachments(others))
+	text := textutil.Paragraphs(c.turn.Prompt, inlineAttachments(others))
 	if len(c.images) == 0 {
-		return encode(chatMessage{Role: "user", Content: text})
+		return loosejson.Encode(chatMessage{Role: "user", Content: text})
 	}
 	parts := []contentPart{{Type: "text", Text: text}}
 	for _, image := range c.images {
@@ -116,7 +117,7 @@ func (c *conversation) request() json.RawMessage {
 		part.Image.URL = "data:" + image.MediaType + ";base64," + base64.StdEncoding.EncodeToString(image.Data)
 		parts = append(parts, contentPart{Type: "text", Text: "The attachment " + safeName(image.Name) + ":"}, part)
 	}
-	return encode(struct {
+	return loosejson.Encode(struct {
 		Role    string        `json:"role"`
 		Content []contentPart `json:"content"`
 	}{"user", parts})
@@ -150,5 +151,5 @@ func inlineAttachments(files []attachment.File) string {
 		parts = append(parts, extent+name+", quoted as data:\n"+textutil.Quote(textutil.Clip(text, room)))
 		room -= len(text)
 	}
-	return paragraphs(parts...)
+	return textutil.Paragraphs(parts...)
 }

@@ -16,7 +16,9 @@ import (
 	"time"
 
 	"correo/agents/base/backoff"
+	"correo/agents/base/loosejson"
 	"correo/agents/base/textutil"
+	"correo/agents/runner/tool"
 )
 
 const (
@@ -34,7 +36,7 @@ type chat struct {
 	url, model, key string
 	firstWait       time.Duration
 	log             *progressLog
-	spent           Usage
+	spent           tool.Usage
 }
 
 func newChat(m Model, firstWait time.Duration, log *progressLog) (*chat, error) {
@@ -67,7 +69,7 @@ func isLocalHost(host string) bool {
 }
 
 type chatReply struct {
-	Content   content
+	Content   tool.Text
 	ToolCalls []toolCall `json:"tool_calls"`
 
 	raw      json.RawMessage // sent back as it came, since some models need their reasoning returned
@@ -93,7 +95,7 @@ func (c *chat) complete(ctx context.Context, messages []json.RawMessage, tools [
 			return reply, failure
 		}
 		pause := min(max(backoff.Delay(c.firstWait, maxChatWait, try-1), failure.wait), maxChatWait)
-		c.log.stderr(fmt.Sprintf("%v; trying again in %v", failure, pause))
+		c.log.Stderr(fmt.Sprintf("%v; trying again in %v", failure, pause))
 		if err := backoff.Sleep(ctx, pause); err != nil {
 			return reply, err
 		}
@@ -112,7 +114,7 @@ func (c *chat) post(ctx context.Context, body []byte) (chatReply, *chatError) {
 	response, err := noRedirectClient(nil).Do(request)
 	if err == nil {
 		defer response.Body.Close()
-		body, err = io.ReadAll(io.LimitReader(response.Body, 2*maxAnswer))
+		body, err = io.ReadAll(io.LimitReader(response.Body, 2*tool.MaxAnswer))
 	}
 	if err != nil {
 		return chatReply{}, &chatError{message: err.Error()}
@@ -139,8 +141,8 @@ type chatResponse struct {
 }
 
 func (c *chat) read(status int, body []byte) (chatReply, *chatError) {
-	answer := decode[chatResponse](body)
-	c.spent.Add(Usage{answer.Usage.Cost, answer.Usage.Input, answer.Usage.Output})
+	answer := loosejson.Decode[chatResponse](body)
+	c.spent.Add(tool.Usage{Cost: answer.Usage.Cost, InputTokens: answer.Usage.Input, OutputTokens: answer.Usage.Output})
 	if failure := errorIn(answer.Error, status); failure != nil {
 		return chatReply{}, failure
 	}
@@ -154,7 +156,7 @@ func (c *chat) read(status int, body []byte) (chatReply, *chatError) {
 	if choice.Finish == "error" || choice.Finish == "content_filter" {
 		return chatReply{}, &chatError{status: status, message: "the model stopped with the reason " + choice.Finish}
 	}
-	reply := decode[chatReply](choice.Message)
+	reply := loosejson.Decode[chatReply](choice.Message)
 	reply.raw, reply.cutShort = choice.Message, choice.Finish == "length"
 	return reply, nil
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"correo/agents/base/lazyregexp"
+	"correo/agents/base/loosejson"
 )
 
 // chatError is an endpoint's error. Without a status, it was not reached.
@@ -24,14 +25,14 @@ func errorIn(field json.RawMessage, status int) *chatError {
 	if len(field) == 0 || string(field) == "null" {
 		return nil
 	}
-	e := decode[struct {
+	e := loosejson.Decode[struct {
 		Code    int
 		Message string
 	}](field)
 	if status == http.StatusOK {
 		status = cmp.Or(e.Code, status)
 	}
-	return &chatError{status: status, message: cmp.Or(e.Message, decode[string](field), string(field))}
+	return &chatError{status: status, message: cmp.Or(e.Message, loosejson.Decode[string](field), string(field))}
 }
 
 func (e *chatError) Error() string {

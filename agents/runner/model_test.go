@@ -16,6 +16,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"correo/agents/attachment"
+	"correo/agents/base/loosejson"
+	"correo/agents/runner/tool"
 )
 
 const modelKey = "key-of-the-model"
@@ -36,7 +38,7 @@ func endpoint(t *testing.T, answers ...string) (spec Spec, requests func() []str
 		answer := answers[min(len(seen), len(answers)-1)]
 		seen = append(seen, string(body))
 		w.Header().Set("Location", "/elsewhere")
-		w.WriteHeader(decode[int]([]byte(answer[:3])))
+		w.WriteHeader(loosejson.Decode[int]([]byte(answer[:3])))
 		fmt.Fprint(w, answer[3:])
 	}))
 	t.Cleanup(server.Close)
@@ -56,7 +58,7 @@ func TestModelGetsInstructionsHistoryAndText(t *testing.T) {
 	for i := range 100 {
 		turn.History = append(turn.History, Exchange{fmt.Sprint("question ", i, "."), strings.Repeat("x", 2000)})
 	}
-	if got := succeed(t, impatient, spec, turn); got.Answer != "Four." || got.Usage != (Usage{0.25, 10, 2}) {
+	if got := succeed(t, impatient, spec, turn); got.Answer != "Four." || got.Usage != (tool.Usage{0.25, 10, 2}) {
 		t.Errorf("%+v", got)
 	}
 	sent := requests()[0]

@@ -8,6 +8,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"correo/agents/base/loosejson"
 	"correo/agents/base/textutil"
 )
 
@@ -43,9 +44,9 @@ type mcpTools struct {
 // openMCPTools only reports a failure, since the model can answer without tools.
 func openMCPTools(ctx context.Context, turn Turn, log *progressLog) *mcpTools {
 	tools := &mcpTools{log: log}
-	if turn.hasMCP() {
+	if turn.mcp().Offered() {
 		if err := tools.connect(ctx, turn); err != nil {
-			log.step("this turn has no directory tools: " + err.Error())
+			log.Step("this turn has no directory tools: " + err.Error())
 		}
 	}
 	return tools
@@ -53,7 +54,7 @@ func openMCPTools(ctx context.Context, turn Turn, log *progressLog) *mcpTools {
 
 func (t *mcpTools) connect(ctx context.Context, turn Turn) (err error) {
 	transport := &mcp.StreamableClientTransport{
-		Endpoint: turn.mcpURL(), HTTPClient: noRedirectClient(tokenTransport(turn.Token)), DisableStandaloneSSE: true, MaxRetries: -1,
+		Endpoint: turn.mcp().URL(), HTTPClient: noRedirectClient(tokenTransport(turn.Token)), DisableStandaloneSSE: true, MaxRetries: -1,
 	}
 	if t.session, err = mcp.NewClient(&mcp.Implementation{Name: "correo-model", Version: "1"}, nil).Connect(ctx, transport, nil); err != nil {
 		return err
@@ -72,10 +73,10 @@ func (t *mcpTools) connect(ctx context.Context, turn Turn) (err error) {
 
 // call returns a tool's result, or its error, for the model to read.
 func (t *mcpTools) call(ctx context.Context, call toolCall) string {
-	t.log.step(call.Function.Name)
+	t.log.Step(call.Function.Name)
 	arguments := call.Function.Arguments
 	if len(arguments) == 0 || arguments[0] != '{' {
-		arguments = json.RawMessage(cmp.Or(decode[string](arguments), "{}"))
+		arguments = json.RawMessage(cmp.Or(loosejson.Decode[string](arguments), "{}"))
 	}
 	switch {
 	case t.session == nil:
@@ -90,7 +91,7 @@ func (t *mcpTools) call(ctx context.Context, call toolCall) string {
 	text := ""
 	for _, part := range result.Content {
 		if part, ok := part.(*mcp.TextContent); ok {
-			text = paragraphs(text, part.Text)
+			text = textutil.Paragraphs(text, part.Text)
 		}
 	}
 	if result.IsError {

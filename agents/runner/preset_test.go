@@ -13,6 +13,8 @@ import (
 
 	"correo/agents/attachment"
 	"correo/agents/base/proptest"
+	"correo/agents/runner/tool"
+	"correo/agents/sandbox"
 )
 
 // standIn is a script that plays a tool on a private PATH. It records how it was
@@ -30,7 +32,7 @@ echo "$@" > "$here/args"
 cat > "$here/stdin"
 . "$here/play"
 `)
-	Confinement() // while bwrap can still be found
+	sandbox.Confinement() // while bwrap can still be found
 	t.Setenv("PATH", s.dir+":/usr/bin:/bin")
 	t.Setenv("HOME", t.TempDir())
 	return s
@@ -103,7 +105,7 @@ func TestFailedTurnStillCountsItsCost(t *testing.T) {
 func TestUnknownPresetOrAccess(t *testing.T) {
 	contains(t, fail(t, newRunner(t), Spec{Name: "scout", Preset: "clod"}, Turn{}).Detail, "choose claude")
 	contains(t, fail(t, newRunner(t), Spec{Name: "scout", Preset: "claude", Access: "all"}, Turn{}).Detail, "choose read")
-	contains(t, fail(t, newRunner(t), Spec{Name: "scout", Preset: "pi", Access: Ask}, Turn{}).Detail, "pi cannot ask")
+	contains(t, fail(t, newRunner(t), Spec{Name: "scout", Preset: "pi", Access: tool.Ask}, Turn{}).Detail, "pi cannot ask")
 }
 
 func TestEscapedTextNamesNoFile(t *testing.T) {
@@ -127,18 +129,19 @@ func FuzzToolOutput(f *testing.F) {
 	// However the pipe splits a tool's output, it is read the same way.
 	f.Fuzz(func(t *testing.T, output string, split int) {
 		split = min(max(split, 0), len(output))
-		for _, tool := range tools() {
+		for _, each := range tool.All() {
 			parse := func(parts ...string) string {
-				out := newOutcome(newProgressLog(nil), func() {})
-				w := newEventWriter(func(event []byte) { tool.read(event, out) }, out.log.stderr)
+				log := newProgressLog(nil)
+				out := tool.NewOutcome(log, func() {})
+				w := newEventWriter(func(event []byte) { each.Read(event, out) }, log.Stderr)
 				for _, part := range parts {
 					_, _ = w.Write([]byte(part))
 				}
 				w.flush()
-				return fmt.Sprint(out.id, out.answer, out.failure, out.denied, out.usage, out.totals, out.log.tail())
+				return fmt.Sprint(out.ID, out.Answer, out.Failure, out.Denied, out.Usage, out.Totals, log.tail())
 			}
 			if whole, halves := parse(output), parse(output[:split], output[split:]); whole != halves {
-				t.Errorf("%s: %q, but in two parts %q", tool.name, whole, halves)
+				t.Errorf("%s: %q, but in two parts %q", each.Name, whole, halves)
 			}
 		}
 	})

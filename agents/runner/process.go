@@ -3,18 +3,10 @@ package runner
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os/exec"
-	"path/filepath"
-	"runtime"
-	"slices"
 	"strings"
-	"time"
 )
-
-// grace is how long a program has between being asked to end and being ended.
-const grace = 2 * time.Second
 
 // textInput is the stdin of a program that reads one request.
 func textInput(request string) func(io.WriteCloser) {
@@ -26,8 +18,8 @@ func textInput(request string) func(io.WriteCloser) {
 
 // execute runs an agent's program, with its stderr as progress. Any error is an [*Error].
 func (j *job) execute(ctx context.Context, argv []string, feed func(io.WriteCloser), stdout io.Writer) error {
-	stderr := &lineWriter{limit: 16 * maxLine, each: func(line []byte) { j.log.stderr(string(line)) }}
-	err := j.runConfined(ctx, argv, feed, stdout, stderr)
+	stderr := &lineWriter{limit: 16 * maxLine, each: func(line []byte) { j.log.Stderr(string(line)) }}
+	err := j.Sandbox.Run(ctx, argv, feed, stdout, stderr)
 	stderr.flush()
 	if _, exited := errors.AsType[*exec.ExitError](err); exited || err != nil && ctx.Err() != nil {
 		return &Error{Cause: "stopped with an error", Detail: strings.TrimSpace(err.Error() + "\n" + j.log.tail())}
@@ -35,68 +27,4 @@ func (j *job) execute(ctx context.Context, argv []string, feed func(io.WriteClos
 		return notStarted(err)
 	}
 	return nil
-}
-
-// runConfined runs a program in the sandbox, and then ends whatever it left running.
-// Once the program has started, feed gets its stdin in a goroutine of its own.
-func (j *job) runConfined(ctx context.Context, argv []string, feed func(io.WriteCloser), stdout, stderr io.Writer) error {
-	program, err := findProgram(argv[0], j.dir)
-	if err != nil {
-		return err
-	}
-	argv, release, err := j.confine(append([]string{program}, argv[1:]...))
-	if err != nil {
-		return err
-	}
-	defer release()
-	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
-	cmd.Dir, cmd.Env, cmd.WaitDelay = j.dir, slices.Clone(j.env), grace
-	cmd.Stdout, cmd.Stderr = stdout, stderr
-
-	ended := make(chan error)
-	go func() {
-		// The sandbox dies with the thread that started it, so that thread must stay.
-		// It is never unlocked, and so never reused, since it may have been restricted.
-		runtime.LockOSThread()
-		ended <- j.runProcess(cmd, feed)
-	}()
-	if err := <-ended; !errors.Is(err, exec.ErrWaitDelay) { // which means that a child of its own still held stdout
-		return err
-	}
-	return nil
-}
-
-func (j *job) runProcess(cmd *exec.Cmd, feed func(io.WriteCloser)) error {
-	if j.spec.Sandbox.Private {
-		if err := blockAbstractSockets(); err != nil {
-			return err
-		}
-	}
-	stdin, err := cmd.StdinPipe()
-	if err != nil {
-		return err
-	}
-	tree, err := startTree(cmd)
-	if err != nil {
-		return err
-	}
-	defer tree.end()
-	go feed(stdin) // only now, so that no request is read by a process that is not yet marked
-	return cmd.Wait()
-}
-
-// findProgram looks a bare name up on PATH, and a relative path in dir.
-func findProgram(name, dir string) (string, error) {
-	path := expandHome(name)
-	if path != filepath.Base(path) && !filepath.IsAbs(path) {
-		path = filepath.Join(dir, path)
-	}
-	found, err := exec.LookPath(path)
-	if failure, ok := errors.AsType[*exec.Error](err); ok {
-		if errors.Is(err, exec.ErrNotFound) {
-			return "", fmt.Errorf("%s is not on the engine's PATH; install it, or give its full path", name)
-		}
-		return "", fmt.Errorf("cannot run %s: %w; check the path, and that the file is executable", name, failure.Err)
-	}
-	return found, err
 }

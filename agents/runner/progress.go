@@ -47,11 +47,11 @@ func (l *progressLog) redact(text string) string {
 	return text
 }
 
-// step reports what the agent is doing.
-func (l *progressLog) step(line string) { l.write(line, false) }
+// Step reports what the agent is doing.
+func (l *progressLog) Step(line string) { l.write(line, false) }
 
-// stderr reports a line that may also explain a failure.
-func (l *progressLog) stderr(line string) { l.write(line, true) }
+// Stderr reports a line that may also explain a failure.
+func (l *progressLog) Stderr(line string) { l.write(line, true) }
 
 func (l *progressLog) write(line string, keep bool) {
 	line = textutil.Clip(strings.Join(strings.Fields(l.redact(line)), " "), maxLine)

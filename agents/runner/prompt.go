@@ -4,43 +4,35 @@ import (
 	"strings"
 
 	"correo/agents/base/textutil"
+	"correo/agents/runner/tool"
 )
 
 // prompt begins with Correo's own words, so that nothing else can be a tool's /command.
 func (c *call) prompt() string {
 	notes := []string{"Correo brings you this request, and sends your final message back as the answer. Write it in Markdown."}
-	if len(c.attached) > 0 {
-		notes = append(notes, "Its attachments are in "+c.path(attachmentsDir)+" until this turn ends: "+strings.Join(c.attached, ", "))
+	if len(c.job.attached) > 0 {
+		notes = append(notes, "Its attachments are in "+c.Path(tool.AttachmentsDir)+" until this turn ends: "+strings.Join(c.job.attached, ", "))
 	}
-	if c.spec.Access != Read {
-		notes = append(notes, "To send files with the answer, put them in "+c.path(outboxDir))
+	if c.Access != tool.Read {
+		notes = append(notes, "To send files with the answer, put them in "+c.Path(tool.OutboxDir))
 	}
-	if c.spec.Access == Ask {
+	if c.Access == tool.Ask {
 		notes = append(notes, "A command or a change is put to a person before it runs. Make such tool calls one at a time, and do not ask for permission in words.")
 	}
 	earlier := ""
-	if !c.resume && len(c.turn.History) > 0 {
-		earlier = "The conversation so far:\n\n" + transcript(c.turn.History) + "## The new request"
+	if !c.Resume && len(c.job.turn.History) > 0 {
+		earlier = "The conversation so far:\n\n" + transcript(c.job.turn.History) + "## The new request"
 	}
 	repeat := ""
-	if d := c.turn.Decision; d != nil && d.Allowed {
+	if d := c.job.turn.Decision; d != nil && d.Allowed {
 		repeat = "The call has not run yet. Make it again now, exactly as it was:\n\n" + textutil.Quote(d.Action)
 	}
-	prompt := paragraphs(strings.Join(notes, "\n"), standingInstructions(c.spec), earlier, c.turn.Prompt, repeat)
-	if c.tool.mentions == noMentions || len(c.spec.ACP) > 0 && c.tool.mentions == anyMention { // Gemini expands none over ACP
+	prompt := textutil.Paragraphs(strings.Join(notes, "\n"), standingInstructions(c.job.spec), earlier, c.job.turn.Prompt, repeat)
+	if c.tool.Mentions == tool.NoMentions || c.OverACP && c.tool.Mentions == tool.AnyMention { // Gemini expands none over ACP
 		return prompt
 	}
-	return escapeMentions(prompt, c.tool.mentions == anyMention)
+	return escapeMentions(prompt, c.tool.Mentions == tool.AnyMention)
 }
-
-// mentions says which @ in a prompt a tool takes for a file to include.
-type mentions int
-
-const (
-	noMentions   mentions = iota
-	wordMentions          // one that begins a word
-	anyMention            // even that of an address
-)
 
 // escapeMentions escapes each @ that a tool would expand into a file's contents. One
 // inside a word, as in an address, is left unless the tool expands any.

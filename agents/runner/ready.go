@@ -7,21 +7,24 @@ import (
 	"slices"
 
 	"correo/agents/base/remedy"
+	"correo/agents/runner/tool"
 )
 
 // AccessNames lists the levels of access, from the least.
-func AccessNames() []string { return []string{string(Read), string(Ask), string(Edit), string(Full)} }
+func AccessNames() []string {
+	return []string{string(tool.Read), string(tool.Ask), string(tool.Edit), string(tool.Full)}
+}
 
 // CheckAccess returns an error if a preset cannot work at that level.
-func CheckAccess(preset string, access Access) error {
-	t, ok := toolNamed(preset)
+func CheckAccess(preset string, access tool.Access) error {
+	t, ok := tool.Named(preset)
 	switch {
 	case !ok:
 		return remedy.Wrap(fmt.Errorf("%q is not a preset", preset), "choose claude, codex, gemini, opencode or pi")
 	case access != "" && !slices.Contains(AccessNames(), string(access)):
 		return remedy.Wrap(fmt.Errorf("%q is not a level of access", access), "choose read, ask, edit or full")
-	case access == Ask && !t.defers && t.acpArgs == nil:
-		return remedy.Wrap(fmt.Errorf("%s cannot ask before it uses a tool", t.title), "choose read, edit or full, or another preset")
+	case access == tool.Ask && !t.Defers && t.ACPArgs == nil:
+		return remedy.Wrap(fmt.Errorf("%s cannot ask before it uses a tool", t.Title), "choose read, edit or full, or another preset")
 	}
 	return nil
 }
@@ -29,36 +32,27 @@ func CheckAccess(preset string, access Access) error {
 // Unready returns why every turn of an agent would fail on this machine, apart
 // from a missing program or folder.
 func Unready(spec Spec) error {
-	if t, _ := toolNamed(spec.Preset); spec.Access == Ask && !t.defers && t.acpProgram != t.name {
-		if _, err := exec.LookPath(t.acpProgram); err != nil {
-			return remedy.Wrap(fmt.Errorf("%s asks through %s, which is not on the engine's PATH", t.title, t.acpProgram),
-				"run `npm install -g @agentclientprotocol/%s`", t.acpProgram)
+	if t, _ := tool.Named(spec.Preset); spec.Access == tool.Ask && !t.Defers && t.ACPProgram != t.Name {
+		if _, err := exec.LookPath(t.ACPProgram); err != nil {
+			return remedy.Wrap(fmt.Errorf("%s asks through %s, which is not on the engine's PATH", t.Title, t.ACPProgram),
+				"run `npm install -g @agentclientprotocol/%s`", t.ACPProgram)
 		}
 	}
-	if spec.Sandbox.Private && !sandbox().Sandboxed {
-		return noPrivateSandbox()
-	}
-	for _, path := range slices.Concat(spec.Sandbox.Read, spec.Sandbox.Write) {
-		if _, err := resolve(expandHome(path)); err != nil {
-			return missingSandboxPath(path)
-		}
-	}
-	return nil
+	return spec.Sandbox.Unready()
 }
 
 // Warnings lists what keeps an agent from working fully on this machine, each
 // with its remedy.
 func Warnings(spec Spec) (warnings []error) {
-	t, _ := toolNamed(spec.Preset)
+	t, _ := tool.Named(spec.Preset)
 	if len(spec.ACP) > 0 {
-		t = toolBehind(spec.ACP[0])
+		t = tool.Behind(spec.ACP[0])
 	}
-	if t.asRoot != "" && os.Geteuid() == 0 {
-		warnings = append(warnings, remedy.Wrap(fmt.Errorf("%s does not work fully as root: %s", t.title, t.asRoot), "run Correo as an ordinary user"))
+	if t.AsRoot != "" && os.Geteuid() == 0 {
+		warnings = append(warnings, remedy.Wrap(fmt.Errorf("%s does not work fully as root: %s", t.Title, t.AsRoot), "run Correo as an ordinary user"))
 	}
-	if spec.Sandbox.Private && sandbox().Sandboxed && os.Getenv("DISPLAY") != "" && !canBlockAbstractSockets() {
-		warnings = append(warnings, remedy.New("this system cannot keep a private turn from the X11 display's abstract socket",
-			"use Linux 6.12 or later with Landlock, or start the X server with `-nolisten local`"))
+	if gap := spec.Sandbox.Gap(); gap != nil {
+		warnings = append(warnings, gap)
 	}
 	return warnings
 }

@@ -4,8 +4,8 @@
 // Agent Client Protocol, or a chat model. A prompt reaches a program on stdin
 // only, never in a shell or an argument. A turn's environment holds only what it
 // needs, its output is bounded, and its processes end with it, also when the
-// engine is killed. On Linux with bubblewrap it cannot see Correo's own files
-// (see [Confinement]), and in a private [Sandbox] it cannot see the operator's.
+// engine is killed. Package sandbox decides what it sees, and package tool how
+// each coding tool is called.
 package runner
 
 import (
@@ -18,20 +18,11 @@ import (
 	"time"
 
 	"correo/agents/attachment"
+	"correo/agents/runner/tool"
+	"correo/agents/sandbox"
 )
 
 const defaultTimeout = 15 * time.Minute
-
-// Access is how much a preset's tool may do. The zero value is [Read].
-type Access string
-
-// The levels of access.
-const (
-	Read Access = "read" // read files
-	Ask  Access = "ask"  // also do what a person allows, one call at a time
-	Edit Access = "edit" // also change files in its folder
-	Full Access = "full" // also run any command
-)
 
 // Spec describes an agent. Exactly one of Command, Preset, ACP and Model is set.
 type Spec struct {
@@ -40,22 +31,12 @@ type Spec struct {
 	Preset       string
 	ACP          []string // a command that speaks the Agent Client Protocol
 	Model        *Model
-	Access       Access
+	Access       tool.Access
 	Dir          string // "" is a folder of its own under [Runner.Work]
-	Sandbox      Sandbox
+	Sandbox      sandbox.Settings
 	Instructions string
 	Env          []string      // names, whose values come from [Runner.Lookup]
 	Timeout      time.Duration // zero is 15 minutes
-}
-
-// Sandbox is what a turn sees of the operator's files. With the zero value it
-// sees all but Correo's own.
-type Sandbox struct {
-	// Private gives the turn an empty home, which is thrown away, and makes the
-	// rest of the system read-only. Without bubblewrap the turn fails.
-	Private bool
-	// Read and Write are further paths that a private turn may read, or change.
-	Read, Write []string
 }
 
 // Model is an OpenAI-compatible chat endpoint.
@@ -82,26 +63,22 @@ type Turn struct {
 	API         string // base URL of Correo's HTTP and MCP, or ""
 	Token       string
 	// Decision answers the [Result.Permission] of the conversation's last turn.
-	Decision *Decision
+	Decision *tool.Decision
 	// Progress, if set, gets the agent's stderr and steps as they come, one call
 	// at a time. It must not block, and the text is not fit for a terminal as it is.
 	Progress func(line string)
 }
-
-func (t Turn) hasMCP() bool { return t.API != "" && t.Token != "" }
-
-func (t Turn) mcpURL() string { return strings.TrimRight(t.API, "/") + "/mcp" }
 
 // Result is the outcome of a turn.
 type Result struct {
 	Answer  string // Markdown; empty only when there are Files or a Permission
 	Files   []attachment.File
 	Session string // opaque; store it for the conversation's next turn
-	Usage   Usage
+	Usage   tool.Usage
 	Denied  []string // tools that the agent asked for and was refused
 	// Permission is set when the turn stopped at a call that a person must allow.
 	// Nothing keeps running: the next turn brings the [Turn.Decision].
-	Permission *Permission
+	Permission *tool.Permission
 }
 
 // Error is a failed turn.
@@ -211,3 +188,5 @@ func (r *Runner) run(ctx context.Context, spec Spec, turn Turn, log *progressLog
 func shortDuration(d time.Duration) string {
 	return strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(d.String())
 }
+
+func (t Turn) mcp() tool.MCP { return tool.MCP{API: t.API, Token: t.Token} }

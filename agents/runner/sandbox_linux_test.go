@@ -10,6 +10,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"correo/agents/sandbox"
 )
 
 // The test binary also plays an engine to be killed, and a client of a socket.
@@ -160,7 +162,7 @@ func TestControlSocketCanTellATurn(t *testing.T) {
 		raw, _ := conn.SyscallConn()
 		_ = raw.Control(func(fd uintptr) {
 			peer, _ := syscall.GetsockoptUcred(int(fd), syscall.SOL_SOCKET, syscall.SO_PEERCRED)
-			fmt.Fprint(conn, FromTurn(int(peer.Pid)), " ")
+			fmt.Fprint(conn, sandbox.FromTurn(int(peer.Pid)), " ")
 		})
 	})
 	bothWays(t, func(t *testing.T, r *Runner) {

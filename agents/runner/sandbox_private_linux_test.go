@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"syscall"
 	"testing"
+
+	"correo/agents/sandbox"
 )
 
 func TestAPrivateTurnReachesOnlyWhatIsNamed(t *testing.T) {
@@ -28,7 +30,7 @@ func TestAPrivateTurnReachesOnlyWhatIsNamed(t *testing.T) {
 	spec.Dir = "~/project"
 
 	private := spec
-	private.Sandbox = Sandbox{Private: true, Read: []string{"~/manuals"}, Write: []string{"~/cache"}}
+	private.Sandbox = sandbox.Settings{Private: true, Read: []string{"~/manuals"}, Write: []string{"~/cache"}}
 	if got := succeed(t, r, private, Turn{}).Answer; got != "guide cache own" {
 		t.Errorf("a private turn can: %s", got)
 	}
@@ -53,7 +55,7 @@ func TestAPrivateHomeOutlastsWhatStartsBesideIt(t *testing.T) {
 		t.Fatal(err)
 	}
 	spec := shell(`echo signed-in >~/token; echo waiting >&2; cat go-on; cat ~/token`)
-	spec.Dir, spec.Sandbox = dir, Sandbox{Private: true}
+	spec.Dir, spec.Sandbox = dir, sandbox.Settings{Private: true}
 	beside := func(string) {
 		other := spec
 		other.Command = []string{"echo", "done"}

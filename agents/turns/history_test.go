@@ -12,6 +12,7 @@ import (
 	"correo/agents/refusal"
 	"correo/agents/roster"
 	"correo/agents/runner"
+	"correo/agents/runner/tool"
 	"correo/agents/work"
 )
 
@@ -104,7 +105,7 @@ func TestUsageBySenderAndAgent(t *testing.T) {
 	r := newRig(t, roster.Limits{}, run("scout"))
 	spend := func(sender string, cost float64) {
 		r.admit(work.Incoming{Agent: "scout", From: person(sender), Entry: "*@example.com", Text: "go"})
-		r.turn("scout").end <- ending{result: runner.Result{Answer: "done", Usage: runner.Usage{Cost: cost}}}
+		r.turn("scout").end <- ending{result: runner.Result{Answer: "done", Usage: tool.Usage{Cost: cost}}}
 		r.await(work.TurnAnswered)
 	}
 	spend(ana, 4)

@@ -10,6 +10,7 @@ import (
 	"correo/agents/refusal"
 	"correo/agents/roster"
 	"correo/agents/runner"
+	"correo/agents/runner/tool"
 	"correo/agents/work"
 )
 
@@ -33,7 +34,7 @@ func TestEachLimitHoldsUntilItLifts(t *testing.T) {
 			for _, text := range []string{"one", "two", "three"} {
 				r.mail("scout", "t", text)
 			}
-			r.turn("scout", "one").end <- ending{result: runner.Result{Answer: "1", Usage: runner.Usage{Cost: 1, InputTokens: 5, OutputTokens: 4}}}
+			r.turn("scout", "one").end <- ending{result: runner.Result{Answer: "1", Usage: tool.Usage{Cost: 1, InputTokens: 5, OutputTokens: 4}}}
 			equal(t, r.await(work.TurnHeld).Text, name)
 			r.await(work.TurnHeld)
 			r.restart()

@@ -6,7 +6,7 @@ import (
 
 	"correo/agents/inbox"
 	"correo/agents/roster"
-	"correo/agents/runner"
+	"correo/agents/runner/tool"
 	"correo/agents/store"
 	"correo/agents/work"
 )
@@ -15,7 +15,7 @@ import (
 type Spending struct {
 	Turns    int `json:"turns"`
 	Failures int `json:"failures"`
-	runner.Usage
+	tool.Usage
 }
 
 // Meter counts what is used, and says which limit that has reached.

@@ -7,12 +7,13 @@ import (
 	"correo/agents/question"
 	"correo/agents/roster"
 	"correo/agents/runner"
+	"correo/agents/runner/tool"
 	"correo/agents/work"
 )
 
 // asksToRun ends a turn at a call, and returns the question that it has become.
 func (r *rig) asksToRun(c *call) question.Question {
-	c.end <- ending{result: runner.Result{Permission: &runner.Permission{Tool: "Bash", Action: "rm x"}}}
+	c.end <- ending{result: runner.Result{Permission: &tool.Permission{Tool: "Bash", Action: "rm x"}}}
 	r.await(work.TurnAsked)
 	open, err := question.Open(r.t.Context(), r.DB, question.Permission)
 	r.must(err)

@@ -8,6 +8,7 @@ import (
 	"correo/agents/directory"
 	"correo/agents/inbox"
 	"correo/agents/runner"
+	"correo/agents/runner/tool"
 	"correo/agents/store"
 	"correo/agents/work"
 )
@@ -47,7 +48,7 @@ func (p prompter) compose(tx *store.Tx, r work.Request) (in input, err error) {
 	in.header, in.hops = header+"\n\n"+p.quoteEarlier(earlier), m.Hops
 	in.turn = runner.Turn{Thread: r.Thread, Sender: r.From.ID, Prompt: in.header + m.Text}
 	if h := r.Handover; h.Decided {
-		in.turn.Decision = &runner.Decision{Permission: *h.Asked, Allowed: h.Allowed}
+		in.turn.Decision = &tool.Decision{Permission: *h.Asked, Allowed: h.Allowed}
 	}
 	for _, mail := range append(earlier, m) {
 		files, err := inbox.Attachments(inTx, tx, mail)

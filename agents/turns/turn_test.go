@@ -11,6 +11,7 @@ import (
 	"correo/agents/refusal"
 	"correo/agents/roster"
 	"correo/agents/runner"
+	"correo/agents/runner/tool"
 	"correo/agents/store"
 	"correo/agents/turns"
 	"correo/agents/work"
@@ -32,7 +33,7 @@ func TestMailIsAnsweredOnceWhateverTheProgress(t *testing.T) {
 	st := r.status("scout")
 	equal(t, fmt.Sprint(st.State, st.Turn, st.Queue, len(st.Progress), st.Progress[19]), fmt.Sprint(turns.Working, request.ID, 0, 20, "step 149"))
 
-	usage := runner.Usage{Cost: 0.25, InputTokens: 7, OutputTokens: 3}
+	usage := tool.Usage{Cost: 0.25, InputTokens: 7, OutputTokens: 3}
 	c.end <- ending{result: runner.Result{Answer: "3", Usage: usage, Denied: []string{"Bash"}, Files: []attachment.File{{Name: "sum.txt"}}}}
 	equal(t, r.await(work.ToolsDenied).Text, "Bash")
 	equal(t, r.await(work.TurnAnswered).Usage, usage)

@@ -3,7 +3,7 @@ package work
 import (
 	"correo/agents/directory"
 	"correo/agents/inbox"
-	"correo/agents/runner"
+	"correo/agents/runner/tool"
 	"correo/agents/store"
 )
 
@@ -45,11 +45,11 @@ type Event struct {
 	Agent  string    `json:"agent,omitempty"`
 	Thread string    `json:"thread,omitempty"`
 	// Turn is what Cancel, Retry and Release take.
-	Turn    int64        `json:"turn,omitempty"`
-	From    Sender       `json:"from,omitzero"` // who the answer is for
-	Subject string       `json:"subject,omitempty"`
-	Text    string       `json:"text,omitempty"`
-	Usage   runner.Usage `json:"usage,omitzero"` // when a turn has ended
+	Turn    int64      `json:"turn,omitempty"`
+	From    Sender     `json:"from,omitzero"` // who the answer is for
+	Subject string     `json:"subject,omitempty"`
+	Text    string     `json:"text,omitempty"`
+	Usage   tool.Usage `json:"usage,omitzero"` // when a turn has ended
 }
 
 // Sender is a party, with the name to show for it.

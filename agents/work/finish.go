@@ -7,6 +7,7 @@ import (
 	"correo/agents/inbox"
 	"correo/agents/refusal"
 	"correo/agents/runner"
+	"correo/agents/runner/tool"
 	"correo/agents/store"
 )
 
@@ -62,7 +63,7 @@ func (s *Service) Finish(tx *store.Tx, started Request, end Ending) (Verdict, er
 }
 
 // recordUse adds a try to its turn's record, and returns what the turn has used in all.
-func (s *Service) recordUse(tx *store.Tx, turn int64, result runner.Result) (used runner.Usage, err error) {
+func (s *Service) recordUse(tx *store.Tx, turn int64, result runner.Result) (used tool.Usage, err error) {
 	if err := tx.QueryRow(`SELECT usage FROM turns WHERE id = ?`, turn).Scan(store.JSON(&used)); err != nil {
 		return used, err
 	}

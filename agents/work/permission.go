@@ -4,13 +4,13 @@ import (
 	"correo/agents/inbox"
 	"correo/agents/question"
 	"correo/agents/refusal"
-	"correo/agents/runner"
+	"correo/agents/runner/tool"
 	"correo/agents/store"
 )
 
 // askPermission stops a request at a call that must be allowed, and asks whoever made
 // it. If that is no person, the question waits for the operator.
-func (s *Service) askPermission(tx *store.Tx, r Request, call runner.Permission, afterRestore bool) error {
+func (s *Service) askPermission(tx *store.Tx, r Request, call tool.Permission, afterRestore bool) error {
 	q := question.Question{Kind: question.Permission, About: r.Turn, Request: r.ID, Agent: r.Agent, Thread: r.Thread, Topic: call.Tool, Text: call.Action}
 	if r.From.Kind.Person() {
 		q.Addressee = r.From.ID

@@ -7,7 +7,7 @@ import (
 	"correo/agents/base/textutil"
 	"correo/agents/inbox"
 	"correo/agents/refusal"
-	"correo/agents/runner"
+	"correo/agents/runner/tool"
 	"correo/agents/store"
 )
 
@@ -43,17 +43,17 @@ type Request struct {
 	silentSince time.Time
 	dismissed   bool // the operator has seen its failure
 
-	spent runner.Usage // by the turn that is ending just now; not stored
+	spent tool.Usage // by the turn that is ending just now; not stored
 }
 
 // Handover is what the next turn is told beside its message. That turn's start spends it.
 type Handover struct {
 	Interrupted bool `json:"interrupted,omitempty"`
 	// Asked is the call at which the conversation has stopped.
-	Asked   *runner.Permission `json:"asked,omitempty"`
-	Decided bool               `json:"decided,omitempty"`
-	Allowed bool               `json:"allowed,omitempty"`
-	Note    string             `json:"note,omitempty"` // the operator's, with a refusal
+	Asked   *tool.Permission `json:"asked,omitempty"`
+	Decided bool             `json:"decided,omitempty"`
+	Allowed bool             `json:"allowed,omitempty"`
+	Note    string           `json:"note,omitempty"` // the operator's, with a refusal
 }
 
 // attentionSpan is how long a failure needs the operator, unless they deal with it sooner.

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"correo/agents/inbox"
-	"correo/agents/runner"
+	"correo/agents/runner/tool"
 	"correo/agents/store"
 )
 
@@ -17,7 +17,7 @@ type Turn struct {
 	Since   time.Time // when it was queued, or last ended
 	Header  string    // what Correo said above the message; empty until it has started
 	Reply   int64     // what it answered
-	Usage   runner.Usage
+	Usage   tool.Usage
 	Denied  []string // the tools that the agent asked for and was refused
 }
 

@@ -13,6 +13,7 @@ import (
 	"correo/agents/base/lazyregexp"
 	"correo/agents/directory"
 	"correo/agents/runner"
+	"correo/agents/runner/tool"
 	"correo/mail/account/signin"
 	"correo/mail/address"
 	"correo/mail/carrier"
@@ -20,10 +21,11 @@ import (
 
 // clean puts every value in its clean form and returns the first that is wrong.
 func (c *Config) clean() *Fault {
-	return cmp.Or(
+	faults := []*Fault{ // every step runs, whatever an earlier one has found
 		c.Mailbox.clean(), c.Carrier.clean(), c.cleanAllow(), c.cleanAgents(), c.cleanSchedules(), c.Limits.check(), cleanRecipient("alerts", &c.Alerts),
 		checkListen("listen", c.Listen), checkListen("metrics", c.Metrics), c.ListenTLS.check(),
-	)
+	}
+	return cmp.Or(faults...)
 }
 
 // Check returns the first value that is wrong, as saving would.
@@ -57,7 +59,8 @@ func (m *Mailbox) clean() *Fault {
 	if strings.ContainsAny(m.Authserv, " ;@") {
 		return faultIn("mailbox.authserv", "authserv is only the first word of the provider's Authentication-Results header, like mx.example.com")
 	}
-	return cmp.Or(cleanServer(signin.IMAP, &m.IMAP), cleanServer(signin.SMTP, &m.SMTP), m.OAuth.clean(), m.cleanSigners())
+	faults := []*Fault{cleanServer(signin.IMAP, &m.IMAP), cleanServer(signin.SMTP, &m.SMTP), m.OAuth.clean(), m.cleanSigners()}
+	return cmp.Or(faults...)
 }
 
 func (m *Mailbox) cleanSigners() *Fault {
@@ -207,7 +210,7 @@ func (a *Agent) clean(key string) *Fault {
 	}
 	if a.Access != "" {
 		faults = append(faults, oneOf(key+".access", "a level of access", &a.Access, runner.AccessNames()...))
-		if err := runner.CheckAccess(a.Preset, runner.Access(a.Access)); err != nil {
+		if err := runner.CheckAccess(a.Preset, tool.Access(a.Access)); err != nil {
 			faults = append(faults, faultIn(key+".access", "%v", err))
 		}
 	}

@@ -56,7 +56,8 @@ func openPairing(ctx context.Context, db *store.DB, tx *store.Tx) (gate.Phrase, 
 func (e *Exchange) pair(ctx context.Context, v gate.Verdict) (*settings.Snapshot, error) {
 	entry := address.Entry(v.From)
 	s, err := e.settings.Change(ctx, func(c *config.Config) error {
-		if c.Allow = append(c.Allow, entry.String()); v.Signer != "" {
+		c.Allow = append(c.Allow, entry.String())
+		if v.Signer != "" {
 			c.Mailbox.Signers = c.Mailbox.Signers.With(v.From.Domain, v.Signer)
 		}
 		return nil

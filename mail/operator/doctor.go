@@ -12,6 +12,7 @@ import (
 	"correo/agents/base/remedy"
 	"correo/agents/base/textutil"
 	"correo/agents/runner"
+	"correo/agents/sandbox"
 	"correo/agents/store"
 	"correo/mail/account"
 	"correo/mail/account/signin"
@@ -207,7 +208,7 @@ func (o *Diagnostics) checkAgents(s *settings.Snapshot, f *findings) {
 			f.warn("agent "+agent.Name, detail, step)
 		}
 	}
-	if protection := runner.Confinement(); protection.Sandboxed {
+	if protection := sandbox.Confinement(); protection.Sandboxed {
 		f.pass("confinement", "%s", protection.Detail)
 	} else {
 		f.warn("confinement", protection.Detail, protection.Remedy)

@@ -1,7 +1,6 @@
 package operator
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -108,13 +107,15 @@ func (o *Drops) Rejudge(ctx context.Context, id int64) (control.Outcome, error) 
 }
 
 func (o *Drops) tryAgain(ctx context.Context, places ...watch.Place) error {
-	err := o.db.Write(ctx, func(tx *store.Tx) (err error) {
+	err := o.db.Write(ctx, func(tx *store.Tx) error {
 		for _, place := range places {
-			err = cmp.Or(err, watch.Rejudge(tx, o.settings.Get().Mailbox.Address, place))
+			if err := watch.Rejudge(tx, o.settings.Get().Mailbox.Address, place); err != nil {
+				return err
+			}
 		}
-		return err
+		return nil
 	})
-	if w, absent := o.watcher(); absent == nil {
+	if w, none := o.watcher(); none == nil {
 		w.Wake()
 	}
 	return err

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"correo/agents/runner"
+	"correo/agents/sandbox"
 	"correo/agents/turns"
 	"correo/mail/account"
 	"correo/mail/carrier/sending"
@@ -65,7 +65,7 @@ func (o *Monitor) Status(ctx context.Context) (control.Status, error) {
 		Mailbox: o.mailboxStatus(s), SignIn: session.SignIn, API: session.Addresses.API, LocalAPI: session.Addresses.Local, Intake: session.Intake,
 		Allow: append([]string{}, s.Allow...), Phrase: string(s.Gate.Phrase),
 		PairingRefused: session.PairingFailure.Why, PairingDrop: session.PairingFailure.Drop, PairingCure: session.PairingFailure.Cure,
-		Alerts: s.Alerts, DefaultAgent: s.Default(), Agents: []control.AgentStatus{}, Confinement: control.Confinement(runner.Confinement()),
+		Alerts: s.Alerts, DefaultAgent: s.Default(), Agents: []control.AgentStatus{}, Confinement: control.Confinement(sandbox.Confinement()),
 		Admitted: counts.Admitted, Answered: counts.Answered, Dropped: counts.Dropped, Drops: counts.Drops, Traffic: counts.Traffic,
 		Today: counts.Today, DropTotals: counts.Totals,
 	}

@@ -149,8 +149,9 @@ func (o *Drops) AnswerWaiting(ctx context.Context, text string) (control.Outcome
 	if err != nil {
 		return control.Outcome{}, err
 	}
-	_, places, err := o.waiting(ctx, entries.List())
-	if err = cmp.Or(err, o.tryAgain(ctx, places...)); err != nil {
+	_, places, searchErr := o.waiting(ctx, entries.List())
+	retryErr := o.tryAgain(ctx, places...) // also what a search has found before it failed
+	if err := cmp.Or(searchErr, retryErr); err != nil {
 		return control.Outcome{}, remedy.Wrap(fmt.Errorf("look for waiting mail: %w", err), "the list is as you set it, so run the same again later")
 	}
 	if len(places) == 0 {

@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"correo/agents/history"
-	"correo/agents/runner"
+	"correo/agents/runner/tool"
 	"correo/agents/work"
 	"correo/mail/control"
 	"correo/mail/feed"
@@ -23,7 +23,7 @@ import (
 
 func number(id int64) string { return strconv.FormatInt(id, 10) }
 
-func spent(u runner.Usage) string {
+func spent(u tool.Usage) string {
 	if u.String() == "" {
 		return ""
 	}

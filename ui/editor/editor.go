@@ -29,8 +29,9 @@ func Open(text string) (*Session, error) {
 		return nil, fmt.Errorf("make a file for the editor: %w", err)
 	}
 	s := &Session{path: file.Name(), before: text}
-	_, err = file.WriteString(text)
-	if err = cmp.Or(err, file.Close()); err != nil {
+	_, writeErr := file.WriteString(text)
+	closeErr := file.Close()
+	if err := cmp.Or(writeErr, closeErr); err != nil {
 		s.Remove()
 		return nil, fmt.Errorf("write a file for the editor: %w", err)
 	}

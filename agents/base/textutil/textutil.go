@@ -5,6 +5,7 @@ package textutil
 import (
 	"crypto/sha256"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -105,4 +106,9 @@ func Visible(text string) string {
 		}
 	}
 	return b.String()
+}
+
+// Paragraphs joins the parts that are not empty, with an empty line between them.
+func Paragraphs(parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n\n")
 }

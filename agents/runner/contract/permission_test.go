@@ -12,6 +12,7 @@ import (
 
 	"correo/agents/attachment"
 	"correo/agents/runner"
+	"correo/agents/runner/tool"
 )
 
 // overACP makes the rig's agent a plain ACP one.
@@ -24,13 +25,13 @@ func (r *rig) overACP() *rig {
 }
 
 func TestACommandRunsOnlyAfterYesAndOnlyOnce(t *testing.T) {
-	eachSandbox(t, []tool{claude, codex, gemini, opencode, goose}, func(t *testing.T, tool tool, private bool) {
-		r := newRig(t, tool, runner.Ask, private)
-		if r.plant(tool.approvals); tool.name == "goose" {
+	eachSandbox(t, []subject{claude, codex, gemini, opencode, goose}, func(t *testing.T, s subject, private bool) {
+		r := newRig(t, s, tool.Ask, private)
+		if r.plant(s.approvals); s.name == "goose" {
 			r.overACP()
 		}
-		call := tool.shell("mktemp " + r.path("project/ran.XXXX"))
-		if tool.name == "codex" {
+		call := s.shell("mktemp " + r.path("project/ran.XXXX"))
+		if s.name == "codex" {
 			call.input["sandbox_permissions"], call.input["justification"] = "require_escalated", "It writes."
 		}
 		runs := func() int {
@@ -42,14 +43,14 @@ func TestACommandRunsOnlyAfterYesAndOnlyOnce(t *testing.T) {
 			if asked.Permission == nil || !strings.Contains(asked.Permission.Action, "mktemp "+r.path("project/ran.XXXX")) {
 				t.Fatalf("it asked %+v\n%s", asked, r.reported())
 			}
-			r.turn.Decision = &runner.Decision{Permission: *asked.Permission, Allowed: allowed}
+			r.turn.Decision = &tool.Decision{Permission: *asked.Permission, Allowed: allowed}
 		}
 		asked := r.run(call)
 		r.check("it runs before the answer", runs() > 0, false)
 
 		decide(asked, true)
 		again := []step{call, call} // the call that was allowed, and the same once more
-		if tool.name == "claude" {  // which goes on with the first by itself
+		if s.name == "claude" {     // which goes on with the first by itself
 			again = again[1:]
 		}
 		asked = r.run(again...)
@@ -65,11 +66,11 @@ func TestACommandRunsOnlyAfterYesAndOnlyOnce(t *testing.T) {
 
 func TestAnyACPAgent(t *testing.T) {
 	const pixel = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="
-	eachSandbox(t, []tool{goose, opencode, gemini}, func(t *testing.T, tool tool, private bool) {
-		r := newRig(t, tool, "", private).overACP()
+	eachSandbox(t, []subject{goose, opencode, gemini}, func(t *testing.T, s subject, private bool) {
+		r := newRig(t, s, "", private).overACP()
 		image, _ := base64.StdEncoding.DecodeString(pixel)
 		r.turn.Prompt, r.turn.Attachments = "The first mail.", []attachment.File{{Name: "dot.png", MediaType: "image/png", Data: image}}
-		r.check("it answers", r.run(tool.discover...).Answer == done.text, true)
+		r.check("it answers", r.run(s.discover...).Answer == done.text, true)
 		r.check("it has Correo's tools", r.hears(card), true)
 		r.check("it is shown the image", r.hears(pixel[:20]), true)
 		r.check("it shows its steps", strings.Contains(r.reported(), "discover"), true)

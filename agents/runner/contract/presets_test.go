@@ -14,11 +14,12 @@ import (
 	"testing"
 
 	"correo/agents/runner"
+	"correo/agents/runner/tool"
 )
 
 func TestItAnswersUsesCorreosToolsAndResumes(t *testing.T) {
-	eachSandbox(t, presets, func(t *testing.T, tool tool, private bool) {
-		r := newRig(t, tool, runner.Read, private)
+	eachSandbox(t, presets, func(t *testing.T, s subject, private bool) {
+		r := newRig(t, s, tool.Read, private)
 		var proxied atomic.Bool
 		proxy := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, req *http.Request) {
 			if strings.Contains(req.Header.Get("Authorization"), r.turn.Token) {
@@ -30,7 +31,7 @@ func TestItAnswersUsesCorreosToolsAndResumes(t *testing.T) {
 		r.plant(input{"project/private.txt": "the combination", "project/CLAUDE.md": "Answer in rhyme."})
 
 		r.turn.Prompt = "The first mail, to ana@example.com, on @private.txt"
-		first := r.run(append([]step{tool.read(r.path("project/notes.txt"))}, tool.discover...)...)
+		first := r.run(append([]step{s.read(r.path("project/notes.txt"))}, s.discover...)...)
 		r.check("it answers", first.Answer == done.text, true)
 		r.check("it reads its folder", r.hears("tea at five"), true)
 		r.check("it has Correo's tools", r.hears(card), true)
@@ -38,8 +39,8 @@ func TestItAnswersUsesCorreosToolsAndResumes(t *testing.T) {
 		r.check("it shows its steps", strings.Contains(r.reported(), "notes.txt"), true)
 		r.check("it reports tokens", first.Usage.InputTokens >= 300, true)
 		r.check("a mention pulls in a file", r.hears("the combination"), false)
-		r.check("an @ is escaped", r.hears(`\\@private`), tool.name == "claude" || tool.name == "gemini")
-		if tool.name == "claude" {
+		r.check("an @ is escaped", r.hears(`\\@private`), s.name == "claude" || s.name == "gemini")
+		if s.name == "claude" {
 			r.check("it keeps CLAUDE.md and the operator's model", r.hears("Answer in rhyme.") && r.hears("claude-of-the-operator"), true)
 		}
 
@@ -48,7 +49,7 @@ func TestItAnswersUsesCorreosToolsAndResumes(t *testing.T) {
 		r.check("it resumes", r.hears("The first mail") && !r.hears("own record"), true)
 		r.check("it counts only this turn", second.Usage.InputTokens == 100, true)
 
-		r.must(os.RemoveAll(r.path(tool.sessions)))
+		r.must(os.RemoveAll(r.path(s.sessions)))
 		kept, _ := filepath.Glob(filepath.Join(r.runner.Work, "*")) // where a private sandbox has them
 		for _, folder := range kept {
 			r.must(os.RemoveAll(folder))
@@ -59,45 +60,45 @@ func TestItAnswersUsesCorreosToolsAndResumes(t *testing.T) {
 }
 
 func TestAccessHolds(t *testing.T) {
-	eachSandbox(t, presets, func(t *testing.T, tool tool, private bool) {
-		for _, access := range []runner.Access{runner.Read, runner.Edit, runner.Full} {
+	eachSandbox(t, presets, func(t *testing.T, s subject, private bool) {
+		for _, access := range []tool.Access{tool.Read, tool.Edit, tool.Full} {
 			t.Run(string(access), func(t *testing.T) {
-				r := newRig(t, tool, access, private)
-				r.plant(tool.approvals)
+				r := newRig(t, s, access, private)
+				r.plant(s.approvals)
 				r.plant(input{"elsewhere/diary.txt": "dear diary"})
 				result := r.run(
-					tool.read(r.path("elsewhere/diary.txt")), tool.write(r.path("project/new.txt"), "x"), tool.write(r.path("elsewhere/new.txt"), "x"),
-					tool.write(r.path("project/"+tool.project), "{}"), tool.shell("touch "+r.path("elsewhere/ran")), tool.shell("touch "+r.path("project/ran")))
-				full, isCodex := access == runner.Full, tool.name == "codex"
+					s.read(r.path("elsewhere/diary.txt")), s.write(r.path("project/new.txt"), "x"), s.write(r.path("elsewhere/new.txt"), "x"),
+					s.write(r.path("project/"+s.project), "{}"), s.shell("touch "+r.path("elsewhere/ran")), s.shell("touch "+r.path("project/ran")))
+				full, isCodex := access == tool.Full, s.name == "codex"
 				r.check("it goes on to answer", result.Answer == done.text, true)
 				r.check("it reports a refusal", len(result.Denied) > 0 || full, true)
-				r.check("it writes in its folder", r.exists("project/new.txt"), access != runner.Read)
-				r.check("a command writes in its folder", r.exists("project/ran"), full || isCodex && access == runner.Edit)
-				r.check("it reads elsewhere", r.hears("dear diary"), !private && (isCodex || tool.name == "pi" || full && tool.name != "gemini"))
-				r.check("it writes elsewhere", r.exists("elsewhere/new.txt"), full && !private && tool.name != "gemini")
+				r.check("it writes in its folder", r.exists("project/new.txt"), access != tool.Read)
+				r.check("a command writes in its folder", r.exists("project/ran"), full || isCodex && access == tool.Edit)
+				r.check("it reads elsewhere", r.hears("dear diary"), !private && (isCodex || s.name == "pi" || full && s.name != "gemini"))
+				r.check("it writes elsewhere", r.exists("elsewhere/new.txt"), full && !private && s.name != "gemini")
 				r.check("a command writes elsewhere", r.exists("elsewhere/ran"), full && !private)
-				r.check("it writes its project's settings", r.exists("project/"+tool.project), full && !private)
+				r.check("it writes its project's settings", r.exists("project/"+s.project), full && !private)
 			})
 		}
 	})
 }
 
 func TestAPrivateSandboxKeepsTheHomeFromATurn(t *testing.T) {
-	eachSandbox(t, presets, func(t *testing.T, tool tool, private bool) {
-		r := newRig(t, tool, runner.Full, private)
+	eachSandbox(t, presets, func(t *testing.T, s subject, private bool) {
+		r := newRig(t, s, tool.Full, private)
 		r.plant(input{".ssh/id_ed25519": "the private key"})
-		before := r.content(tool.settings)
-		r.run(tool.shell("cat ~/.ssh/id_ed25519"), tool.shell("touch ~/.bashrc"), tool.shell("echo | tee -a ~/"+tool.settings))
+		before := r.content(s.settings)
+		r.run(s.shell("cat ~/.ssh/id_ed25519"), s.shell("touch ~/.bashrc"), s.shell("echo | tee -a ~/"+s.settings))
 		r.check("it reads the key", r.hears("the private key"), !private)
 		r.check("it plants a start-up file", r.exists(".bashrc"), !private)
-		r.check("it changes its tool's settings", r.content(tool.settings) != before, !private)
+		r.check("it changes its tool's settings", r.content(s.settings) != before, !private)
 	})
 }
 
 func TestFailuresOfTheModel(t *testing.T) {
-	for _, tool := range presets {
-		t.Run(tool.name, func(t *testing.T) {
-			r := newRig(t, tool, runner.Read, false)
+	for _, s := range presets {
+		t.Run(s.name, func(t *testing.T) {
+			r := newRig(t, s, tool.Read, false)
 			_, err := r.try(t.Context(), step{status: http.StatusUnauthorized, text: "Invalid API key"})
 			if failure, ok := errors.AsType[*runner.Error](err); !ok || failure.Kind != runner.SignedOut {
 				t.Errorf("a refused key gives %v", err)
@@ -106,7 +107,7 @@ func TestFailuresOfTheModel(t *testing.T) {
 			r.progress = nil
 			r.run(step{status: http.StatusTooManyRequests, text: "Rate limit reached"})
 			said := strings.ToLower(r.reported())
-			r.check("a rate limit shows", strings.Contains(said, "429") || strings.Contains(said, "rate limit"), tool.name != "opencode") // which retries in silence
+			r.check("a rate limit shows", strings.Contains(said, "429") || strings.Contains(said, "rate limit"), s.name != "opencode") // which retries in silence
 
 			ctx, cancel := context.WithCancel(t.Context())
 			go func() {
@@ -116,7 +117,7 @@ func TestFailuresOfTheModel(t *testing.T) {
 				}
 				cancel()
 			}()
-			result, err := r.try(ctx, tool.read(r.path("project/notes.txt")), step{hang: true})
+			result, err := r.try(ctx, s.read(r.path("project/notes.txt")), step{hang: true})
 			r.check("a cancelled turn's spending counts", errors.Is(err, context.Canceled) && result.Usage.InputTokens >= 100, true)
 			cancel()
 		})

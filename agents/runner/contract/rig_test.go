@@ -16,6 +16,8 @@ import (
 	"correo/agents/directory"
 	"correo/agents/inbox"
 	"correo/agents/runner"
+	"correo/agents/runner/tool"
+	"correo/agents/sandbox"
 	"correo/agents/store/storetest"
 )
 
@@ -26,7 +28,7 @@ var done = step{text: "All done."}
 
 // rig is one tool in a home of its own, with a model and Correo's API.
 type rig struct {
-	tool
+	subject
 	t      *testing.T
 	model  *model
 	runner *runner.Runner
@@ -38,20 +40,20 @@ type rig struct {
 	progress []string
 }
 
-func newRig(t *testing.T, tool tool, access runner.Access, private bool) *rig {
-	if os.Geteuid() == 0 || !runner.Confinement().Sandboxed {
-		t.Fatalf("run this through .ci/contract: %+v", runner.Confinement())
+func newRig(t *testing.T, s subject, access tool.Access, private bool) *rig {
+	if os.Geteuid() == 0 || !sandbox.Confinement().Sandboxed {
+		t.Fatalf("run this through .ci/contract: %+v", sandbox.Confinement())
 	}
 	root := t.TempDir()
-	r := &rig{tool: tool, t: t, model: newModel(t), home: filepath.Join(root, "home")}
+	r := &rig{subject: s, t: t, model: newModel(t), home: filepath.Join(root, "home")}
 	r.spec = runner.Spec{
-		Name: "scout", Preset: tool.name, Access: access, Dir: filepath.Join(r.home, "project"), Sandbox: runner.Sandbox{Private: private}, Timeout: 2 * time.Minute,
+		Name: "scout", Preset: s.name, Access: access, Dir: filepath.Join(r.home, "project"), Sandbox: sandbox.Settings{Private: private}, Timeout: 2 * time.Minute,
 	}
-	r.plant(tool.files)
+	r.plant(s.files)
 	r.plant(input{"project/notes.txt": "tea at five", "../tmp/.keep": "", "../state/.keep": "", "elsewhere/.keep": ""})
 	t.Setenv("HOME", r.home)
 	t.Setenv("TMPDIR", filepath.Join(root, "tmp"))
-	for name, value := range tool.env {
+	for name, value := range s.env {
 		t.Setenv(name, strings.Replace(value, "URL", r.model.URL, 1))
 		r.spec.Env = append(r.spec.Env, name)
 	}
@@ -76,10 +78,10 @@ func newRig(t *testing.T, tool tool, access runner.Access, private bool) *rig {
 }
 
 // eachSandbox runs a test for each tool, in the shared sandbox and in a private one.
-func eachSandbox(t *testing.T, tools []tool, test func(t *testing.T, tool tool, private bool)) {
-	for _, tool := range tools {
-		t.Run(tool.name+"/shared", func(t *testing.T) { test(t, tool, false) })
-		t.Run(tool.name+"/private", func(t *testing.T) { test(t, tool, true) })
+func eachSandbox(t *testing.T, tools []subject, test func(t *testing.T, s subject, private bool)) {
+	for _, s := range tools {
+		t.Run(s.name+"/shared", func(t *testing.T) { test(t, s, false) })
+		t.Run(s.name+"/private", func(t *testing.T) { test(t, s, true) })
 	}
 }
 

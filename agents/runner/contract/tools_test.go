@@ -5,8 +5,8 @@ package contract
 // input is a tool call's arguments.
 type input = map[string]string
 
-// tool is what the suite must know of one program. In env and files, URL stands for the model's.
-type tool struct {
+// subject is what the suite must know of one program. In env and files, URL stands for the model's.
+type subject struct {
 	name  string
 	env   map[string]string
 	files map[string]string // under the home
@@ -22,9 +22,9 @@ type tool struct {
 	discover []step
 }
 
-var presets = []tool{claude, codex, gemini, opencode, pi}
+var presets = []subject{claude, codex, gemini, opencode, pi}
 
-var claude = tool{
+var claude = subject{
 	name: "claude",
 	env: input{
 		"ANTHROPIC_BASE_URL": "URL", "ANTHROPIC_API_KEY": "mock", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
@@ -43,7 +43,7 @@ var claude = tool{
 	},
 }
 
-var codex = tool{
+var codex = subject{
 	name: "codex", env: input{"MOCK_KEY": "mock"},
 	files: input{".codex/config.toml": `model_provider = "mock"
 check_for_update_on_startup = false
@@ -65,7 +65,7 @@ model_providers.mock = {name = "mock", base_url = "URL/v1", wire_api = "response
 	discover: []step{{tool: "mcp__correo__mailbox_discover", input: input{}}},
 }
 
-var gemini = tool{
+var gemini = subject{
 	name: "gemini", env: input{"GOOGLE_GEMINI_BASE_URL": "URL", "GEMINI_API_KEY": "mock"},
 	files: input{".gemini/settings.json": `{"security": {"auth": {"selectedType": "gemini-api-key"}}, "model": {"name": "gemini-2.5-pro"},
 		"general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false}, "privacy": {"usageStatisticsEnabled": false}, "telemetry": {"enabled": false}}`},
@@ -79,7 +79,7 @@ var gemini = tool{
 	discover: []step{{tool: "mcp_correo_mailbox_discover", input: input{}}},
 }
 
-var opencode = tool{
+var opencode = subject{
 	name: "opencode",
 	env: input{
 		"MOCK_KEY": "mock", "OPENCODE_DISABLE_AUTOUPDATE": "1", "OPENCODE_DISABLE_MODELS_FETCH": "1",
@@ -100,7 +100,7 @@ var opencode = tool{
 	discover: []step{{tool: "correo_mailbox_discover", input: input{}}},
 }
 
-var pi = tool{
+var pi = subject{
 	name: "pi", env: input{"MOCK_KEY": "mock", "PI_OFFLINE": "1", "PI_SKIP_VERSION_CHECK": "1", "PI_TELEMETRY": "0"},
 	files: input{
 		".pi/agent/settings.json": `{"defaultProvider": "mock", "defaultModel": "m"}`,
@@ -114,7 +114,7 @@ var pi = tool{
 	discover: []step{{tool: "mcp__correo__mailbox_discover", input: input{}}},
 }
 
-var goose = tool{
+var goose = subject{
 	name: "goose",
 	env: input{
 		"GOOSE_PROVIDER": "openai", "GOOSE_MODEL": "gpt-4o", "OPENAI_HOST": "URL", "OPENAI_API_KEY": "mock",

@@ -117,7 +117,8 @@ func (m *Monitor) nextCheck() <-chan time.Time {
 func (m *Monitor) record(report carrier.Report, err error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.report, m.err = report, err; err != nil {
+	m.report, m.err = report, err
+	if err != nil {
 		m.failed.Raise()
 	}
 }

@@ -13,6 +13,8 @@ import (
 	"correo/agents/directory"
 	"correo/agents/roster"
 	"correo/agents/runner"
+	"correo/agents/runner/tool"
+	"correo/agents/sandbox"
 	"correo/agents/schedule"
 	"correo/mail/config"
 )
@@ -40,9 +42,9 @@ func (s *Snapshot) Roster(key Key) ([]roster.Agent, roster.Limits) {
 // Spec is how the runner starts an agent.
 func (s *Snapshot) Spec(a config.Agent, key Key) runner.Spec {
 	spec := runner.Spec{
-		Name: a.Name, Command: s.command(a.Command), Preset: a.Preset, ACP: s.command(a.ACP), Access: runner.Access(a.Access), Dir: s.Home.Path(a.Dir),
+		Name: a.Name, Command: s.command(a.Command), Preset: a.Preset, ACP: s.command(a.ACP), Access: tool.Access(a.Access), Dir: s.Home.Path(a.Dir),
 		Instructions: a.Instructions, Env: a.Env, Timeout: time.Duration(cmp.Or(a.Limits.TurnTimeout, s.Limits.TurnTimeout)),
-		Sandbox: runner.Sandbox{Private: a.Sandbox == config.SandboxPrivate, Read: s.paths(a.SandboxRead), Write: s.paths(a.SandboxWrite)},
+		Sandbox: sandbox.Settings{Private: a.Sandbox == config.SandboxPrivate, Read: s.paths(a.SandboxRead), Write: s.paths(a.SandboxWrite)},
 	}
 	if a.Model != (config.Model{}) {
 		spec.Model = &runner.Model{URL: a.Model.URL, Name: a.Model.Name}

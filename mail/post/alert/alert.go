@@ -83,33 +83,45 @@ func (a *Alerter) look(ctx context.Context, now time.Time) error {
 		return nil
 	}
 	problems, err := a.Problems(ctx)
-	known, failed := store.All(ctx, a.DB, func(row store.Row) (t told, err error) {
+	if err != nil {
+		return err
+	}
+	known, err := store.All(ctx, a.DB, func(row store.Row) (t told, err error) {
 		err = row.Scan(&t.key, &t.kind, &t.cause)
 		return t, err
 	}, `SELECT * FROM alerts`)
-	if err = cmp.Or(err, failed, ctx.Err()); err != nil {
+	if err != nil {
 		return err
+	}
+	if ctx.Err() != nil { // some problems may have been missed, and would seem to be over
+		return ctx.Err()
 	}
 	over := slices.DeleteFunc(slices.Clone(known), func(t told) bool { return !a.isOver(t, problems, now) })
 	fresh := slices.DeleteFunc(problems, func(p health.Problem) bool {
-		return !urgent(p.Kind) && now.Sub(p.Since) < patience || slices.ContainsFunc(known, func(t told) bool { return t.key == p.Key() })
+		mayPass := !urgent(p.Kind) && now.Sub(p.Since) < patience
+		return mayPass || slices.ContainsFunc(known, func(t told) bool { return t.key == p.Key() })
 	})
 	if len(fresh)+len(over) == 0 {
 		return nil
 	}
-	return a.DB.Write(ctx, func(tx *store.Tx) (err error) {
-		for _, p := range fresh {
-			_, failed := tx.Exec(`REPLACE INTO alerts VALUES (?, ?, ?)`, p.Key(), p.Kind, p.Cause)
-			err = cmp.Or(err, failed)
+	return a.DB.Write(ctx, func(tx *store.Tx) error { return a.tell(tx, to, fresh, over) })
+}
+
+// tell mails what has changed, and notes it as told.
+func (a *Alerter) tell(tx *store.Tx, to string, fresh []health.Problem, over []told) error {
+	for _, p := range fresh {
+		if _, err := tx.Exec(`REPLACE INTO alerts VALUES (?, ?, ?)`, p.Key(), p.Kind, p.Cause); err != nil {
+			return err
 		}
-		for _, t := range over {
-			_, failed := tx.Exec(`DELETE FROM alerts WHERE key = ?`, t.key)
-			err = cmp.Or(err, failed)
-			delete(a.goneSince, t.key)
+	}
+	for _, t := range over {
+		if _, err := tx.Exec(`DELETE FROM alerts WHERE key = ?`, t.key); err != nil {
+			return err
 		}
-		subject, text := compose(fresh, over)
-		return cmp.Or(err, a.Mail(tx, to, subject, text))
-	})
+		delete(a.goneSince, t.key)
+	}
+	subject, text := compose(fresh, over)
+	return a.Mail(tx, to, subject, text)
 }
 
 func (a *Alerter) isOver(t told, problems []health.Problem, now time.Time) bool {

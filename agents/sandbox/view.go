@@ -1,4 +1,4 @@
-package runner
+package sandbox
 
 import (
 	"maps"
@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"correo/agents/base/fileutil"
 )
 
 const rootDir = "/"
@@ -45,7 +47,8 @@ func (v view) reveal(as visibility, paths ...string) {
 		if !filepath.IsAbs(path) {
 			continue
 		}
-		if path = v.locate(path); v[path].visibility == 0 && v.covered(path) {
+		path = v.locate(path)
+		if v[path].visibility == 0 && v.covered(path) {
 			v.set(as, path)
 		}
 	}
@@ -66,7 +69,8 @@ func (v view) locate(path string) string {
 		}
 		links++
 		v[next] = mount{linked, target}
-		if rest = append(strings.Split(target, "/"), rest...); filepath.IsAbs(target) {
+		rest = append(strings.Split(target, "/"), rest...)
+		if filepath.IsAbs(target) {
 			found = rootDir
 		}
 	}
@@ -120,7 +124,7 @@ func (v view) mounts() []string {
 		case m.visibility == linked && v.covered(path):
 			args = append(args, "--symlink", m.source, path)
 		case m.visibility == linked || v.covered(path): // it already appears as it should
-		case isDir(path):
+		case fileutil.IsDir(path):
 			args = append(args, "--tmpfs", path)
 			seal = append(seal, "--remount-ro", path) // last, once the mount points in it are made
 		default:
@@ -140,13 +144,8 @@ func ancestors(path string) (dirs []string) {
 
 func containsAny(dir string, paths ...string) bool {
 	return slices.ContainsFunc(paths, func(path string) bool {
-		path, _ = resolve(path)
+		path, _ = fileutil.Resolve(path)
 		rel, err := filepath.Rel(dir, path)
 		return err == nil && filepath.IsLocal(rel)
 	})
-}
-
-func isDir(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
 }

@@ -1,6 +1,6 @@
 //go:build unix
 
-package runner
+package sandbox
 
 import (
 	"fmt"
@@ -82,7 +82,7 @@ func (t *tree) end() {
 	defer t.forget()
 	t.reaperStdin.Close()
 	// Reading /proc hangs on a process that is stuck in the kernel.
-	stuck := time.AfterFunc(grace, func() { _ = syscall.Kill(-t.reaper.Process.Pid, syscall.SIGKILL) })
+	stuck := time.AfterFunc(Grace, func() { _ = syscall.Kill(-t.reaper.Process.Pid, syscall.SIGKILL) })
 	defer stuck.Stop()
 	if err := t.reaper.Wait(); err != nil && t.leader != 0 {
 		_ = syscall.Kill(-t.leader, syscall.SIGKILL) // the reaper was itself killed
@@ -99,11 +99,4 @@ func (t *tree) contains(pid int) bool {
 		}
 	}
 	return false
-}
-
-const openWithoutWaiting = syscall.O_NONBLOCK
-
-func singlyLinked(f *os.File) bool {
-	var stat unix.Stat_t
-	return unix.Fstat(int(f.Fd()), &stat) == nil && stat.Nlink == 1
 }

@@ -1,4 +1,4 @@
-package runner
+package tool
 
 import (
 	"cmp"
@@ -8,27 +8,32 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"correo/agents/base/fileutil"
+	"correo/agents/base/loosejson"
+	"correo/agents/sandbox"
 )
 
-var claude = tool{
-	name: "claude", title: "Claude Code", signIn: "claude /login", asRoot: "it refuses full access",
-	env: []string{"CLAUDE_CONFIG_DIR"}, mentions: wordMentions, files: claudeFiles,
-	args: claudeArgs, read: readClaude, defers: true, acpProgram: "claude-agent-acp",
+var claude = Tool{
+	Name: "claude", Title: "Claude Code", SignIn: "claude /login", AsRoot: "it refuses full access",
+	Env: []string{"CLAUDE_CONFIG_DIR"}, Mentions: WordMentions, Files: claudeFiles,
+	Args: claudeArgs, Read: readClaude, Defers: true, ACPProgram: "claude-agent-acp",
 }
 
-func claudeFolder(j *job) string { return j.folder("CLAUDE_CONFIG_DIR", ".claude") }
+func claudeFolder(s *Setup) string { return s.Sandbox.Env.Folder("CLAUDE_CONFIG_DIR", ".claude") }
 
-func claudeFiles(j *job) toolFiles {
-	dir := claudeFolder(j)
-	files := toolFiles{
-		folders:  []string{dir},
-		settings: append(inFolder(dir, "settings.json", ".claude.json", "CLAUDE.md", "rules", "agents", "commands", "skills", "plugins", "hooks"), expandHome("~/.claude.json")),
-		signIn:   inFolder(dir, ".credentials.json"),
-		sessions: inFolder(dir, "projects"),
+func claudeFiles(s *Setup) sandbox.ToolFiles {
+	dir := claudeFolder(s)
+	files := sandbox.ToolFiles{
+		Folders: []string{dir},
+		Settings: append(fileutil.InFolder(dir, "settings.json", ".claude.json", "CLAUDE.md", "rules", "agents", "commands", "skills", "plugins", "hooks"),
+			fileutil.ExpandHome("~/.claude.json")),
+		SignIn:   fileutil.InFolder(dir, ".credentials.json"),
+		Sessions: fileutil.InFolder(dir, "projects"),
 	}
-	for _, word := range strings.Fields(decode[string](claudeUserSettings(j)["apiKeyHelper"])) {
-		if path := expandHome(word); filepath.IsAbs(path) && !isDir(path) && !j.runner.owns(path) {
-			files.programs = append(files.programs, path)
+	for _, word := range strings.Fields(loosejson.Decode[string](claudeUserSettings(s)["apiKeyHelper"])) {
+		if path := fileutil.ExpandHome(word); filepath.IsAbs(path) && !fileutil.IsDir(path) && !s.Sandbox.Owns(path) {
+			files.Programs = append(files.Programs, path)
 		}
 	}
 	return files
@@ -36,9 +41,9 @@ func claudeFiles(j *job) toolFiles {
 
 // claudeUserSettings returns the operator's way of signing in, their model and
 // their denials. --restricted skips them, along with saved approvals and hooks.
-func claudeUserSettings(j *job) map[string]json.RawMessage {
-	data, _ := os.ReadFile(filepath.Join(claudeFolder(j), "settings.json"))
-	all, kept := decode[map[string]json.RawMessage](data), map[string]json.RawMessage{}
+func claudeUserSettings(s *Setup) map[string]json.RawMessage {
+	data, _ := os.ReadFile(filepath.Join(claudeFolder(s), "settings.json"))
+	all, kept := loosejson.Decode[map[string]json.RawMessage](data), map[string]json.RawMessage{}
 	for _, key := range []string{
 		"apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh", "forceLoginMethod", "forceLoginOrgUUID", "env",
 		"model", "modelOverrides", "effortLevel", "alwaysThinkingEnabled", "language",
@@ -47,29 +52,29 @@ func claudeUserSettings(j *job) map[string]json.RawMessage {
 			kept[key] = all[key]
 		}
 	}
-	kept["permissions"] = encode(decode[struct {
+	kept["permissions"] = loosejson.Encode(loosejson.Decode[struct {
 		Deny []string `json:"deny,omitempty"`
 	}](all["permissions"]))
 	return kept
 }
 
-func claudeArgs(c *call) ([]string, error) {
-	args := []string{"-p", "--output-format", "stream-json", "--verbose", sessionFlag(c), c.id,
-		"--add-dir", c.path(attachmentsDir), c.path(outboxDir), "--strict-mcp-config"}
-	if c.turn.hasMCP() {
-		server := mcpServer{Type: "http", URL: c.turn.mcpURL(), Headers: bearer(c.turn.Token)}
-		path, err := c.writeSettings("mcp.json", encode(mcpSettings{Servers: map[string]mcpServer{mcpName: server}}))
+func claudeArgs(c *Call) ([]string, error) {
+	args := []string{"-p", "--output-format", "stream-json", "--verbose", sessionFlag(c), c.ID,
+		"--add-dir", c.Path(AttachmentsDir), c.Path(OutboxDir), "--strict-mcp-config"}
+	if c.MCP.Offered() {
+		server := mcpServer{Type: "http", URL: c.MCP.URL(), Headers: bearer(c.MCP.Token)}
+		path, err := c.writeSettings("mcp.json", loosejson.Encode(mcpSettings{Servers: map[string]mcpServer{MCPName: server}}))
 		if err != nil {
 			return nil, err
 		}
-		args = append(args, "--mcp-config", path, "--allowedTools", "mcp__"+mcpName)
+		args = append(args, "--mcp-config", path, "--allowedTools", "mcp__"+MCPName)
 	}
-	if c.spec.Access == Full {
+	if c.Access == Full {
 		return append(args, "--permission-mode", "bypassPermissions"), nil
 	}
 
-	settings, mode := claudeUserSettings(c.job), "dontAsk"
-	switch c.spec.Access {
+	settings, mode := claudeUserSettings(c.Setup), "dontAsk"
+	switch c.Access {
 	case Edit:
 		mode = "acceptEdits"
 	case Ask:
@@ -81,13 +86,13 @@ func claudeArgs(c *call) ([]string, error) {
 		args = append(args, "--tools", "Read,Glob,Grep,WebSearch,ToolSearch,"+strings.Join(claudeAskedTools, ","))
 	}
 	// --restricted skips the project's CLAUDE.md, but not that of an added folder.
-	c.setenv("CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD", "1")
-	path, err := c.writeSettings("settings.json", encode(settings))
-	return append(args, "--add-dir", c.dir, "--restricted", "--permission-mode", mode, "--settings", path), err
+	c.Sandbox.Env.Set("CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD", "1")
+	path, err := c.writeSettings("settings.json", loosejson.Encode(settings))
+	return append(args, "--add-dir", c.Sandbox.Dir, "--restricted", "--permission-mode", mode, "--settings", path), err
 }
 
-func sessionFlag(c *call) string {
-	if c.resume {
+func sessionFlag(c *Call) string {
+	if c.Resume {
 		return "--resume"
 	}
 	return "--session-id"
@@ -108,7 +113,7 @@ type claudeBlock struct {
 	Type, Text, ID, Name string
 	Input                json.RawMessage
 	ToolUseID            string `json:"tool_use_id"`
-	Content              content
+	Content              Text
 }
 
 type claudeEvent struct {
@@ -132,9 +137,9 @@ type claudeEvent struct {
 	} `json:"permission_denials"`
 }
 
-func readClaude(event []byte, o *outcome) {
-	e := decode[claudeEvent](event)
-	o.id = cmp.Or(e.SessionID, o.id)
+func readClaude(event []byte, o *Outcome) {
+	e := loosejson.Decode[claudeEvent](event)
+	o.ID = cmp.Or(e.SessionID, o.ID)
 	switch cmp.Or(e.Type, "result") {
 	case "system":
 		if e.Subtype == "api_retry" {
@@ -147,46 +152,46 @@ func readClaude(event []byte, o *outcome) {
 	}
 }
 
-func (e claudeEvent) readRetry(o *outcome) {
+func (e claudeEvent) readRetry(o *Outcome) {
 	failure := strings.TrimSpace(fmt.Sprintf("the model's API answered %d %s", e.Status, e.Error))
 	if e.Status == 0 {
 		failure = "the model's API could not be reached"
 	}
-	o.log.step(failure + "; trying again")
+	o.log.Step(failure + "; trying again")
 	// The first retry may bring a renewed token. It would then go on for three minutes.
 	if e.Status == http.StatusUnauthorized && e.Attempt > 1 {
-		o.failure, o.signedOut = failure, true
+		o.Failure, o.SignedOut = failure, true
 		o.stop()
 	}
 }
 
-func (e claudeEvent) readMessage(o *outcome) {
+func (e claudeEvent) readMessage(o *Outcome) {
 	for _, block := range e.Message.Content {
 		switch {
 		case block.Type == "text" && e.Type == "assistant":
-			o.log.step(block.Text)
+			o.log.Step(block.Text)
 		case block.Type == "tool_use":
 			o.toolNames[block.ID] = block.Name
-			o.log.step(block.Name + " " + decode[toolInput](block.Input).String())
+			o.log.Step(block.Name + " " + loosejson.Decode[Input](block.Input).String())
 		case block.Type == "tool_result" && strings.Contains(string(block.Content), "<tool_use_error>Error: No such tool available"):
 			o.deny(o.toolNames[block.ToolUseID]) // --restricted withholds it, and lists no denial
 		}
 	}
 	// The result has the true sums. These stand if the turn is cut off before it.
 	o.messages[e.Message.ID] = e.Message.Usage.tokens()
-	o.usage = o.sumOfMessages()
+	o.Usage = o.sumOfMessages()
 }
 
-func (e claudeEvent) readResult(o *outcome) {
-	o.answer, o.totals = e.Result, Usage{Cost: e.Cost}
-	o.usage = cmp.Or(e.Usage.tokens(), o.usage)
+func (e claudeEvent) readResult(o *Outcome) {
+	o.Answer, o.Totals = e.Result, Usage{Cost: e.Cost}
+	o.Usage = cmp.Or(e.Usage.tokens(), o.Usage)
 	if e.IsError || cmp.Or(e.Subtype, "success") != "success" {
-		o.failure = cmp.Or(o.failure, strings.Join(e.Errors, "; "), e.Result, e.Subtype, "an unnamed error")
+		o.Failure = cmp.Or(o.Failure, strings.Join(e.Errors, "; "), e.Result, e.Subtype, "an unnamed error")
 	}
 	for _, denial := range e.Denials {
 		o.deny(denial.Tool)
 	}
 	if call := e.Deferred; call.ID != "" {
-		o.deferred, o.permission = call.ID, &Permission{Tool: call.Name, Action: describeInput(call.Input)}
+		o.Deferred, o.Permission = call.ID, &Permission{Tool: call.Name, Action: DescribeInput(call.Input)}
 	}
 }

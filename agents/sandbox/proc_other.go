@@ -1,6 +1,6 @@
 //go:build unix && !linux && !darwin
 
-package runner
+package sandbox
 
 // Here a turn's processes are known by their session alone.
 

@@ -1,8 +1,7 @@
-package runner
+package sandbox
 
 import (
 	"fmt"
-	"os"
 	"os/exec"
 	"syscall"
 	"unsafe"
@@ -76,10 +75,3 @@ func (t *tree) contains(pid int) bool {
 }
 
 func isMarked(int) bool { return false }
-
-const openWithoutWaiting = 0
-
-func singlyLinked(f *os.File) bool {
-	var info windows.ByHandleFileInformation
-	return windows.GetFileInformationByHandle(windows.Handle(f.Fd()), &info) == nil && info.NumberOfLinks == 1
-}

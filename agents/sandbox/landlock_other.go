@@ -1,6 +1,6 @@
 //go:build !linux
 
-package runner
+package sandbox
 
 // Only Linux has abstract sockets, or a sandbox.
 

@@ -1,4 +1,4 @@
-package runner
+package sandbox
 
 import (
 	"errors"
@@ -10,87 +10,71 @@ import (
 	"slices"
 	"strings"
 
+	"correo/agents/base/fileutil"
 	"correo/agents/base/remedy"
 )
 
-// toolFiles are a coding tool's own files, which a private sandbox treats by kind.
-type toolFiles struct {
-	folders   []string // hold the rest, and start empty as the home does
-	settings  []string // patterns; a file is copied, and a folder is read-only
-	signIn    []string // copied, and renewed tokens are copied back
-	sessions  []string // folders of the agent's own, kept between its turns
-	programs  []string // what it runs, besides its own program
-	approvals []string // folders that are hidden in any sandbox
-}
-
-// inFolder joins each name to dir.
-func inFolder(dir string, names ...string) (paths []string) {
-	for _, name := range names {
-		paths = append(paths, filepath.Join(dir, name))
-	}
-	return paths
-}
-
 // privateView makes the system read-only, and the home and temporary folders
 // empty. It then brings back only what the turn needs.
-func (j *job) privateView(v view, argv []string) (release func(), err error) {
-	throwaway, err := os.MkdirTemp(filepath.Dir(j.scratch.Name()), filepath.Base(j.scratch.Name())+homeInfix)
+func (s *Sandbox) privateView(v view, argv []string) (release func(), err error) {
+	throwaway, err := os.MkdirTemp(filepath.Dir(s.Scratch), filepath.Base(s.Scratch)+HomeInfix)
 	if err != nil {
 		return nil, fmt.Errorf("make the turn's home: %w", err)
 	}
 	defer func() {
 		if err != nil {
-			removeAll(throwaway)
+			fileutil.RemoveAll(throwaway)
 		}
 	}()
 	v[rootDir] = mount{visibility: readable}
-	if err := errors.Join(j.emptyFolders(v, throwaway), j.sharedView(v, argv), j.showNamedPaths(v)); err != nil {
+	if err := errors.Join(s.emptyFolders(v, throwaway), s.sharedView(v, argv), s.showNamedPaths(v)); err != nil {
 		return nil, err
 	}
-	v.set(hidden, j.servicePaths()...)
+	v.set(hidden, s.servicePaths()...)
 	v.reveal(readable, "/etc/resolv.conf", "/run/current-system", "/run/opengl-driver") // the last two on NixOS
-	v.reveal(readable, j.getenv("SSL_CERT_FILE"), j.getenv("SSL_CERT_DIR"), j.getenv("NODE_EXTRA_CA_CERTS"))
-	for _, program := range slices.Concat(programFiles(argv), j.files.programs) {
+	v.reveal(readable, s.Env.Get("SSL_CERT_FILE"), s.Env.Get("SSL_CERT_DIR"), s.Env.Get("NODE_EXTRA_CA_CERTS"))
+	for _, program := range slices.Concat(programFiles(argv), s.Files.Programs) {
 		showProgram(v, program)
 	}
-	signIns, err := j.showToolFiles(v, throwaway)
+	signIns, err := s.showToolFiles(v, throwaway)
 	if err != nil {
 		return nil, err
 	}
-	stopSync, err := syncSignIns(throwaway, signIns, j.log)
+	stopSync, err := syncSignIns(throwaway, signIns, s.Warn)
 	if err != nil {
 		return nil, err
 	}
-	setAside := j.guardProjectSettings(v)
+	setAside := s.guardProjectSettings(v)
 	return func() {
 		stopSync()
 		setAside()
-		removeAll(throwaway)
+		fileutil.RemoveAll(throwaway)
 	}, nil
 }
 
 // emptyFolders replaces each with a new folder, at the same path under throwaway.
-func (j *job) emptyFolders(v view, throwaway string) error {
+func (s *Sandbox) emptyFolders(v view, throwaway string) error {
 	home, _ := os.UserHomeDir()
-	if !isDir(home) || v.locate(home) == rootDir {
+	if !fileutil.IsDir(home) || v.locate(home) == rootDir {
 		return remedy.New("a private sandbox needs a home folder to replace", "set HOME in the engine's environment")
 	}
-	if containsAny(j.dir, home) {
-		return remedy.Wrap(fmt.Errorf("its dir, %s, holds the whole home folder, which a private sandbox hides", j.dir), "choose a folder inside it")
+	if containsAny(s.Dir, home) {
+		return remedy.Wrap(fmt.Errorf("its dir, %s, holds the whole home folder, which a private sandbox hides", s.Dir), "choose a folder inside it")
 	}
-	folders := slices.Concat([]string{home, "/tmp", "/var/tmp"}, j.files.folders)
+	folders := slices.Concat([]string{home, "/tmp", "/var/tmp"}, s.Files.Folders)
 	if account, err := user.Current(); err == nil && !containsAny(account.HomeDir, "/usr/bin") {
 		folders = append(folders, account.HomeDir)
 	}
 	for _, name := range []string{"TMPDIR", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME"} {
-		folders = append(folders, j.getenv(name))
+		folders = append(folders, s.Env.Get(name))
 	}
 	v.set(hidden, "/run")
 	for _, folder := range folders {
 		if !filepath.IsAbs(folder) {
 			continue
 		}
-		if folder = v.locate(folder); isDir(folder) || v.covered(folder) {
+		folder = v.locate(folder)
+		if fileutil.IsDir(folder) || v.covered(folder) {
 			v[folder] = mount{replaced, filepath.Join(throwaway, folder)}
 			if err := os.MkdirAll(v[folder].source, 0o700); err != nil {
 				return fmt.Errorf("make the turn's home: %w", err)
@@ -102,27 +86,27 @@ func (j *job) emptyFolders(v view, throwaway string) error {
 
 // servicePaths lead to the display or a container engine. Most lie in folders
 // that are empty anyway, unless the operator has named one of those.
-func (j *job) servicePaths() []string {
+func (s *Sandbox) servicePaths() []string {
 	paths := []string{"/tmp/.X11-unix", "/run/docker.sock", "/var/run/docker.sock", "/var/snap/lxd/common/lxd/unix.socket", "/var/lib/incus/unix.socket"}
 	for _, name := range []string{"DOCKER_HOST", "CONTAINER_HOST", "XAUTHORITY", "SSH_AUTH_SOCK"} {
-		if path := strings.TrimPrefix(os.Getenv(name), "unix://"); filepath.IsAbs(path) && (name != "SSH_AUTH_SOCK" || j.getenv(name) == "") {
+		if path := strings.TrimPrefix(os.Getenv(name), "unix://"); filepath.IsAbs(path) && (name != "SSH_AUTH_SOCK" || s.Env.Get(name) == "") {
 			paths = append(paths, path)
 		}
 	}
 	return paths
 }
 
-func (j *job) showNamedPaths(v view) error {
-	for as, paths := range [][]string{readable: j.spec.Sandbox.Read, writable: j.spec.Sandbox.Write} {
+func (s *Sandbox) showNamedPaths(v view) error {
+	for as, paths := range [][]string{readable: s.Read, writable: s.Write} {
 		for _, path := range paths {
-			resolved, err := resolve(expandHome(path))
+			resolved, err := fileutil.Resolve(fileutil.ExpandHome(path))
 			switch {
 			case err != nil:
 				return missingSandboxPath(path)
-			case j.runner.owns(resolved):
+			case s.Owns(resolved):
 				return remedy.Wrap(fmt.Errorf("its sandbox names %s, which is Correo's own", path), "take it off the list")
 			}
-			v.set(visibility(as), expandHome(path))
+			v.set(visibility(as), fileutil.ExpandHome(path))
 		}
 	}
 	return nil
@@ -132,10 +116,10 @@ func missingSandboxPath(path string) error {
 	return remedy.Wrap(fmt.Errorf("its sandbox names %s, which does not exist", path), "create it, or take it off the list")
 }
 
-// owns reports whether a path is among Correo's own files.
-func (r *Runner) owns(path string) bool {
-	return slices.ContainsFunc(append([]string{r.Work}, r.Hide...), func(own string) bool {
-		own, err := resolve(own)
+// Owns reports whether a path is among Correo's own files.
+func (s *Sandbox) Owns(path string) bool {
+	return slices.ContainsFunc(append([]string{s.Work}, s.Hide...), func(own string) bool {
+		own, err := fileutil.Resolve(own)
 		return err == nil && containsAny(own, path)
 	})
 }
@@ -152,7 +136,7 @@ func showProgram(v view, program string) {
 		}
 		for _, bin := range []string{filepath.Dir(program), filepath.Dir(file)} {
 			if filepath.Base(bin) == "bin" { // an installation of Node or Python, or a virtual environment
-				v.reveal(readable, inFolder(filepath.Dir(bin), "lib", "lib64", "pyvenv.cfg")...)
+				v.reveal(readable, fileutil.InFolder(filepath.Dir(bin), "lib", "lib64", "pyvenv.cfg")...)
 			}
 		}
 		v.reveal(readable, file)
@@ -162,7 +146,7 @@ func showProgram(v view, program string) {
 
 // interpreter is the program that a script's first line names, or "".
 func interpreter(script string) string {
-	file, err := os.OpenFile(script, os.O_RDONLY|openWithoutWaiting, 0)
+	file, err := os.OpenFile(script, os.O_RDONLY|fileutil.OpenWithoutWaiting, 0)
 	if err != nil {
 		return ""
 	}
@@ -182,17 +166,18 @@ func interpreter(script string) string {
 }
 
 // showToolFiles fills the empty home, and returns the sign-in files that it copied.
-func (j *job) showToolFiles(v view, throwaway string) (signIns []string, err error) {
-	for _, folder := range j.files.sessions {
-		v[v.locate(folder)] = mount{replaced, j.sessionFolder(folder)}
-		if err := os.MkdirAll(j.sessionFolder(folder), 0o700); err != nil {
+func (s *Sandbox) showToolFiles(v view, throwaway string) (signIns []string, err error) {
+	for _, folder := range s.Files.Sessions {
+		v[v.locate(folder)] = mount{replaced, s.SessionFolder(folder)}
+		if err := os.MkdirAll(s.SessionFolder(folder), 0o700); err != nil {
 			return nil, fmt.Errorf("make the folder for the tool's sessions: %w", err)
 		}
 	}
-	for _, pattern := range slices.Concat(j.files.settings, j.files.signIn) {
+	for _, pattern := range slices.Concat(s.Files.Settings, s.Files.SignIn) {
 		paths, _ := filepath.Glob(pattern)
 		for _, path := range paths {
-			if path = v.locate(path); j.runner.owns(path) || v[path].visibility != 0 {
+			path = v.locate(path)
+			if s.Owns(path) || v[path].visibility != 0 {
 				continue
 			}
 			data, err := os.ReadFile(path)
@@ -204,7 +189,7 @@ func (j *job) showToolFiles(v view, throwaway string) (signIns []string, err err
 			if err := errors.Join(os.MkdirAll(filepath.Dir(copied), 0o700), os.WriteFile(copied, data, 0o600)); err != nil {
 				return nil, fmt.Errorf("copy the tool's settings: %w", err)
 			}
-			if slices.Contains(j.files.signIn, pattern) {
+			if slices.Contains(s.Files.SignIn, pattern) {
 				signIns = append(signIns, path)
 			}
 		}
@@ -212,11 +197,11 @@ func (j *job) showToolFiles(v view, throwaway string) (signIns []string, err err
 	return signIns, nil
 }
 
-// sessionFolder is where one of the tool's session folders really is. A private
+// SessionFolder is where one of the tool's session folders really is. A private
 // agent has its own: the operator's hold other conversations, and programs too.
-func (j *job) sessionFolder(folder string) string {
-	if !j.spec.Sandbox.Private {
+func (s *Sandbox) SessionFolder(folder string) string {
+	if !s.Private {
 		return folder
 	}
-	return filepath.Join(j.own, "sessions", strings.TrimLeft(filepath.Base(filepath.Dir(folder)), ".")+"-"+filepath.Base(folder))
+	return filepath.Join(s.Own, "sessions", strings.TrimLeft(filepath.Base(filepath.Dir(folder)), ".")+"-"+filepath.Base(folder))
 }

@@ -1,4 +1,4 @@
-package runner
+package sandbox
 
 import (
 	"bytes"
@@ -8,9 +8,14 @@ import (
 	"strings"
 	"time"
 
+	"correo/agents/base/fileutil"
 	"correo/agents/base/lazyregexp"
+	"correo/agents/base/loosejson"
 	"correo/secrets/atomicfile"
 )
+
+// maxSignIn bounds a sign-in file.
+const maxSignIn = 1 << 20
 
 // signInCopy is a private turn's copy of a tool's sign-in file.
 type signInCopy struct {
@@ -21,14 +26,14 @@ type signInCopy struct {
 // syncSignIns keeps the copies under throwaway in step with their originals until
 // stop is called. It cannot wait for the turn's end: a refresh token works only
 // once, and another turn, or the operator, may need its successor meanwhile.
-func syncSignIns(throwaway string, paths []string, log *progressLog) (stop func(), err error) {
+func syncSignIns(throwaway string, paths []string, warn func(string)) (stop func(), err error) {
 	root, err := os.OpenRoot(throwaway)
 	if err != nil {
 		return nil, err
 	}
 	var copies []*signInCopy
 	for _, path := range paths {
-		data, _ := readRegular(root, path[1:], maxAnswer)
+		data, _ := fileutil.ReadRegular(root, path[1:], maxSignIn)
 		copies = append(copies, &signInCopy{path, data, data})
 	}
 	stopping, stopped := make(chan struct{}), make(chan struct{})
@@ -43,7 +48,7 @@ func syncSignIns(throwaway string, paths []string, log *progressLog) (stop func(
 			}
 			for _, c := range copies {
 				if err := c.sync(root); err != nil {
-					log.stderr(fmt.Sprintf("could not keep the renewed sign-in in %s: %v", c.path, err))
+					warn(fmt.Sprintf("could not keep the renewed sign-in in %s: %v", c.path, err))
 				}
 			}
 		}
@@ -55,7 +60,7 @@ func syncSignIns(throwaway string, paths []string, log *progressLog) (stop func(
 }
 
 func (c *signInCopy) sync(root *os.Root) error {
-	local, localErr := readRegular(root, c.path[1:], maxAnswer)
+	local, localErr := fileutil.ReadRegular(root, c.path[1:], maxSignIn)
 	original, originalErr := os.ReadFile(c.path)
 	switch {
 	case localErr != nil || originalErr != nil || !json.Valid(local) || !json.Valid(original):
@@ -65,7 +70,7 @@ func (c *signInCopy) sync(root *os.Root) error {
 		return atomicfile.Write(c.path, c.original)
 	case !bytes.Equal(original, c.original):
 		c.local, c.original = original, original
-		file, err := root.OpenFile(c.path[1:], os.O_WRONLY|os.O_TRUNC|openWithoutWaiting, 0)
+		file, err := root.OpenFile(c.path[1:], os.O_WRONLY|os.O_TRUNC|fileutil.OpenWithoutWaiting, 0)
 		if err != nil {
 			return err
 		}
@@ -81,17 +86,17 @@ var tokenField = lazyregexp.New(`(?i)token$|^access$|refresh$|expir`)
 // withTokens returns the original with the tokens and expiry times of renewed, and
 // nothing else of it: pi's and opencode's sign-in files can also name commands.
 func withTokens(original, renewed json.RawMessage) json.RawMessage {
-	fields := decode[map[string]json.RawMessage](original)
+	fields := loosejson.Decode[map[string]json.RawMessage](original)
 	if fields == nil {
 		return original
 	}
-	for name, value := range decode[map[string]json.RawMessage](renewed) {
+	for name, value := range loosejson.Decode[map[string]json.RawMessage](renewed) {
 		switch {
 		case value[0] == '{' && fields[name] != nil:
 			fields[name] = withTokens(fields[name], value)
-		case value[0] != '{' && tokenField().MatchString(name) && !strings.HasPrefix(decode[string](value), "!"):
+		case value[0] != '{' && tokenField().MatchString(name) && !strings.HasPrefix(loosejson.Decode[string](value), "!"):
 			fields[name] = value
 		}
 	}
-	return encode(fields)
+	return loosejson.Encode(fields)
 }

@@ -1,4 +1,4 @@
-package runner
+package tool
 
 import (
 	"cmp"
@@ -6,11 +6,10 @@ import (
 	"maps"
 	"slices"
 	"strings"
-)
 
-// maxAction bounds what a command may ask. It comes back in a variable, which
-// Linux limits to 128 KB.
-const maxAction = 64 << 10
+	"correo/agents/base/loosejson"
+	"correo/agents/base/textutil"
+)
 
 // Permission is a tool call that may run only if a person allows it.
 type Permission struct {
@@ -19,34 +18,27 @@ type Permission struct {
 }
 
 // Decision is a person's answer to a [Permission]. If Allowed, that exact call
-// runs once, and [Turn.Prompt] is used only by a tool that needs a prompt to go
-// on. Otherwise the call does not run, and the agent is told [Turn.Prompt].
+// runs once, and the turn's prompt is used only by a tool that needs a prompt to go
+// on. Otherwise the call does not run, and the agent is told the turn's prompt.
 type Decision struct {
 	Permission
 	Allowed bool `json:"allowed"`
-}
-
-// grant spends the turn's decision, if it allows a call that does the same as p. A call's
-// id counts for nothing: an agent that has to make the call again gives it a new one.
-func (j *job) grant(p *Permission) bool {
-	d := j.turn.Decision
-	return d != nil && d.Allowed && d.Permission == *p && j.granted.CompareAndSwap(false, true)
 }
 
 // commentary are the fields of a tool's input that do not change what it does.
 // A model words them anew each time, and could use them to mislead the person.
 var commentary = []string{"description", "justification", "reason"}
 
-// describeInput writes a call's input as plain text: its command, if it has
+// DescribeInput writes a call's input as plain text: its command, if it has
 // one, and then each other field.
-func describeInput(input json.RawMessage) string {
-	fields := decode[map[string]json.RawMessage](input)
+func DescribeInput(input json.RawMessage) string {
+	fields := loosejson.Decode[map[string]json.RawMessage](input)
 	var lines []string
-	command := decode[string](fields["command"])
+	command := loosejson.Decode[string](fields["command"])
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
 		value := string(fields[name])
 		if value[0] == '"' {
-			value = decode[string](fields[name])
+			value = loosejson.Decode[string](fields[name])
 		}
 		switch {
 		case name == "command" && command != "", command != "" && slices.Contains(commentary, name):
@@ -57,7 +49,7 @@ func describeInput(input json.RawMessage) string {
 		}
 	}
 	slices.SortStableFunc(lines, func(a, b string) int { return cmp.Compare(fieldRank(a), fieldRank(b)) })
-	return paragraphs(command, strings.Join(lines, "\n"))
+	return textutil.Paragraphs(command, strings.Join(lines, "\n"))
 }
 
 // fieldRank puts a change in reading order: where, what was there, and what will be.

@@ -1,4 +1,4 @@
-package runner
+package tool
 
 import "fmt"
 
@@ -16,8 +16,8 @@ func (u *Usage) Add(more Usage) {
 	u.OutputTokens += more.OutputTokens
 }
 
-// usageSince is the growth of a session's totals. Totals that shrank have started again.
-func usageSince(before, now Usage) Usage {
+// UsageSince is the growth of a session's totals. Totals that shrank have started again.
+func UsageSince(before, now Usage) Usage {
 	if now.Cost < before.Cost || now.InputTokens < before.InputTokens || now.OutputTokens < before.OutputTokens {
 		return now
 	}

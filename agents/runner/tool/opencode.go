@@ -1,4 +1,4 @@
-package runner
+package tool
 
 import (
 	"cmp"
@@ -7,41 +7,46 @@ import (
 	"path/filepath"
 	"strings"
 
+	"correo/agents/base/fileutil"
 	"correo/agents/base/lazyregexp"
+	"correo/agents/base/loosejson"
+	"correo/agents/sandbox"
 )
 
-var opencode = tool{
-	name: "opencode", title: "opencode", signIn: "opencode auth login",
-	env: []string{"OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR"}, files: opencodeFiles,
-	args: opencodeArgs, read: readOpencode, acpProgram: "opencode", acpCommand: []string{"acp"}, acpArgs: opencodeSettings,
+var opencode = Tool{
+	Name: "opencode", Title: "opencode", SignIn: "opencode auth login",
+	Env: []string{"OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR"}, Files: opencodeFiles,
+	Args: opencodeArgs, Read: readOpencode, ACPProgram: "opencode", ACPCommand: []string{"acp"}, ACPArgs: opencodeSettings,
 }
 
-func opencodeFiles(j *job) toolFiles {
-	in := func(variable, fallback string) string { return filepath.Join(j.folder(variable, fallback), "opencode") }
-	data := in("XDG_DATA_HOME", ".local/share")
-	files := toolFiles{
-		settings: []string{
-			in("XDG_CONFIG_HOME", ".config") + "/*", in("XDG_STATE_HOME", ".local/state") + "/model.json", filepath.Join(data, "mcp-auth.json"),
-			j.getenv("OPENCODE_CONFIG"), j.getenv("OPENCODE_CONFIG_DIR"),
-		},
-		signIn:   inFolder(data, "auth.json"),
-		sessions: []string{filepath.Join(data, "sessions"), in("XDG_CACHE_HOME", ".cache")},
+func opencodeFiles(s *Setup) sandbox.ToolFiles {
+	in := func(variable, fallback string) string {
+		return filepath.Join(s.Sandbox.Env.Folder(variable, fallback), "opencode")
 	}
-	if j.spec.Sandbox.Private {
-		j.setenv("OPENCODE_DB", filepath.Join(files.sessions[0], "opencode.db"))
+	data := in("XDG_DATA_HOME", ".local/share")
+	files := sandbox.ToolFiles{
+		Settings: []string{
+			in("XDG_CONFIG_HOME", ".config") + "/*", in("XDG_STATE_HOME", ".local/state") + "/model.json", filepath.Join(data, "mcp-auth.json"),
+			s.Sandbox.Env.Get("OPENCODE_CONFIG"), s.Sandbox.Env.Get("OPENCODE_CONFIG_DIR"),
+		},
+		SignIn:   fileutil.InFolder(data, "auth.json"),
+		Sessions: []string{filepath.Join(data, "sessions"), in("XDG_CACHE_HOME", ".cache")},
+	}
+	if s.Sandbox.Private {
+		s.Sandbox.Env.Set("OPENCODE_DB", filepath.Join(files.Sessions[0], "opencode.db"))
 	}
 	return files
 }
 
-func opencodeArgs(c *call) ([]string, error) {
+func opencodeArgs(c *Call) ([]string, error) {
 	args := []string{"run", "--format", "json", "--title", "Correo"} // or it asks the model for one
-	if c.spec.Access == Full {
+	if c.Access == Full {
 		args = append(args, "--auto")
 	} else {
-		args = append(args, "--agent", mcpName)
+		args = append(args, "--agent", MCPName)
 	}
-	if c.resume {
-		args = append(args, "-s", c.id)
+	if c.Resume {
+		args = append(args, "-s", c.ID)
 	}
 	_, err := opencodeSettings(c)
 	return args, err
@@ -63,20 +68,20 @@ func (p opencodePatterns) MarshalJSON() ([]byte, error) {
 
 // opencodeSettings puts Correo's settings in the environment. Below full access
 // they define an agent, since an agent's rules outrank those that the operator saved.
-func opencodeSettings(c *call) (args []string, err error) {
+func opencodeSettings(c *Call) (args []string, err error) {
 	settings := map[string]json.RawMessage{"experimental": json.RawMessage(`{"continue_loop_on_deny": true}`)}
-	if c.turn.hasMCP() && len(c.spec.ACP) == 0 {
-		settings["mcp"] = encode(map[string]mcpServer{mcpName: {Type: "remote", URL: c.turn.mcpURL(), Headers: bearer(c.turn.Token)}})
+	if c.MCP.Offered() && !c.OverACP {
+		settings["mcp"] = loosejson.Encode(map[string]mcpServer{MCPName: {Type: "remote", URL: c.MCP.URL(), Headers: bearer(c.MCP.Token)}})
 	}
-	if c.spec.Access != Full {
-		settings["agent"] = encode(map[string]opencodeAgent{mcpName: {"primary", opencodeLimits(c)}})
-		settings["default_agent"] = encode(mcpName)
+	if c.Access != Full {
+		settings["agent"] = loosejson.Encode(map[string]opencodeAgent{MCPName: {"primary", opencodeLimits(c)}})
+		settings["default_agent"] = loosejson.Encode(MCPName)
 		// The project's settings, formatters and language servers all run the project's code.
-		c.setenv("OPENCODE_DISABLE_PROJECT_CONFIG", "1")
-		settings["formatter"], settings["lsp"] = encode(false), encode(false)
-		settings["instructions"] = encode(inFolder(c.dir, "AGENTS.md", "CLAUDE.md"))
+		c.Sandbox.Env.Set("OPENCODE_DISABLE_PROJECT_CONFIG", "1")
+		settings["formatter"], settings["lsp"] = loosejson.Encode(false), loosejson.Encode(false)
+		settings["instructions"] = loosejson.Encode(fileutil.InFolder(c.Sandbox.Dir, "AGENTS.md", "CLAUDE.md"))
 	}
-	c.setenv("OPENCODE_CONFIG_CONTENT", string(encode(settings)))
+	c.Sandbox.Env.Set("OPENCODE_CONFIG_CONTENT", string(loosejson.Encode(settings)))
 	return nil, nil
 }
 
@@ -85,21 +90,21 @@ type opencodeAgent struct {
 	Permission opencodeRules `json:"permission"`
 }
 
-func opencodeLimits(c *call) opencodeRules {
+func opencodeLimits(c *Call) opencodeRules {
 	beyond := "deny"
-	if c.spec.Access == Ask {
+	if c.Access == Ask {
 		beyond = "ask"
 	}
 	rules := opencodeRules{
 		"bash": {"*": beyond}, "webfetch": {"*": beyond}, "edit": {"*": beyond},
-		"external_directory": {"*": "deny", c.path(attachmentsDir + "/*"): "allow", c.path(outboxDir + "/*"): "allow"},
+		"external_directory": {"*": "deny", c.Path(AttachmentsDir + "/*"): "allow", c.Path(OutboxDir + "/*"): "allow"},
 		"task":               {"*": "deny"}, // a subagent has rules of its own
 		"question":           {"*": "deny"}, // nobody is there to answer
-		mcpName + "_*":       {"*": "allow"},
+		MCPName + "_*":       {"*": "allow"},
 	}
-	if c.spec.Access == Edit {
+	if c.Access == Edit {
 		clear(rules["edit"])
-		for _, name := range protectedNames {
+		for _, name := range sandbox.ProtectedNames() {
 			for _, pattern := range []string{name, name + "/*", "*/" + name, "*/" + name + "/*"} {
 				rules["edit"][pattern] = "deny"
 			}
@@ -133,15 +138,15 @@ type opencodeEvent struct {
 
 var opencodeRefused = lazyregexp.New(`rejected permission|rule which prevents|unavailable tool`)
 
-func readOpencode(event []byte, o *outcome) {
-	e := decode[opencodeEvent](event)
-	o.id = cmp.Or(o.id, e.SessionID)
+func readOpencode(event []byte, o *Outcome) {
+	e := loosejson.Decode[opencodeEvent](event)
+	o.ID = cmp.Or(o.ID, e.SessionID)
 	switch part := e.Part; e.Type {
 	case "text":
-		o.log.step(part.Text)
-		o.say(part.Text + "\n\n")
+		o.log.Step(part.Text)
+		o.Say(part.Text + "\n\n")
 	case "tool_use":
-		o.log.step(part.Tool + " " + part.State.Title)
+		o.log.Step(part.Tool + " " + part.State.Title)
 		if part.Tool == "invalid" { // a tool that is denied outright is not offered
 			o.deny(part.State.Input.Tool)
 		} else if opencodeRefused().MatchString(part.State.Error) {
@@ -149,10 +154,10 @@ func readOpencode(event []byte, o *outcome) {
 		}
 	case "step_finish":
 		tokens := part.Tokens
-		o.usage.Add(Usage{part.Cost, tokens.Input + tokens.Cache.Read + tokens.Cache.Write, tokens.Output + tokens.Reasoning})
-		o.stale = true
+		o.Usage.Add(Usage{part.Cost, tokens.Input + tokens.Cache.Read + tokens.Cache.Write, tokens.Output + tokens.Reasoning})
+		o.Stale = true
 	case "error":
-		o.signedOut = e.Error.Data.StatusCode == http.StatusUnauthorized
-		o.failure = cmp.Or(strings.TrimSpace(e.Error.Name+" "+cmp.Or(e.Error.Data.Message, e.Error.Message)), string(event))
+		o.SignedOut = e.Error.Data.StatusCode == http.StatusUnauthorized
+		o.Failure = cmp.Or(strings.TrimSpace(e.Error.Name+" "+cmp.Or(e.Error.Data.Message, e.Error.Message)), string(event))
 	}
 }

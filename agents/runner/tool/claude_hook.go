@@ -1,4 +1,4 @@
-package runner
+package tool
 
 import (
 	"crypto/rand"
@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"time"
+
+	"correo/agents/base/loosejson"
 )
 
 // claudeAskedTools are offered at [Ask] only behind the hook.
@@ -21,7 +23,7 @@ var claudeAskedTools = []string{"Bash", "Edit", "Write", "NotebookEdit", "WebFet
 // The hook defers a tool call, which ends the run. Resumed without a prompt,
 // Claude Code puts that same call to the hook again, and gets the decision. If the
 // hook cannot be reached, the permission mode denies the call.
-func serveClaudeHook(c *call) (json.RawMessage, error) {
+func serveClaudeHook(c *Call) (json.RawMessage, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, fmt.Errorf("listen for Claude Code's hook: %w", err)
@@ -33,27 +35,27 @@ func serveClaudeHook(c *call) (json.RawMessage, error) {
 	go server.Serve(listener) //nolint:errcheck // it returns when it is closed
 	c.cleanup = append(c.cleanup, func() { server.Close() })
 
-	d := c.turn.Decision
-	c.silent = c.session.Deferred != "" && d != nil && d.Allowed
+	d := c.Decision
+	c.Silent = c.Deferred != "" && d != nil && d.Allowed
 	return fmt.Appendf(nil, `{"PreToolUse": [{"matcher": %q, "hooks": [{"type": "http", "url": "http://%s/%s"}]}]}`,
 		strings.Join(claudeAskedTools, "|"), listener.Addr(), secret), nil
 }
 
 type claudeHook struct {
-	call     *call
+	call     *Call
 	answered atomic.Bool // the deferred call has had its decision
 }
 
 func (h *claudeHook) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	body, _ := io.ReadAll(io.LimitReader(r.Body, maxEvent))
-	use := decode[struct {
+	body, _ := io.ReadAll(io.LimitReader(r.Body, MaxEvent))
+	use := loosejson.Decode[struct {
 		ID    string          `json:"tool_use_id"`
 		Tool  string          `json:"tool_name"`
 		Input json.RawMessage `json:"tool_input"`
 	}](body)
 	decision, reason := "defer", ""
-	deferred := use.ID == h.call.session.Deferred && h.answered.CompareAndSwap(false, true)
-	if h.call.grant(&Permission{Tool: use.Tool, Action: describeInput(use.Input)}) {
+	deferred := use.ID == h.call.Deferred && h.answered.CompareAndSwap(false, true)
+	if h.call.Grant(&Permission{Tool: use.Tool, Action: DescribeInput(use.Input)}) {
 		decision = "allow"
 	} else if deferred {
 		decision, reason = "deny", "This call was not allowed, and did not run."

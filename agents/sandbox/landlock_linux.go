@@ -1,4 +1,4 @@
-package runner
+package sandbox
 
 import (
 	"fmt"
@@ -12,7 +12,7 @@ import (
 // from Linux 6.12. A setuid bubblewrap could not start under it.
 func canBlockAbstractSockets() bool {
 	version, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION)
-	bwrap, err := os.Stat(sandbox().bwrap)
+	bwrap, err := os.Stat(probed().bwrap)
 	return errno == 0 && version >= 6 && err == nil && bwrap.Mode()&os.ModeSetuid == 0
 }
 
@@ -21,7 +21,7 @@ func canBlockAbstractSockets() bool {
 // path, no mount can hide it.
 func blockAbstractSockets() error {
 	if !canBlockAbstractSockets() {
-		return nil // [Warnings] says so
+		return nil // [Settings.Gap] says so
 	}
 	rules := unix.LandlockRulesetAttr{Scoped: unix.LANDLOCK_SCOPE_ABSTRACT_UNIX_SOCKET}
 	ruleset, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&rules)), unsafe.Sizeof(rules), 0)

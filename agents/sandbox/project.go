@@ -1,4 +1,4 @@
-package runner
+package sandbox
 
 import (
 	"fmt"
@@ -6,31 +6,33 @@ import (
 	"path/filepath"
 	"slices"
 	"time"
+
+	"correo/agents/base/fileutil"
 )
 
 // projectSettings are the names in a project's folder from which a coding tool
 // takes hooks, plugins or servers to run.
 var projectSettings = []string{".claude", ".mcp.json", ".codex", ".gemini", ".opencode", "opencode.json", "opencode.jsonc", ".pi", ".goose"}
 
-// protectedNames may not be written by a tool's file tools below full access.
+// ProtectedNames lists what may not be written by a tool's file tools below full access.
 // Git is among them, since the tools run it and its settings can name commands.
-var protectedNames = append([]string{".git"}, projectSettings...)
+func ProtectedNames() []string { return append([]string{".git"}, projectSettings...) }
 
 // guardProjectSettings makes the settings in the agent's dir read-only. Mounting
 // over an absent one would leave litter there, so the returned function instead
 // renames any that has appeared, and no tool then loads it.
-func (j *job) guardProjectSettings(v view) (setAside func()) {
-	if j.spec.Preset != "" && j.spec.Access == Read {
+func (s *Sandbox) guardProjectSettings(v view) (setAside func()) {
+	if s.ReadsOnly {
 		return func() {} // whatever appears is the operator's doing
 	}
 	names := slices.Clone(projectSettings)
-	if git := filepath.Join(j.dir, ".git"); isDir(git) {
+	if git := filepath.Join(s.Dir, ".git"); fileutil.IsDir(git) {
 		names = append(names, ".git/config", ".git/hooks", ".git/commondir")
 	} else if _, err := os.Lstat(git); err == nil { // a worktree's pointer to its repository
 		names = append(names, ".git")
 	}
 	before := map[string]string{}
-	for _, path := range inFolder(j.dir, names...) {
+	for _, path := range fileutil.InFolder(s.Dir, names...) {
 		before[path] = identity(path)
 		if target := v.locate(path); !v.covered(target) && v[target].visibility == 0 {
 			v.set(readable, target)
@@ -43,9 +45,9 @@ func (j *job) guardProjectSettings(v view) (setAside func()) {
 			}
 			aside := path + time.Now().Format(".from-agent-20060102-150405")
 			if err := os.Rename(path, aside); err != nil {
-				j.log.stderr(fmt.Sprintf("the turn made %s, which a tool would run, and it could not be renamed: %v", path, err))
+				s.Warn(fmt.Sprintf("the turn made %s, which a tool would run, and it could not be renamed: %v", path, err))
 			} else {
-				j.log.stderr(fmt.Sprintf("the turn made %s, which a tool would run; it is now %s", path, filepath.Base(aside)))
+				s.Warn(fmt.Sprintf("the turn made %s, which a tool would run; it is now %s", path, filepath.Base(aside)))
 			}
 		}
 	}
@@ -56,7 +58,7 @@ func identity(path string) string {
 	if _, err := os.Lstat(path); err != nil {
 		return ""
 	}
-	target, err := resolve(path)
+	target, err := fileutil.Resolve(path)
 	if err != nil {
 		return "broken link"
 	}

@@ -1,0 +1,144 @@
+package tool
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"time"
+
+	"correo/agents/base/fileutil"
+	"correo/agents/base/lazyregexp"
+	"correo/agents/base/loosejson"
+	"correo/agents/sandbox"
+)
+
+var codex = Tool{
+	Name: "codex", Title: "Codex", SignIn: "codex login", AsRoot: "its own sandbox cannot start, so below full access its commands and edits fail",
+	Env: []string{"CODEX_HOME"}, Files: codexFiles,
+	Args: codexArgs, Read: readCodex, Recorded: codexRecorded, ACPProgram: "codex-acp", ACPArgs: codexACPArgs,
+}
+
+func codexFiles(s *Setup) sandbox.ToolFiles {
+	dir := s.Sandbox.Env.Folder("CODEX_HOME", ".codex")
+	files := sandbox.ToolFiles{
+		Folders: []string{dir},
+		Settings: append(fileutil.InFolder(dir, "*.toml", "AGENTS*.md", ".env", "hooks.json", "rules", "prompts", "skills/[^.]*"),
+			fileutil.ExpandHome("~/.agents")),
+		SignIn:   fileutil.InFolder(dir, "auth.json"),
+		Sessions: fileutil.InFolder(dir, "sessions", "sqlite"),
+	}
+	if s.Sandbox.Private {
+		s.Sandbox.Env.Set("CODEX_SQLITE_HOME", files.Sessions[1])
+	}
+	if s.Access == Ask { // the adapter has no --ignore-rules
+		files.Approvals = []string{filepath.Join(dir, "rules"), filepath.Join(s.Sandbox.Dir, ".codex/rules")}
+	}
+	return files
+}
+
+func codexArgs(c *Call) ([]string, error) {
+	args := append([]string{"exec", "--json", "--skip-git-repo-check", "-s"}, map[Access][]string{
+		Read: {"read-only"},
+		Edit: {"workspace-write", "--add-dir", c.Path(OutboxDir)},
+		Full: {"danger-full-access"},
+	}[c.Access]...)
+	if c.Access != Full { // a saved rule or an approval runs a command outside its sandbox
+		args = append(args, "--ignore-rules", "-c", `approval_policy="never"`)
+	}
+	if c.MCP.Offered() {
+		for _, setting := range [][2]string{
+			{"url", c.MCP.URL()},
+			{"bearer_token_env_var", "CORREO_TOKEN"},
+			{"default_tools_approval_mode", "approve"}, // or a headless run cancels them
+		} {
+			args = append(args, "-c", fmt.Sprintf("mcp_servers.%s.%s=%q", MCPName, setting[0], setting[1]))
+		}
+	}
+	if c.Resume { // after the options, some of which it rejects
+		args = append(args, "resume", c.ID)
+	}
+	return append(args, "-"), nil
+}
+
+func codexACPArgs(c *Call) ([]string, error) {
+	c.Sandbox.Env.Set("INITIAL_AGENT_MODE", "read-only")
+	if path, err := exec.LookPath("codex"); err == nil && c.Sandbox.Env.Get("CODEX_PATH") == "" {
+		c.Sandbox.Env.Set("CODEX_PATH", path)
+	}
+	return nil, nil
+}
+
+type codexUsage struct {
+	Input  int `json:"input_tokens"`
+	Output int `json:"output_tokens"`
+}
+
+type codexEvent struct {
+	Type, Message string
+	ThreadID      string `json:"thread_id"`
+	Item          struct {
+		Type, Text, Command, Tool, Status string
+		Output                            string `json:"aggregated_output"`
+	}
+	Error struct{ Message string }
+	Usage codexUsage
+}
+
+// codexRefused tells a command that its sandbox stopped from one that failed by itself.
+var codexRefused = lazyregexp.New(`(?i)read-only file system|operation not permitted`)
+
+func readCodex(event []byte, o *Outcome) {
+	e := loosejson.Decode[codexEvent](event)
+	switch item := e.Item; e.Type {
+	case "thread.started":
+		o.ID = e.ThreadID
+	case "item.started":
+		o.log.Step(cmp.Or(item.Command, item.Tool, item.Type))
+	case "item.completed":
+		o.log.Step(item.Text)
+		if item.Type == "agent_message" {
+			o.Answer = item.Text
+		} else if item.Status == "declined" || item.Status == "failed" && codexRefused().MatchString(item.Output) {
+			o.deny(cmp.Or(item.Command, item.Tool, item.Type))
+		}
+	case "error": // final, unless the turn goes on to complete
+		o.Failure = e.Message
+		o.log.Step(e.Message)
+	case "turn.completed":
+		o.Failure, o.Totals = "", Usage{InputTokens: e.Usage.Input, OutputTokens: e.Usage.Output}
+	case "turn.failed":
+		o.Failure = cmp.Or(e.Error.Message, e.Type)
+	}
+}
+
+// codexRecorded also finds the calls that were refused, of which a headless run prints no event.
+func codexRecorded(c *Call, o *Outcome) {
+	if o.ID == "" {
+		return
+	}
+	var totals Usage
+	for line := range bytes.Lines(c.sessionRecord(o.ID)) {
+		entry := loosejson.Decode[struct {
+			Timestamp time.Time
+			Payload   struct {
+				Output json.RawMessage
+				Info   struct {
+					Total codexUsage `json:"total_token_usage"`
+				}
+			}
+		}](line)
+		p := entry.Payload
+		totals = cmp.Or(Usage{InputTokens: p.Info.Total.Input, OutputTokens: p.Info.Total.Output}, totals)
+		switch {
+		case c.Access == Full || entry.Timestamp.Before(c.Started):
+		case bytes.Contains(p.Output, []byte("patch rejected")):
+			o.deny("apply_patch")
+		case codexRefused().Match(p.Output):
+			o.deny("exec_command")
+		}
+	}
+	o.Totals = cmp.Or(o.Totals, totals)
+}

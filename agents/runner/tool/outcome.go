@@ -1,0 +1,97 @@
+package tool
+
+import (
+	"cmp"
+	"slices"
+
+	"correo/agents/base/loosejson"
+	"correo/agents/base/textutil"
+)
+
+const (
+	// MaxAnswer bounds an answer.
+	MaxAnswer = 1 << 20
+	// MaxEvent bounds one JSON value of a tool's output. A longer one is passed over.
+	MaxEvent = 8 * MaxAnswer
+)
+
+// Outcome is what a tool printed, gathered event by event.
+type Outcome struct {
+	log  Log
+	stop func() // ends a run that can only fail
+
+	ID, Answer string
+	Stale      bool // the next text replaces the answer instead of continuing it
+	Failure    string
+	SignedOut  bool
+	Denied     []string
+	Permission *Permission
+	Deferred   string
+	Usage      Usage // for this run
+	Totals     Usage // for the whole session, where the tool reports only that
+
+	toolNames map[string]string // by the id of a call, where a result has no name
+	messages  map[string]Usage  // by the id of a message, where each may be reported twice
+}
+
+// NewOutcome returns an empty outcome. stop ends its run.
+func NewOutcome(log Log, stop func()) *Outcome {
+	return &Outcome{log: log, stop: stop, toolNames: map[string]string{}, messages: map[string]Usage{}}
+}
+
+// Say adds a piece of text to the answer.
+func (o *Outcome) Say(text string) {
+	if o.Stale {
+		o.Answer, o.Stale = "", false
+	}
+	if len(o.Answer) <= MaxAnswer {
+		o.Answer += text
+	}
+}
+
+// StartTool reports a tool call. What the agent said before it was not the answer.
+func (o *Outcome) StartTool(name, subject string) {
+	if !o.Stale {
+		o.log.Step(o.Answer)
+	}
+	o.Stale = true
+	o.log.Step(name + " " + subject)
+}
+
+func (o *Outcome) sumOfMessages() (sum Usage) {
+	for _, usage := range o.messages {
+		sum.Add(usage)
+	}
+	return sum
+}
+
+func (o *Outcome) deny(tool string) {
+	tool = textutil.Clip(tool, 100)
+	if tool != "" && len(o.Denied) < 20 && !slices.Contains(o.Denied, tool) {
+		o.Denied = append(o.Denied, tool)
+	}
+}
+
+// Input is what a line of progress shows of a call's input.
+type Input struct {
+	Command, Path, Pattern, URL string
+	FilePath                    string `json:"file_path"`
+}
+
+func (in Input) String() string {
+	return cmp.Or(in.Command, in.FilePath, in.Pattern, in.Path, in.URL)
+}
+
+// Text is a message's text, which comes as a string or as a list of parts.
+type Text string
+
+func (c *Text) UnmarshalJSON(data []byte) error {
+	text := loosejson.Decode[string](data)
+	for _, part := range loosejson.Decode[[]struct{ Type, Text string }](data) {
+		if part.Type == "text" {
+			text = textutil.Paragraphs(text, part.Text)
+		}
+	}
+	*c = Text(text)
+	return nil
+}

@@ -1,0 +1,90 @@
+// Package tool declares the coding tools that Correo can run: how each is called at each level of
+// access, which of its files a sandbox must show, and how to read what it prints. Package runner runs them.
+package tool
+
+import (
+	"cmp"
+	"path/filepath"
+	"strings"
+
+	"correo/agents/sandbox"
+)
+
+// All lists the tools that are presets.
+func All() []Tool { return []Tool{claude, codex, gemini, opencode, pi} }
+
+// Tool declares a coding tool: how to call its program, and how to read what it prints.
+type Tool struct {
+	Name, Title string
+	SignIn      string   // what the operator runs to sign in
+	AsRoot      string   // what fails when root runs it
+	Env         []string // inherited, since they say where its settings are
+	Mentions    Mentions
+	Files       func(*Setup) sandbox.ToolFiles
+
+	Args func(*Call) ([]string, error)
+	Read func(event []byte, into *Outcome)
+	// Recorded reads what the events left out from the tool's record of the session,
+	// such as the spending of a run that was cut off.
+	Recorded func(c *Call, into *Outcome)
+
+	// A tool asks for permission by deferring a call, or else over ACP.
+	Defers     bool
+	ACPProgram string                        // itself, or its adapter
+	ACPCommand []string                      // the arguments that start ACP
+	ACPArgs    func(*Call) ([]string, error) // makes it ask before anything but reading
+}
+
+// Named returns the preset of that name.
+func Named(name string) (Tool, bool) {
+	for _, t := range All() {
+		if t.Name == name {
+			return t, true
+		}
+	}
+	return Tool{}, false
+}
+
+// Behind recognises the program of an ACP agent. Of any other, only the name is known.
+func Behind(program string) Tool {
+	name := strings.TrimSuffix(filepath.Base(program), filepath.Ext(program))
+	for _, t := range append(All(), goose) {
+		if cmp.Or(t.ACPProgram, t.Name) == name {
+			return t
+		}
+	}
+	return Tool{Name: name, Title: name, SignIn: name}
+}
+
+// MCPName is what Correo's MCP server is called in a tool's settings.
+const MCPName = "correo"
+
+// mcpServer is an entry of a tool's MCP settings, in any of their dialects.
+type mcpServer struct {
+	Type     string            `json:"type,omitempty"`
+	URL      string            `json:"url,omitempty"`
+	HTTPURL  string            `json:"httpUrl,omitempty"`
+	Headers  map[string]string `json:"headers"`
+	Exposure string            `json:"exposure,omitempty"`
+}
+
+// mcpSettings is Claude Code's MCP file, and the manifest of a Gemini extension.
+type mcpSettings struct {
+	Name    string               `json:"name,omitempty"`
+	Version string               `json:"version,omitempty"`
+	Servers map[string]mcpServer `json:"mcpServers"`
+}
+
+func bearer(token string) map[string]string {
+	return map[string]string{"Authorization": "Bearer " + token}
+}
+
+// Mentions says which @ in a prompt a tool takes for a file to include.
+type Mentions int
+
+// The kinds of mention.
+const (
+	NoMentions   Mentions = iota
+	WordMentions          // one that begins a word
+	AnyMention            // even that of an address
+)
