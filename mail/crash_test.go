@@ -38,14 +38,6 @@ func (r *rig) spawn() (signal func(syscall.Signal), pid int) {
 	return signal, cmd.Process.Pid
 }
 
-// viaProxies puts a proxy in front of each server.
-func (r *rig) viaProxies() (imap, smtp *mailtest.Proxy) {
-	imap, smtp, m := r.Proxy(r.IMAP), r.Proxy(r.SMTP), r.mailbox()
-	m.IMAP, m.SMTP = imap.URL, smtp.URL
-	r.connect(m)
-	return imap, smtp
-}
-
 // freezeAt swallows the first line that matches and all that follow, and returns
 // the way to wait for that.
 func freezeAt(t *testing.T, p *mailtest.Proxy, match func(*mailtest.Line) bool) (await func()) {

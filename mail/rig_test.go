@@ -252,3 +252,14 @@ func holds(t testing.TB, text string, parts ...string) {
 		}
 	}
 }
+
+// viaProxies puts a proxy in front of each server.
+func (r *rig) viaProxies() (imap, smtp *mailtest.Proxy) {
+	imap = r.Proxy(r.IMAP)
+	smtp = r.Proxy(r.SMTP)
+	mailbox := r.mailbox()
+	mailbox.IMAP = imap.URL
+	mailbox.SMTP = smtp.URL
+	r.connect(mailbox)
+	return imap, smtp
+}

@@ -154,7 +154,7 @@ func TestCommandAsksAndSeesTheDecision(t *testing.T) {
 		t.Fatalf("got %+v", asked)
 	}
 	for allowed, want := range map[bool]string{true: "allowed: rm old.log", false: "refused: rm old.log"} {
-		if got := succeed(t, r, spec, Turn{Decision: &tool.Decision{*asked.Permission, allowed}}); got.Answer != want || got.Permission != nil {
+		if got := succeed(t, r, spec, Turn{Decision: &tool.Decision{Permission: *asked.Permission, Allowed: allowed}}); got.Answer != want || got.Permission != nil {
 			t.Errorf("got %+v, want %q", got, want)
 		}
 	}

@@ -58,7 +58,7 @@ func TestModelGetsInstructionsHistoryAndText(t *testing.T) {
 	for i := range 100 {
 		turn.History = append(turn.History, Exchange{fmt.Sprint("question ", i, "."), strings.Repeat("x", 2000)})
 	}
-	if got := succeed(t, impatient, spec, turn); got.Answer != "Four." || got.Usage != (tool.Usage{0.25, 10, 2}) {
+	if got := succeed(t, impatient, spec, turn); got.Answer != "Four." || got.Usage != (tool.Usage{Cost: 0.25, InputTokens: 10, OutputTokens: 2}) {
 		t.Errorf("%+v", got)
 	}
 	sent := requests()[0]

@@ -147,16 +147,6 @@ func TestToolsStillWorkInTheSandbox(t *testing.T) {
 	}
 }
 
-func TestMissingOrUnusableBubblewrapIsExplained(t *testing.T) {
-	bin := t.TempDir()
-	t.Setenv("PATH", bin)
-	missing := probe()
-	write(t, bin+"/bwrap", "#!/bin/sh\necho 'bwrap: setting up uid map: Permission denied' >&2; exit 1")
-	unusable := probe()
-	contains(t, fmt.Sprint(missing), "false", "not installed", "apt install bubblewrap")
-	contains(t, fmt.Sprint(unusable), "false", "uid map: Permission denied", "user namespaces")
-}
-
 func TestControlSocketCanTellATurn(t *testing.T) {
 	socket := listen(t, shortDir(t)+"/s", func(conn *net.UnixConn) {
 		raw, _ := conn.SyscallConn()

@@ -103,7 +103,7 @@ func (o operator) serve(args ...string) (pid int, stop func() string) {
 	return cmd.Process.Pid, stop
 }
 
-func holds(t *testing.T, text string, parts ...string) {
+func holds(t testing.TB, text string, parts ...string) {
 	t.Helper()
 	for _, part := range parts {
 		if !strings.Contains(text, part) {
