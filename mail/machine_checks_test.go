@@ -127,7 +127,7 @@ func (m *machine) checkViewsAgree(all []work.Request) {
 		}
 	}
 	listed := must(m.Requests(m.ctx, len(all)))(m.t)
-	summaries := must(m.engine.Operator.History.Conversations(m.ctx, m.engine.settings.Get().Agents[0].Name))(m.t)
+	summaries := must(m.engine.Operator.Conversations(m.ctx, m.engine.settings.Get().Agents[0].Name))(m.t)
 	for _, r := range listed {
 		lines := must(m.Conversation(m.ctx, control.Thread{Agent: r.Agent, Thread: r.Thread}))(m.t)
 		line := lines[slices.IndexFunc(lines, func(l control.Line) bool { return l.ID == r.Turn })]
@@ -144,6 +144,32 @@ func (m *machine) checkViewsAgree(all []work.Request) {
 		i := slices.IndexFunc(listed, func(r history.Request) bool { return r.ID == latest })
 		if i >= 0 && s.Last != resultsOf[listed[i].State] {
 			m.t.Fatalf("%s says %q of a run that is %q", s.Name, s.Last, listed[i].State)
+		}
+	}
+}
+
+// statusWords are how /status begins to describe each state.
+var statusWords = map[history.State]string{
+	history.Queued: "queued", history.Held: "held", history.Working: "working", history.Waiting: "waiting",
+	history.Draft: "the answer awaits review", history.Merged: "taken together", history.Sending: "answered",
+	history.Sent: "answered", history.Failed: "failed", history.Cancelled: "cancelled",
+}
+
+var statusLine = regexp.MustCompile(`(mail-\d+x)\W* to scout, sent [^:]*: (.*)`)
+
+// checkStatusAgrees compares the reply to a /status with the operator's list. SMTP may have refused that reply.
+func (m *machine) checkStatusAgrees(asked string) {
+	listed := must(m.Requests(m.ctx, len(m.rest())))(m.t)
+	for _, reply := range m.Server.Replies.All() {
+		if reply.Header.InReplyTo() != asked {
+			continue
+		}
+		for _, line := range statusLine.FindAllStringSubmatch(reply.Plain, -1) {
+			name, said := line[1], line[2]
+			r := listed[slices.IndexFunc(listed, func(r history.Request) bool { return r.Subject == name })]
+			if want := statusWords[r.State]; want == "" || !strings.HasPrefix(said, want) {
+				m.t.Fatalf("%s is %q among the requests, and /status says %q", name, r.State, said)
+			}
 		}
 	}
 }

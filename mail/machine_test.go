@@ -161,7 +161,11 @@ func (m *machine) followUp(t *rapid.T) {
 
 func (m *machine) sayWord(t *rapid.T) {
 	sender := m.listedSender(t)
-	m.Send(from(sender, followUp(m.recent(t).id, pick(t, "word", "/stop", "/retry", "/new", "/status"))))
+	word := pick(t, "word", "/stop", "/retry", "/new", "/status")
+	id := m.Send(from(sender, followUp(m.recent(t).id, word)))
+	if word == "/status" {
+		m.checkStatusAgrees(id)
+	}
 }
 
 var actionName = regexp.MustCompile(`act-\d+`)
