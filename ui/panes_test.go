@@ -141,6 +141,7 @@ func TestDraftsAndHeldRequests(t *testing.T) {
 	draft := answer(2, "Shall I?")
 	draft.Draft, draft.Thread, w.Status.Agents[0].Drafts = true, "budget", 1
 	draft.Files = []inbox.File{{Name: "plan.pdf", Size: 2000}}
+	w.Threads[0].State = history.Draft
 	w.Lines = []control.Line{asked(1, "one", history.Turn{State: history.TurnAnswered}), draft, asked(4, "two", history.Turn{State: history.TurnHeld, Cause: "20 turns an hour"})}
 	onConsole(t, w, func(c *console) {
 		c.keys("2 enter")
