@@ -82,7 +82,7 @@ func TestTheFirstSenderIsAnsweredIfTheSecondIsDeniedWhileTheAnswerWaits(t *testi
 	r.boSteers()
 	r.says("answered")
 	holds(t, must(r.Deny(r.ctx, mailtest.Bo))(t).Text, "1 unsent mail")
-	smtp.SetRule(nil)
+	smtp.SetRule(refuse("RCPT TO:<bo@", "451 4.7.1 try later")) // a try at his copy may be under way
 	r.mailWith(mailtest.Ana, "Staging instead.")
 
 	must(r.Allow(r.ctx, mailtest.Bo))(t)
@@ -126,8 +126,8 @@ func TestABounceCountsAgainstWhomItNames(t *testing.T) {
 	r.Send(bounceOf(answer, mailtest.Bo, mailtest.Ana))
 	r.says("reply to ana@example.com bounced")
 	holds(t, r.ask(letter{Body: "/status"}).Plain, "could not be delivered")
-	r.Send(answer.Answer("/retry"))
-	if status := r.settle(6); status.Agents[0].Today.Turns != 1 {
+	r.Send(from(mailtest.Ana, answer.Answer("/retry"))) // which goes to her alone
+	if status := r.settle(5); status.Agents[0].Today.Turns != 1 {
 		t.Error("the agent ran again, and only the mail had failed")
 	}
 }
@@ -204,5 +204,30 @@ func TestABookingIsAnnouncedOnlyUnderItsOwnAnswer(t *testing.T) {
 	r.ask(anas.Answer("discard"))
 	if booked := must(r.Schedules(r.ctx))(t); len(booked) != 0 {
 		t.Errorf("a booking has outlived its draft: %+v", booked)
+	}
+}
+
+func TestAScheduleWhoseReadersAreAllRefusedPauses(t *testing.T) {
+	r := quick(t)
+	must(r.AddSchedule(r.ctx, standup(mailtest.Ana, mailtest.Bo)))(t)
+	r.viaProxy(refuse("RCPT", "550 5.1.1 no such user"))
+	for range 3 {
+		r.runSchedule()
+		r.quiet()
+	}
+	r.says("is paused, after three failures")
+}
+
+func TestABounceThatNamesNoAskerIsLaidOnNoneOfSeveral(t *testing.T) {
+	r := quick(t)
+	r.boSteers()
+	answer := r.mailWith(mailtest.Ana, "Staging instead.")
+	r.quiet()
+	r.Send(bounceOf(answer, "ana.private@example.org"))
+	r.says("the copy to ana.private@example.org bounced")
+	for _, request := range must(r.Requests(r.ctx, 10))(t) {
+		if request.State == history.Failed {
+			t.Errorf("%+v", request)
+		}
 	}
 }

@@ -45,7 +45,7 @@ func (r *row) count(tx *store.Tx) error {
 		return nil
 	}
 	r.counted = true
-	reached, err := r.reachedAReader(tx)
+	reached, err := r.reachedAReader(inTx, tx)
 	switch {
 	case reached, r.Last == Reported, r.Last == Quiet:
 		r.failures = 0
@@ -56,36 +56,50 @@ func (r *row) count(tx *store.Tx) error {
 }
 
 // reachedAReader keeps one dead mailbox from pausing a schedule for all its other readers.
-func (r row) reachedAReader(tx *store.Tx) (bool, error) {
+func (r row) reachedAReader(ctx context.Context, q store.Querier) (bool, error) {
 	if r.run != work.Undelivered {
 		return false, nil
 	}
-	mails, err := work.DeliveriesOf(inTx, tx, r.request)
+	mails, err := work.DeliveriesOf(ctx, q, r.request)
 	return slices.ContainsFunc(mails, func(d work.Delivery) bool { return d.State != work.Undelivered }), err
 }
 
 // pauseFailing pauses the schedules whose latest run has become one failure too many.
 func (s *Service) pauseFailing(ctx context.Context) error {
-	const nearlyPaused = `failures > 0 AND failures >= ? AND paused = '' AND NOT counted`
-	rows, err := selectRows(ctx, s.DB, nearlyPaused, maxFailures-1)
-	if err != nil || !slices.ContainsFunc(rows, func(r row) bool { return r.Last == Failed }) {
+	due, err := failedOnceTooOften(ctx, s.DB)
+	if err != nil || len(due) == 0 {
 		return err
 	}
 	return s.DB.Write(ctx, func(tx *store.Tx) error {
-		rows, err := selectRows(inTx, tx, nearlyPaused, maxFailures-1)
+		due, err := failedOnceTooOften(inTx, tx)
 		if err != nil {
 			return err
 		}
-		for _, r := range rows {
-			if r.Last != Failed {
-				continue
-			}
+		for _, r := range due {
 			if err := s.saveCounted(tx, r); err != nil {
 				return err
 			}
 		}
 		return nil
 	})
+}
+
+// failedOnceTooOften leaves out a run whose report may yet reach a reader. That one is counted when the next begins.
+func failedOnceTooOften(ctx context.Context, q store.Querier) (due []row, err error) {
+	rows, err := selectRows(ctx, q, `failures > 0 AND failures >= ? AND paused = '' AND NOT counted`, maxFailures-1)
+	if err != nil {
+		return nil, err
+	}
+	for _, r := range rows {
+		reached, err := r.reachedAReader(ctx, q)
+		if err != nil {
+			return nil, err
+		}
+		if r.Last == Failed && !reached {
+			due = append(due, r)
+		}
+	}
+	return due, nil
 }
 
 // saveCounted counts the latest run, and pauses a schedule that keeps failing.

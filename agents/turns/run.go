@@ -91,20 +91,23 @@ func (r *run) step(sweep bool) error {
 		}
 		r.recovered = true
 	}
-	agents, err := work.AgentsWithALine(r.halted, r.db)
-	// One agent's fault does not keep the others from their turns.
+	agents, fault := work.AgentsWithALine(r.halted, r.db)
+	// One agent's fault keeps neither the others from their turns, nor time from passing.
 	for _, name := range agents {
-		if fault := r.advance(name); fault != nil {
-			err = fault
+		if err := r.advance(name); err != nil {
+			fault = err
 		}
 	}
-	if err != nil || !sweep {
-		return err
+	if !sweep {
+		return fault
 	}
 	if err := r.db.Write(r.halted, r.work.Sweep); err != nil {
 		return err
 	}
-	return r.directory.SavePresence(r.halted)
+	if err := r.directory.SavePresence(r.halted); err != nil {
+		return err
+	}
+	return fault
 }
 
 func (d *Dispatcher) recoverTurns(tx *store.Tx) error {

@@ -40,6 +40,9 @@ func (s *Service) deliverAnswer(tx *store.Tx, r *Request, answer inbox.Message) 
 	if err != nil {
 		return err
 	}
+	if r.Answer != 0 && r.Answer != answer.ID {
+		return nil // an interim draft that was sent late says nothing of the final answer's delivery
+	}
 	return s.addDeliveries(tx, mails)
 }
 

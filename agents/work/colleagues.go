@@ -76,7 +76,10 @@ func (s *Service) Updated(tx *store.Tx, id int64) error {
 	}
 	switch {
 	case m.Status == inbox.Cancelled && !answered:
-		return s.move(tx, &r, Cancelled, "by its agent")
+		if err := s.move(tx, &r, Cancelled, "by its agent"); err != nil {
+			return err
+		}
+		return s.abandonAll(tx, "", inbox.StemmingFrom(r.ID))
 	case m.Status.Closed():
 		return s.markAnswered(tx, &r)
 	case !r.State.pulled():

@@ -73,7 +73,8 @@ func (l *Ledger) followMail(tx *store.Tx, r *Request) error {
 
 // markAnswered moves a request whose agent has done its work to wherever its answer is.
 func (l *Ledger) markAnswered(tx *store.Tx, r *Request) error {
-	drafted, err := hasFinalDraft(tx, r.ID)
+	// Where the agent wrote no final answer, an interim one stands for it.
+	drafted, err := store.Column[bool](tx.QueryRow(`SELECT EXISTS (SELECT 1 FROM drafts WHERE request = ? AND (final OR ? = 0))`, r.ID, r.Answer))
 	if err != nil {
 		return err
 	}

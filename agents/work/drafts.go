@@ -148,19 +148,29 @@ func (s *Service) DiscardDraft(tx *store.Tx, id int64) error {
 	if err := s.deleteDraft(tx, id); err != nil {
 		return err
 	}
-	if !draft.Status.Closed() {
+	answered, err := hasAnswer(tx, r)
+	if err != nil {
+		return err
+	}
+	if draft.Status.Closed() && !answered && r.State.Stoppable() {
+		return s.end(tx, r, Cancelled, reason{cause: "its draft was discarded"})
+	}
+	if r.State != Draft {
 		return nil
 	}
-	answered, err := hasAnswer(tx, r)
-	switch {
-	case err != nil:
+	if err := s.endUnannounced(tx, r); err != nil {
 		return err
-	case !answered:
-		return s.end(tx, r, Cancelled, reason{cause: "its draft was discarded"})
-	case r.State == Draft:
-		return s.markAnswered(tx, &r)
 	}
-	return nil
+	return s.markAnswered(tx, &r)
+}
+
+// endUnannounced ends what was booked for a request that has had its last turn, unless a draft will still tell of it.
+func (s *Service) endUnannounced(tx *store.Tx, r Request) error {
+	drafted, err := store.Column[bool](tx.QueryRow(`SELECT EXISTS (SELECT 1 FROM drafts WHERE request = ?)`, r.ID))
+	if err != nil || drafted {
+		return err
+	}
+	return s.post.GiveUp(tx, r.ID)
 }
 
 // RedoDraft deletes a draft and has its agent answer again, with a reviewer's note and the draft before

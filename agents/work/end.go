@@ -37,8 +37,8 @@ func (s *Service) end(tx *store.Tx, r Request, state State, why reason) error {
 	if err != nil {
 		return err
 	}
-	if answered { // only a turn for a colleague's late answer ends
-		err = s.keepAnswer(tx, r)
+	if answered {
+		err = s.endLateTurn(tx, r, state, why)
 	} else {
 		err = s.giveUp(tx, r, state, why)
 	}
@@ -62,18 +62,26 @@ func (s *Service) passOverTurns(tx *store.Tx, r Request) error {
 	return nil
 }
 
-func (s *Service) keepAnswer(tx *store.Tx, r Request) error {
+// endLateTurn ends a turn for a colleague's late answer. The answer that its request has had stands,
+// also for those that are merged into it. A failure is shown and told all the same, so that it can be retried.
+func (s *Service) endLateTurn(tx *store.Tx, r Request, state State, why reason) error {
 	if err := s.messages.Mark(tx, r.ID, inbox.Completed, ""); err != nil {
 		return err
 	}
-	return s.markAnswered(tx, &r)
+	if err := s.endUnannounced(tx, r); err != nil {
+		return err
+	}
+	if state == Cancelled {
+		return s.markAnswered(tx, &r)
+	}
+	if err := s.move(tx, &r, state, why.cause); err != nil {
+		return err
+	}
+	return s.notify(tx, r, "", why.notice)
 }
 
 // giveUp moves a request and all that share its outcome, and tells each person once, under their latest mail.
 func (s *Service) giveUp(tx *store.Tx, r Request, state State, why reason) error {
-	if err := s.deleteDrafts(tx, r.ID); err != nil {
-		return err
-	}
 	merged, err := mergedInto(tx, r.ID)
 	if err != nil {
 		return err
@@ -147,9 +155,14 @@ func (s *Service) Stop(tx *store.Tx, agent string, threads []string, by string) 
 		if err != nil {
 			return err
 		}
-		stopped = append(stopped, Stopped{Opening: cmp.Or(Label(excerpts[r.ID].Text), r.Subject), Was: r.State})
+		opening := cmp.Or(Label(excerpts[r.ID].Text), r.Subject)
+		if !r.State.Stoppable() { // all that is left of it is an interim draft
+			stopped = append(stopped, Stopped{Opening: opening, Was: Draft})
+			return s.deleteDrafts(tx, r.ID)
+		}
+		stopped = append(stopped, Stopped{Opening: opening, Was: r.State})
 		return s.end(tx, r, Cancelled, why)
-	}, inThreads+` AND +`+isStoppable, agent, store.JSON(&threads))
+	}, inThreads+` AND (+`+isStoppable+` OR +id IN (SELECT request FROM drafts))`, agent, store.JSON(&threads))
 	return stopped, err
 }
 

@@ -33,6 +33,15 @@ func Askers(ctx context.Context, q store.Querier, id int64) ([]Request, error) {
 	return askers, err
 }
 
+// IsOpen reports whether r's answer is still to come, be it that of a request that it is merged into.
+func IsOpen(tx *store.Tx, r Request) (bool, error) {
+	if r.State != Merged {
+		return r.State.Stoppable(), nil
+	}
+	newest, found, err := find(tx, `id = ?`, r.MergedInto)
+	return found && newest.State.Stoppable(), err
+}
+
 // MergedMessages lists what a turn of r answers beside its own message, oldest first: the mails
 // that are merged into it, and the colleagues' answers about those that no turn has dealt with.
 func MergedMessages(tx *store.Tx, r Request) ([]int64, error) {

@@ -36,7 +36,7 @@ func (s *Service) Prune(ctx context.Context, before time.Time) (messages int64, 
 	}
 	for threads := range slices.Chunk(idle, pruneStep) {
 		err := s.db.Write(ctx, func(tx *store.Tx) error {
-			n, err := s.messages.Prune(tx, threads, before)
+			n, err := s.pruneThreads(tx, threads, before)
 			messages += n
 			return err
 		})
@@ -45,6 +45,23 @@ func (s *Service) Prune(ctx context.Context, before time.Time) (messages int64, 
 		}
 	}
 	return messages, nil
+}
+
+// pruneThreads keeps a colleague's thread for as long as a request may need to run again on the answer in it.
+func (s *Service) pruneThreads(tx *store.Tx, threads []string, before time.Time) (deleted int64, err error) {
+	for {
+		unneeded, err := store.All(inTx, tx, store.Column[string], `SELECT value FROM json_each(?) WHERE NOT EXISTS (
+			SELECT 1 FROM messages JOIN turns USING (id) JOIN requests ON requests.id = request
+			WHERE messages.thread = value AND requests.turn = turns.id AND requests.thread != value)`, store.JSON(&threads))
+		if err != nil {
+			return deleted, err
+		}
+		n, err := s.messages.Prune(tx, unneeded, before)
+		deleted += n
+		if err != nil || n == 0 || len(unneeded) == len(threads) {
+			return deleted, err
+		}
+	}
 }
 
 func (s *Service) expire(tx *store.Tx, before time.Time) error {

@@ -97,26 +97,27 @@ func New(o Options) *Service {
 func (s *Service) SettingsChanged(ctx context.Context) error {
 	defer s.queued.Raise()
 	return s.db.Write(ctx, func(tx *store.Tx) error {
-		if err := s.requeuePulled(tx); err != nil {
+		if err := s.requeueSwitched(tx); err != nil {
 			return err
 		}
 		return s.updateReviews(tx)
 	})
 }
 
-// requeuePulled queues the work of agents that no longer pull.
-func (s *Service) requeuePulled(tx *store.Tx) error {
+// requeueSwitched queues the work of agents that no longer pull, and what waits for a turn of one that now does.
+func (s *Service) requeueSwitched(tx *store.Tx) error {
 	var names []string
 	for _, a := range s.roster.Agents() {
 		if a.Pull {
 			names = append(names, a.Name)
 		}
 	}
+	const pulls = `agent IN (SELECT value FROM json_each(?1) WHERE type = 'text')`
 	return each(tx, func(r Request) error {
 		r.exempt, r.Again = true, true
 		if err := s.messages.Reopen(tx, r.ID); err != nil {
 			return err
 		}
 		return s.move(tx, &r, Queued, "")
-	}, isPulled+` AND agent NOT IN (SELECT value FROM json_each(?) WHERE type = 'text')`, store.JSON(&names))
+	}, `(`+isPulled+` AND NOT `+pulls+` OR state = 'waiting' AND `+pulls+`)`, store.JSON(&names))
 }

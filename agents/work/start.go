@@ -11,8 +11,12 @@ import (
 // maxCrashes is how often a turn is run again after Correo has ended during it.
 const maxCrashes = 2
 
-// Offer puts a request that [Service.MayStart] into its pull agent's inbox.
+// Offer puts a request that [Service.MayStart] into its pull agent's inbox. Such an agent gets each
+// mail by itself, also those that were merged while Correo still ran it.
 func (s *Service) Offer(tx *store.Tx, r Request) error {
+	if err := s.unmerge(tx, r, func(Request) bool { return true }); err != nil {
+		return err
+	}
 	if err := s.begin(tx, &r, Offered); err != nil {
 		return err
 	}

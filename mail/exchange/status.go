@@ -64,7 +64,11 @@ func (e *Exchange) requestLines(a *arrival) (open, finished []string, err error)
 		}
 		title := reply.Literal(cmp.Or(history.Title(r, openings[r.ID]), "no subject"))
 		line := fmt.Sprintf("%s to %s, sent %s: %s", title, r.Agent, humanize.Time(openings[r.ID].CreatedAt), describeState(r, places[r.Agent][r.ID]))
-		if r.State.Stoppable() {
+		isOpen, err := work.IsOpen(a.tx, r)
+		if err != nil {
+			return nil, nil, err
+		}
+		if isOpen {
 			open = append(open, line)
 		} else if len(finished) < finishedListed {
 			finished = append(finished, line)
@@ -96,6 +100,8 @@ func describeState(r work.Request, place int) string {
 		return "waiting for your yes or no"
 	case work.Waiting:
 		return "waiting for a colleague"
+	case work.Blocked:
+		return "waiting: its agent says that it cannot go on"
 	case work.Draft:
 		return "the answer awaits review"
 	case work.Merged:

@@ -1,6 +1,7 @@
 package outbox
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -38,7 +39,7 @@ func (o *Outbox) Bounced(tx *store.Tx, report Report) (matched bool, err error) 
 		if i := slices.IndexFunc(copies, func(e Entry) bool { return same(e.To[0]) }); i >= 0 {
 			err = o.applyReport(tx, copies[i].ID, report)
 		} else if slices.ContainsFunc(cc, same) {
-			err = o.noteCcBounce(tx, copies[0].ID, recipient, report)
+			err = o.noteCopyBounced(tx, copies[0].ID, recipient, report)
 		} else {
 			continue
 		}
@@ -50,7 +51,11 @@ func (o *Outbox) Bounced(tx *store.Tx, report Report) (matched bool, err error) 
 	if known {
 		return true, nil
 	}
-	return true, o.applyReport(tx, copies[0].ID, report) // it names nobody, or the address that mail is forwarded to
+	// It names nobody, or an address that mail is forwarded to. Among several askers, that could be anyone's.
+	if len(copies) > 1 {
+		return true, o.noteCopyBounced(tx, copies[0].ID, cmp.Or(strings.Join(report.Recipients, ", "), "someone"), report)
+	}
+	return true, o.applyReport(tx, copies[0].ID, report)
 }
 
 func ccOf(tx *store.Tx, id int64) (cc []string, err error) {
@@ -73,7 +78,7 @@ func (o *Outbox) applyReport(tx *store.Tx, id int64, report Report) error {
 	})
 }
 
-func (o *Outbox) noteCcBounce(tx *store.Tx, id int64, recipient string, report Report) error {
+func (o *Outbox) noteCopyBounced(tx *store.Tx, id int64, recipient string, report Report) error {
 	return o.update(tx, id, func(e *Entry) error {
 		if !report.Delayed && (e.State == Accepted || e.State == Delivered || e.State == Unknown) {
 			e.sent.Note = "the copy to " + recipient + " bounced: " + report.Reason

@@ -60,12 +60,24 @@ func (o *Outbox) Retry(tx *store.Tx, id int64) error {
 			if _, err := tx.Exec(`UPDATE outbox_mail SET mail = json_set(mail, '$.date', ?) WHERE id = ?`, now.Format(time.RFC3339Nano), id); err != nil {
 				return err
 			}
+			if err := leaveOutOthers(tx, *e); err != nil {
+				return err
+			}
 			e.State, e.Detail, e.Attempts, e.sent, e.trackAt, e.copyAt = Queued, "", 0, sending{}, time.Time{}, time.Time{}
 		}
 		e.RetryAt = now
 		tx.AfterCommit(func() { o.release(false) })
 		return nil
 	})
+}
+
+// leaveOutOthers keeps a bounced mail from going again to those in Cc, who have had it.
+func leaveOutOthers(tx *store.Tx, e Entry) error {
+	if e.State != Bounced {
+		return nil
+	}
+	_, err := tx.Exec(`UPDATE outbox_mail SET mail = json_set(mail, '$.only', json_array(?)) WHERE id = ?`, e.To[0], e.ID)
+	return err
 }
 
 const failedAtRestore = "it was waiting when the backup was made, and may have been sent since"

@@ -77,14 +77,17 @@ func (a *app) agentAsk() *cobra.Command {
 
 func ask(ctx context.Context, op control.Operator, q control.Prompt) (control.Line, error) {
 	update, err := op.Next(ctx, feed.Cursor{})
-	if err == nil && !update.Status.Running {
-		err = control.ErrNoEngine
+	if err != nil {
+		return control.Line{}, err
 	}
-	var asked control.Asked
-	if err == nil {
-		asked, err = op.Ask(ctx, q)
+	if !update.Status.Running {
+		return control.Line{}, control.ErrNoEngine
 	}
-	for ; err == nil; update, err = op.Next(ctx, update.Cursor) {
+	asked, err := op.Ask(ctx, q)
+	if err != nil {
+		return control.Line{}, err
+	}
+	for {
 		lines, err := op.Conversation(ctx, control.Thread{Agent: q.Agent, Thread: asked.Thread})
 		if err != nil {
 			return control.Line{}, err
@@ -92,12 +95,16 @@ func ask(ctx context.Context, op control.Operator, q control.Prompt) (control.Li
 		for _, line := range lines {
 			if line.ID == asked.Turn && line.Turn.State.Retryable() {
 				return line, fmt.Errorf("%s gave no answer: %s", q.Agent, line.Turn.Cause)
-			} else if line.InReplyTo == asked.Turn && line.Status.Closed() {
+			}
+			if line.InReplyTo == asked.Turn && line.Status.Closed() {
 				return line, nil
 			}
 		}
+		update, err = op.Next(ctx, update.Cursor)
+		if err != nil {
+			return control.Line{}, err
+		}
 	}
-	return control.Line{}, err
 }
 
 func (a *app) agentThreads() *cobra.Command {
