@@ -27,7 +27,7 @@ linters:
             - {pkg: correo/ui, desc: "imports run ui → mail → agents"}
             - {pkg: correo/theme, desc: only ui and theme draw}
         agents-know-no-mail:
-          files: ["**/agents/**"]
+          files: ["**/agents/**", "!**/contract/*_test.go"] # those also play whole jobs through mail
           deny:
             - {pkg: correo/mail, desc: "imports run ui → mail → agents"}
         parts-know-no-engine:

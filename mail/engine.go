@@ -41,6 +41,7 @@ import (
 	"correo/mail/outbox"
 	"correo/mail/post"
 	"correo/mail/post/alert"
+	"correo/mail/post/patch"
 	"correo/mail/receipt"
 	"correo/mail/restore"
 	"correo/secrets"
@@ -98,6 +99,7 @@ type Engine struct {
 	work      *work.Service
 	runner    *runner.Runner
 	schedules *schedule.Service
+	patches   *patch.Service
 	absent    *absent.Keeper
 	alerts    *alert.Alerter
 	receipts  *receipt.Service
@@ -157,6 +159,7 @@ func (e *Engine) Start(ctx context.Context) (wait func(), err error) {
 		tasks.Go(func() { e.sending.Run(ctx) })
 		tasks.Go(func() { e.schedules.Run(ctx) })
 		tasks.Go(func() { e.alerts.Run(ctx) })
+		tasks.Go(func() { e.patches.Run(ctx) })
 	}
 	tasks.Go(func() { e.catchUp.run(ctx) })
 	tasks.Go(func() { e.receipts.Run(ctx) })

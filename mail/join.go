@@ -22,6 +22,7 @@ import (
 	"correo/mail/operator"
 	"correo/mail/outbox"
 	"correo/mail/post"
+	"correo/mail/post/patch"
 	"correo/mail/receipt"
 )
 
@@ -67,6 +68,7 @@ func (e *Engine) joinWork() {
 		Markers: e.options.Home.State, Listed: e.settings.Lists, CatchingUp: e.catchUp.underWay, Event: e.turnEvent,
 	})
 	e.runner = e.newRunner()
+	e.patches = patch.New(patch.Options{DB: e.db, Roster: e.roster, Workspaces: e.runner.Workspaces(), Post: e.post, Feed: e.feed, Listed: e.settings.Lists})
 	e.schedules = e.newSchedules()
 	e.absent = &absent.Keeper{DB: e.db, Listed: e.settings.Lists, Work: e.work, Schedules: e.schedules, Outbox: e.outbox, Directory: e.directory}
 	e.alerts = e.newAlerts()
@@ -75,7 +77,7 @@ func (e *Engine) joinWork() {
 func (e *Engine) joinWayIn() {
 	e.exchange = exchange.New(exchange.Options{
 		DB: e.db, Settings: e.settings, Work: e.work, Turns: e.turns, Schedules: e.schedules,
-		Post: e.post, Outbox: e.outbox, Receipts: e.receipts, Feed: e.feed, Restore: e.restore,
+		Post: e.post, Patches: e.patches, Outbox: e.outbox, Receipts: e.receipts, Feed: e.feed, Restore: e.restore,
 	})
 	e.reader = &reader{
 		db: e.db, settings: e.settings, credentials: e.credentials, mailbox: e.mailbox, exchange: e.exchange, feed: e.feed, intervals: e.options.Intervals,
@@ -88,7 +90,7 @@ func (e *Engine) newOperator() operator.Operator {
 	dir := operator.NewDirectory(e.settings, e.directory, e.work, e.listeners, e.feed, e.running)
 	return operator.Operator{
 		Monitor:      operator.NewMonitor(e.settings, e.credentials, e.turns, e.outbox, e.sending, e.feed, e.problems, e.mailbox.watcher, e.session),
-		Diagnostics:  operator.NewDiagnostics(e.settings, e.credentials, e.db, e.sending, e.listeners, e.problems, e.running),
+		Diagnostics:  operator.NewDiagnostics(e.settings, e.credentials, e.db, e.sending, e.listeners, e.problems, e.runner, e.running),
 		Mailbox:      operator.NewMailbox(e.settings, e.credentials, e.db, e.options.Finder, e.sending, e.feed, e.reader.restart),
 		Senders:      senders,
 		Drops:        operator.NewDrops(e.settings, e.db, e.feed, senders, past, e.exchange, e.mailbox.watcher, e.reader.find),
@@ -96,6 +98,7 @@ func (e *Engine) newOperator() operator.Operator {
 		Carriers:     operator.NewCarriers(e.settings, e.credentials, e.secrets, e.sending, e.outbox, e.feed),
 		Work:         operator.NewWork(e.settings, e.db, e.work, e.outbox, e.feed, e.running),
 		Review:       operator.NewReview(e.db, e.work, e.post, e.feed, e.running),
+		Clones:       operator.NewClones(e.settings, e.runner.Workspaces(), e.patches, e.feed),
 		Scheduling:   operator.NewScheduling(e.settings, e.schedules, e.absent, e.feed, e.running),
 		History:      operator.NewHistory(e.settings, past, e.turns, e.outbox),
 		Directory:    dir,

@@ -8,11 +8,13 @@ import (
 
 	"correo/agents/store"
 	"correo/agents/work"
+	"correo/agents/workspace"
 	"correo/mail/config"
 	"correo/mail/config/absent"
 	"correo/mail/config/settings"
 	"correo/mail/feed"
 	"correo/mail/health"
+	"correo/mail/post"
 	"correo/mail/thread"
 )
 
@@ -84,7 +86,8 @@ func (e *Engine) prune(ctx context.Context, now time.Time) error {
 	// Each step runs even if an earlier one fails. The schedules come first, since they read their runs' requests.
 	err := errors.Join(e.expireAbsent(ctx, now), e.schedules.Prune(ctx, before))
 	_, requestsErr := e.work.Prune(ctx, before)
-	err = errors.Join(err, requestsErr, e.turns.Prune(ctx), e.outbox.Prune(ctx, before), thread.Prune(ctx, e.db, before), e.db.Shrink(ctx))
+	foldersErr := e.runner.Workspaces().Prune(ctx, now, func(c workspace.Conversation) (workspace.Standing, error) { return work.StandingOf(ctx, e.db, c) })
+	err = errors.Join(err, requestsErr, foldersErr, post.PruneShown(ctx, e.db), e.turns.Prune(ctx), e.outbox.Prune(ctx, before), thread.Prune(ctx, e.db, before), e.db.Shrink(ctx))
 	if err != nil {
 		return fmt.Errorf("prune old history: %w", err)
 	}

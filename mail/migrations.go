@@ -14,6 +14,7 @@ import (
 	"correo/mail/post"
 	"correo/mail/post/alert"
 	"correo/mail/post/notice"
+	"correo/mail/post/patch"
 	"correo/mail/receipt"
 	"correo/mail/restore"
 	"correo/mail/thread"
@@ -31,4 +32,5 @@ var migrations = []string{
 	// Format 3.
 	watch.StuckSchema, restore.Schema, absent.Schema,
 	work.Schema, post.DeliverySchema, schedule.LatestRunSchema, thread.OriginalsSchema,
+	work.ReportSchema, question.DetailSchema, post.ShownSchema, patch.Schema,
 }

@@ -42,6 +42,7 @@ type agentForm struct {
 	dir, instructions, env, review, verify               *widget.Input
 	sandbox, steer, parallel, reviewer                   *widget.Input
 	description, capabilities, turns, cost, alsoPersonal *widget.Input
+	work                                                 workChoice
 }
 
 func newAgentForm(m *model, presets []control.Preset, a config.Agent, why purpose) *agentForm {
@@ -67,19 +68,26 @@ func newAgentForm(m *model, presets []control.Preset, a config.Agent, why purpos
 
 	f.name = add(a.Name, func() bool { return why != existingAgent }, widget.Input{Label: "Name", Required: true, Hint: "It becomes the +tag of the agent's address."})
 	f.runs = add(wayOf(a), nil, widget.Input{Label: "Runs", Options: ways, Hint: hint})
-	f.access = add(a.Access, byPreset, widget.Input{Label: "Access", Options: runner.AccessNames(), Hint: "Whether it may only read, also do what the sender allows by reply, edit files, or do anything."})
+	f.access = add(a.Access, func() bool { return byPreset() && !f.setsUpCoding() }, widget.Input{
+		Label: "Access", Options: runner.AccessNames(), Hint: "Whether it may only read, also do what the sender allows by reply, edit files, or do anything.",
+	})
 	f.command = add(joinCommand(slices.Concat(a.Command, a.ACP)), runsBy(byCommand, byACP), widget.Input{
 		Label: "Command", Required: true, Hint: "It gets the request on stdin and prints Markdown, or it speaks ACP, as `goose acp` does.",
 	})
 	f.url = add(cmp.Or(a.Model.URL, "http://localhost:11434/v1"), runsBy(byModel), widget.Input{Label: "Endpoint", Required: true, Hint: "Any OpenAI-compatible one: Ollama, llama.cpp, OpenRouter."})
 	f.model = add(a.Model.Name, runsBy(byModel), widget.Input{Label: "Model", Required: true})
 	f.key = add("", runsBy(byModel), widget.Input{Label: "Key", Field: widget.Field{Secret: true, Placeholder: cmp.Or(a.Model.Key, "none")}})
-	f.dir = add(a.Dir, func() bool { return byPreset() || showsAll() && runsBy(byCommand, byACP)() }, widget.Input{Label: "Folder", Field: widget.Field{Placeholder: "one of its own"}})
+	hasFolder := func() bool { return byPreset() || showsAll() && runsBy(byCommand, byACP)() }
+	f.dir = add(a.Dir, hasFolder, widget.Input{Label: "Folder", Field: widget.Field{Placeholder: "one of its own"}})
+	f.addWorkRow(hasFolder)
 	isNew := why == firstAgent || why == newAgent
 	if isNew && m.status.Confinement.Sandboxed {
 		a.Sandbox = config.SandboxPrivate
 	}
-	f.sandbox = add(a.Sandbox, func() bool { return !runsBy(byModel, byPull)() && (m.status.Confinement.Sandboxed || a.Sandbox != "") }, widget.Input{
+	choosesSandbox := func() bool {
+		return !runsBy(byModel, byPull)() && (m.status.Confinement.Sandboxed || a.Sandbox != "") && !f.setsUpCoding()
+	}
+	f.sandbox = add(a.Sandbox, choosesSandbox, widget.Input{
 		Label: "Sandbox", Options: []string{config.SandboxShared, config.SandboxPrivate}, Hint: "A private one hides your home folder, but for its own folder and its tool's sign-in.",
 	})
 	f.instructions = add(a.Instructions, runByCorreo, widget.Input{Label: "Instructions", Field: widget.Field{Separator: "\n"}, Hint: "Given with every turn. ctrl+j begins a line."})
@@ -94,8 +102,8 @@ func newAgentForm(m *model, presets []control.Preset, a config.Agent, why purpos
 		Label: "Steer", Options: []string{"no", "yes"}, Hint: "A reply interrupts the running turn of its conversation.",
 	})
 	onlyReads := func() bool { return runsBy(byModel)() || byPreset() && f.access.Choice() == string(tool.Read) }
-	f.parallel = add(unlessZero(a.Parallel), func() bool { return runByCorreo() && (onlyReads() || a.Parallel > 0) }, widget.Input{
-		Label: "Parallel", Field: widget.Field{Placeholder: "1"}, Hint: "Conversations at once. They share its folder, so 3 or more suits an agent that only reads.",
+	f.parallel = add(unlessZero(a.Parallel), func() bool { return runByCorreo() && (onlyReads() || f.worksInCopies() || a.Parallel > 0) }, widget.Input{
+		Label: "Parallel", Field: widget.Field{Placeholder: "1"}, Hint: "Conversations at once. 3 or more suits an agent that only reads, or that has a copy for each thread.",
 	})
 	f.verify = add(yesNo[a.Verify], showsAll, widget.Input{Label: "Verify", Options: []string{"no", "yes"}, Hint: "It may start verification runs."})
 	f.turns = add(unlessZero(a.Limits.TurnsPerDay), showsAll, widget.Input{Label: "Turns a day", Field: widget.Field{Placeholder: "the common limit"}})

@@ -59,7 +59,9 @@ func (f *agentForm) readOptionalRows(a *config.Agent) (err error) {
 	if f.purpose == cardOnly {
 		return nil
 	}
-	if a.Sandbox = f.sandbox.Choice(); !f.sandbox.When() || a.Sandbox == config.SandboxShared {
+	a.Sandbox = f.sandbox.Choice()
+	f.readWork(a)
+	if !f.sandbox.When() && !f.setsUpCoding() || a.Sandbox == config.SandboxShared {
 		a.Sandbox, a.SandboxRead, a.SandboxWrite = "", nil, nil
 	}
 	if a.Reviewer = f.reviewer.Text(); !a.Review {

@@ -23,6 +23,7 @@ type formDialog struct {
 	typesWhileBusy bool            // it takes text even while an attempt runs
 	more           []action        // they come before the form's own, and so can take over esc
 	live           func() []action // likewise, for keys that come and go
+	changed        func() tea.Cmd  // if set, it follows each key that may have changed a row
 
 	feedback      func(width int) []string // progress, or how the last attempt went
 	stop          context.CancelFunc       // set while an attempt runs
@@ -79,7 +80,10 @@ func (s *formDialog) field() *widget.Field {
 
 func (s *formDialog) typed() tea.Cmd {
 	s.feedbackIsNew, s.scrolled = false, false
-	return nil
+	if s.changed == nil {
+		return nil
+	}
+	return s.changed()
 }
 
 func (s *formDialog) actions() []action {
@@ -126,7 +130,7 @@ func (s *formDialog) enter() tea.Cmd {
 		s.fail("fill in the " + strings.ToLower(missing.Label) + " first")
 	default:
 		s.form.Focus(missing)
-		s.typed()
+		return s.typed()
 	}
 	return nil
 }

@@ -6,7 +6,6 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"correo/agents/base/textutil"
 	"correo/agents/question"
 	"correo/mail/control"
 	"correo/theme"
@@ -18,8 +17,11 @@ func (m *model) showQuestion(id int64) tea.Cmd {
 	isIt := func(q question.Question) bool { return q.ID == id }
 	return waitForOne(m, m.Operator.Questions, isIt, "That question has been answered meanwhile.", func(q question.Question) tea.Cmd {
 		d := &textDialog{m: m, title: q.Agent + " asks for permission", note: "put to " + cmp.Or(q.Addressee, "you"), body: func(width int) []string {
-			return widget.Paragraphs(widget.Wrap(theme.Text, q.Intro()+":", width),
-				widget.Wrap(theme.Code, textutil.Visible(q.Text), width))
+			var reason []string
+			if q.Reason != "" {
+				reason = widget.Wrap(theme.Muted, "Its reason: "+q.Reason, width)
+			}
+			return widget.Paragraphs(widget.Wrap(theme.Text, q.Intro()+":", width), widget.Wrap(theme.Code, q.Shown(), width), reason)
 		}}
 		d.more = []action{
 			bind("y", "allow", func() tea.Cmd {
@@ -32,6 +34,10 @@ func (m *model) showQuestion(id int64) tea.Cmd {
 					func(ctx context.Context, note string) (control.Outcome, error) {
 						return m.Operator.AnswerQuestion(ctx, control.Decision{Question: id, Note: note})
 					})
+			}),
+			bind("a", "always", func() tea.Cmd {
+				m.close(d)
+				return m.act(with(m.Operator.AnswerQuestion, control.Decision{Question: id, Allow: true, Always: true}))
 			}),
 		}
 		return m.open(d)

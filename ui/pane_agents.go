@@ -82,7 +82,8 @@ func (m *model) editAgent(a config.Agent, why purpose) tea.Cmd {
 			m.report("", err)
 			return nil
 		}
-		return m.open(newAgentForm(m, presets, a, why).formDialog)
+		form := newAgentForm(m, presets, a, why)
+		return tea.Batch(m.open(form.formDialog), form.inspectFolder())
 	})
 }
 

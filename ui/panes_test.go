@@ -231,7 +231,7 @@ func TestTheMouseScrollsAndSelects(t *testing.T) {
 }
 
 func TestAQuestionIsAnsweredInTheConsole(t *testing.T) {
-	for keys, want := range map[string]string{"y": "AnswerQuestion {4 true }", "n staging enter": "AnswerQuestion {4 false staging}", "enter esc": ""} {
+	for keys, want := range map[string]string{"y": "AnswerQuestion {4 true false }", "n staging enter": "AnswerQuestion {4 false false staging}", "enter esc": ""} {
 		onConsole(t, askingHome(), func(c *console) {
 			c.shows("3 need you", "! asks")
 			c.keys("a")
@@ -320,5 +320,21 @@ func (c *console) copied(want string) {
 	defer c.desk.Unlock()
 	if got := strings.Join(c.desk.got, " "); got != want {
 		c.t.Fatalf("the desktop got %q, want %q", got, want)
+	}
+}
+
+func TestARepositoryIsOfferedAsOneChoice(t *testing.T) {
+	const coding = "AddAgent {name:pat,preset:claude,access:full,dir:~/shop,workspace:clone,push:origin,sandbox:private,steer:true}"
+	for keys, want := range map[string]string{
+		"enter":           coding,
+		"tab right enter": "AddAgent {name:pat,preset:claude,access:read,dir:~/shop,sandbox:private,steer:true}",
+	} {
+		onConsole(t, busyHome(), func(c *console) {
+			c.keys("2 a pat tab tab tab ~/shop")
+			c.shows("on a copy for each thread")
+			c.hides("Sandbox")
+			c.keys(keys)
+			c.called(want)
+		})
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"correo/agents/question"
 	"correo/agents/schedule"
 	"correo/agents/work"
+	"correo/agents/workspace"
 	"correo/mail/config"
 	"correo/mail/control"
 	"correo/mail/feed"
@@ -190,6 +191,13 @@ func (s *script) Ask(_ ctx, q control.Prompt) (control.Asked, error) {
 
 func (s *script) Presets(ctx) ([]control.Preset, error) {
 	return []control.Preset{{Name: "claude", Title: "Claude Code", Installed: true}, {Name: "codex", Title: "Codex"}}, nil
+}
+
+func (s *script) InspectFolder(_ ctx, dir string) (workspace.Offer, error) {
+	if dir != "~/shop" {
+		return workspace.Offer{}, nil
+	}
+	return workspace.Offer{Repository: true, Remote: "origin"}, nil
 }
 
 func (s *script) Doctor(ctx) ([]control.Check, error) {

@@ -7,6 +7,7 @@
 package question
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"strings"
@@ -39,6 +40,12 @@ CREATE TABLE asked (
 CREATE INDEX asked_open ON asked (kind, about) WHERE outcome = '';
 CREATE TABLE asked_mail (message_id TEXT PRIMARY KEY, question INTEGER NOT NULL REFERENCES asked ON DELETE CASCADE) STRICT;
 CREATE INDEX asked_mail_question ON asked_mail (question);`
+
+// DetailSchema adds what helps a person to decide on a permission.
+const DetailSchema = `
+ALTER TABLE asked ADD COLUMN reason TEXT NOT NULL DEFAULT '';
+ALTER TABLE asked ADD COLUMN diff TEXT NOT NULL DEFAULT '';
+ALTER TABLE asked ADD COLUMN in_folder INTEGER NOT NULL DEFAULT 0;`
 
 // Kind is what is asked.
 type Kind string
@@ -76,6 +83,9 @@ type Question struct {
 	Code      string    `json:"-"`
 	Topic     string    `json:"topic,omitempty"`
 	Text      string    `json:"text,omitempty"`
+	Reason    string    `json:"reason,omitempty"`    // for a permission, in the agent's words
+	Diff      string    `json:"diff,omitempty"`      // Text again, if that is an edit
+	InFolder  bool      `json:"in_folder,omitempty"` // it is an edit inside the agent's folder
 	AskedAt   time.Time `json:"asked_at"`
 	ExpiresAt time.Time `json:"expires_at"`
 	Outcome   Outcome   `json:"-"`
@@ -94,10 +104,24 @@ func (q Question) OutcomeAt(now time.Time) Outcome {
 // Intro begins the sentence that asks for a permission. The tool's name is an agent's word, so only its letters are kept.
 func (q Question) Intro() string {
 	tool := strings.Join(strings.FieldsFunc(q.Topic, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }), " ")
+	if q.Diff != "" {
+		return q.Agent + " wants to make this change"
+	}
 	if tool == "" || tool == "command" {
 		return q.Agent + " wants to run this"
 	}
 	return q.Agent + " wants to run this, with its tool " + textutil.Truncate(tool, 60)
+}
+
+// Shown is the command or change, as a person reads it best.
+func (q Question) Shown() string { return textutil.Visible(cmp.Or(q.Diff, q.Text)) }
+
+// Always is what "always" would allow, for the rest of the conversation.
+func (q Question) Always() string {
+	if q.InFolder {
+		return "any change to the files in its folder"
+	}
+	return "exactly this"
 }
 
 // Reference is the words that carry the code in a mail.
@@ -105,11 +129,11 @@ func (q Question) Reference() string { return "Correo question " + q.Code }
 
 var reference = lazyregexp.New(`question[\s>]+([A-Z2-7]{12})\b`)
 
-const columns = `kind, about, request, agent, thread, addressee, code, topic, text, asked_at, expires_at, outcome`
+const columns = `kind, about, request, agent, thread, addressee, code, topic, text, reason, diff, in_folder, asked_at, expires_at, outcome`
 
 func (q *Question) fields() []any {
 	return []any{&q.Kind, &q.About, &q.Request, &q.Agent, &q.Thread, &q.Addressee, &q.Code, &q.Topic, &q.Text,
-		store.Time(&q.AskedAt), store.Time(&q.ExpiresAt), &q.Outcome}
+		&q.Reason, &q.Diff, &q.InFolder, store.Time(&q.AskedAt), store.Time(&q.ExpiresAt), &q.Outcome}
 }
 
 func selectWhere(ctx context.Context, db store.Querier, where string, args ...any) ([]Question, error) {
@@ -130,7 +154,7 @@ func first(all []Question, err error) (Question, error) {
 // Ask stores a question, and gives it its id, code and times.
 func Ask(tx *store.Tx, q Question, now time.Time) (Question, error) {
 	q.Code, q.AskedAt, q.ExpiresAt = rand.Text()[:12], now, now.Add(lifetimes[q.Kind])
-	err := tx.QueryRow(`INSERT INTO asked (`+columns+`) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id`, q.fields()...).Scan(&q.ID)
+	err := tx.QueryRow(`INSERT INTO asked (`+columns+`) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id`, q.fields()...).Scan(&q.ID)
 	return q, err
 }
 
@@ -140,9 +164,14 @@ func Close(tx *store.Tx, kind Kind, about int64, outcome Outcome) error {
 	return err
 }
 
+// Get returns a question, or the zero Question.
+func Get(tx *store.Tx, id int64) (Question, error) {
+	return first(selectWhere(context.Background(), tx, `id = ?`, id))
+}
+
 // Answer closes a question, or refuses if it is no longer open.
 func Answer(tx *store.Tx, id int64, now time.Time) (Question, error) {
-	q, err := first(selectWhere(context.Background(), tx, `id = ?`, id))
+	q, err := Get(tx, id)
 	switch {
 	case err != nil:
 		return q, err

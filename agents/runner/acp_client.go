@@ -5,11 +5,9 @@ import (
 	"context"
 	"encoding/json"
 	"io"
-	"strings"
 	"sync"
 
 	"github.com/coder/acp-go-sdk"
-	"github.com/rogpeppe/go-internal/diff"
 
 	"correo/agents/base/lazyregexp"
 	"correo/agents/base/loosejson"
@@ -38,6 +36,16 @@ type acpToolCall struct {
 	Kind       acp.ToolKind
 	RawInput   json.RawMessage
 	Content    []acp.ToolCallContent
+	Locations  []acp.ToolCallLocation
+}
+
+// acpProgress is what an update says of how a call has gone.
+type acpProgress struct {
+	Status    acp.ToolCallStatus
+	RawOutput struct {
+		Exit     *int                `json:"exit_code"` // Codex
+		Metadata struct{ Exit *int } // opencode
+	}
 }
 
 // receive reads session updates in place, and forwards all else to the SDK, which
@@ -62,10 +70,30 @@ func (a *acpClient) receive(message []byte, sdk io.Writer) {
 	case update.ToolCall != nil:
 		call := a.remember(m.Params.Update)
 		a.out.StartTool(call.Title, "")
+		a.followCommand(call, m.Params.Update)
 	case update.ToolCallUpdate != nil:
-		a.remember(m.Params.Update)
+		a.followCommand(a.remember(m.Params.Update), m.Params.Update)
 	case update.UsageUpdate != nil && update.UsageUpdate.Cost != nil && update.UsageUpdate.Cost.Currency == "USD":
 		a.out.Totals.Cost = update.UsageUpdate.Cost.Amount
+	}
+}
+
+// followCommand notes a command once it has ended, since only then is all of its input known.
+func (a *acpClient) followCommand(call acpToolCall, update json.RawMessage) {
+	progress := loosejson.Decode[acpProgress](update)
+	ended := progress.Status == acp.ToolCallStatusCompleted || progress.Status == acp.ToolCallStatusFailed
+	if !ended || call.Kind != acp.ToolKindExecute || a.out.Permission != nil {
+		return
+	}
+	id := string(call.ToolCallID)
+	a.out.StartCommand(id, tool.WithoutShell(cmp.Or(loosejson.Decode[tool.Input](call.RawInput).Command, call.Title)))
+	switch exit := cmp.Or(progress.RawOutput.Exit, progress.RawOutput.Metadata.Exit); {
+	case exit != nil:
+		a.out.ExitCommand(id, *exit)
+	case progress.Status == acp.ToolCallStatusFailed:
+		a.out.EndCommand(id, tool.Failed)
+	default:
+		a.out.EndCommand(id, tool.Ran)
 	}
 }
 
@@ -79,6 +107,9 @@ func (a *acpClient) remember(update json.RawMessage) acpToolCall {
 	}
 	if now.Content != nil {
 		call.Content = now.Content
+	}
+	if now.Locations != nil {
+		call.Locations = now.Locations
 	}
 	a.calls[call.ToolCallID] = call
 	return call
@@ -97,7 +128,8 @@ func (a *acpClient) handle(_ context.Context, method string, params json.RawMess
 	}](params)
 	a.mu.Lock()
 	call := a.remember(request.ToolCall)
-	permission := &tool.Permission{Tool: cmp.Or(string(call.Kind), "other"), Action: call.action()}
+	permission := call.permission()
+	permission.Reason = cmp.Or(permission.Reason, a.out.Answer)
 	waiting := a.out.Permission != nil
 	for _, option := range request.Options {
 		if option.Kind == acp.PermissionOptionKindAllowOnce && !waiting && (call.isCorreos() || a.Grant(permission)) {
@@ -105,31 +137,38 @@ func (a *acpClient) handle(_ context.Context, method string, params json.RawMess
 			return acp.RequestPermissionResponse{Outcome: acp.NewRequestPermissionOutcomeSelected(option.OptionId)}, nil
 		}
 	}
-	a.out.Permission = cmp.Or(a.out.Permission, permission)
+	a.out.Permission = cmp.Or(a.out.Permission, &permission)
 	a.mu.Unlock()
 	a.cancel(request.SessionID) // before the response, or the agent would go on to its model
 	a.interrupt()
 	return acp.RequestPermissionResponse{Outcome: acp.NewRequestPermissionOutcomeCancelled()}, nil
 }
 
-// action is the exact command or change.
-func (c acpToolCall) action() string {
-	var changes []string
+// permission has the exact command or change.
+func (c acpToolCall) permission() tool.Permission {
+	p := tool.Permission{Tool: cmp.Or(string(c.Kind), "other"), Action: tool.DescribeInput(c.RawInput), Reason: tool.ReasonIn(c.RawInput)}
+	var edits, paths []string
 	for _, part := range c.Content {
 		if d := part.Diff; d != nil {
-			before := cmp.Or(d.OldText, new(""))
-			_, hunks, _ := strings.Cut(string(diff.Diff("", []byte(*before), "", []byte(d.NewText))), "\n@@")
-			changes = append(changes, d.Path+"\n@@"+strings.TrimRight(hunks, "\n"))
+			edits = append(edits, tool.DescribeEdit(d.Path, *cmp.Or(d.OldText, new("")), d.NewText))
+			paths = append(paths, d.Path)
 		}
 	}
-	input := tool.DescribeInput(c.RawInput)
-	switch {
-	case len(changes) > 0:
-		return textutil.Paragraphs(changes...)
-	case loosejson.Decode[tool.Input](c.RawInput).Command != "":
-		return input
+	for _, location := range c.Locations {
+		paths = append(paths, location.Path)
 	}
-	return textutil.Paragraphs(c.Title, input)
+	isCommand := loosejson.Decode[tool.Input](c.RawInput).Command != ""
+	switch {
+	case len(edits) > 0:
+		p.Action = textutil.Paragraphs(edits...)
+		p.Diff = p.Action
+	case !isCommand:
+		p.Action = textutil.Paragraphs(c.Title, p.Action)
+	}
+	if len(edits) > 0 && c.Kind == acp.ToolKindEdit && !isCommand {
+		p.Paths = paths
+	}
+	return p
 }
 
 // correoTitle is how the agents that were tested title a call to Correo's MCP server.

@@ -11,6 +11,7 @@ import (
 
 	"correo/agents/base/loosejson"
 	"correo/agents/runner/tool"
+	"correo/agents/sandbox"
 )
 
 // call is one run of a coding tool or an ACP agent.
@@ -81,6 +82,7 @@ func (j *job) call(ctx context.Context, t tool.Tool, s session, run runFunc) (Re
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	out := tool.NewOutcome(j.log, stop)
+	c.recallDecision(out)
 	err := j.failure(t, out, run(c, ctx, out))
 	c.Close()
 	if t.Recorded != nil {
@@ -91,6 +93,7 @@ func (j *job) call(ctx context.Context, t tool.Tool, s session, run runFunc) (Re
 		s.Totals = tool.Usage{}
 	}
 	result := Result{Answer: out.Answer, Usage: out.Usage, Denied: out.Denied, Permission: out.Permission}
+	result.Activity = j.activityIn(out)
 	if out.Totals != (tool.Usage{}) {
 		result.Usage.Add(tool.UsageSince(s.Totals, out.Totals))
 		s.Totals = out.Totals
@@ -105,6 +108,21 @@ func (j *job) call(ctx context.Context, t tool.Tool, s session, run runFunc) (Re
 	return result, err
 }
 
+// recallDecision counts a call that a person has refused. A tool that goes on with
+// a deferred command reports only its result, so that command is noted here too.
+func (c *call) recallDecision(out *tool.Outcome) {
+	d := c.Decision
+	if d == nil {
+		return
+	}
+	if c.Deferred != "" && d.Tool == "Bash" {
+		out.StartCommand(c.Deferred, d.Action)
+	}
+	if !d.Allowed {
+		out.Refuse(c.Deferred)
+	}
+}
+
 // runHeadless gives the tool its prompt on stdin, and reads its stream of events.
 func (c *call) runHeadless(ctx context.Context, out *tool.Outcome) error {
 	args, err := c.tool.Args(c.Call)
@@ -117,5 +135,5 @@ func (c *call) runHeadless(ctx context.Context, out *tool.Outcome) error {
 	}
 	events := newEventWriter(func(event []byte) { c.tool.Read(event, out) }, c.Log.Stderr)
 	defer events.flush()
-	return c.job.execute(ctx, append([]string{c.tool.Name}, args...), textInput(prompt), events)
+	return c.job.execute(ctx, append([]string{c.tool.Name}, args...), sandbox.TextInput(prompt), events)
 }

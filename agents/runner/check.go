@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"correo/agents/base/textutil"
+	"correo/agents/sandbox"
 )
 
 // maxCheckOutput bounds what a check gives to the agent.
@@ -31,15 +32,16 @@ func (r *Runner) Check(ctx context.Context, spec Spec, command []string) (CheckR
 	defer cancel()
 
 	log := newProgressLog(nil)
-	spec.Preset = "" // a preset's level of access limits its tool, and not this command
-	j, err := r.prepare(spec, Turn{}, log)
+	spec.Preset = ""             // a preset's level of access limits its tool, and not this command
+	spec.Workspace.Clone = false // it looks at the operator's own folder
+	j, err := r.prepare(timed, spec, Turn{}, log)
 	if err != nil {
 		return CheckResult{}, notStarted(err)
 	}
 	defer j.close()
 
 	output := &headWriter{limit: 2 * maxCheckOutput} // with room to find a secret that lies across the cut
-	err = j.Sandbox.Run(timed, command, textInput(""), output, output)
+	err = j.Sandbox.Run(timed, command, sandbox.TextInput(""), output, output)
 	text := log.redact(strings.ToValidUTF8(string(output.head), "\uFFFD"))
 	result := CheckResult{Output: textutil.Clip(strings.TrimRight(text, " \t\r\n"), maxCheckOutput)}
 	exit, exited := errors.AsType[*exec.ExitError](err)

@@ -9,23 +9,43 @@ import (
 	"correo/agents/base/fileutil"
 	"correo/agents/base/textutil"
 	"correo/agents/runner/tool"
+	"correo/agents/sandbox"
 )
 
 func tooLong() *Error {
 	return &Error{Cause: "wrote too much", Detail: fmt.Sprintf("an answer is at most %d MB; larger results belong in $CORREO_OUTBOX", tool.MaxAnswer>>20)}
 }
 
-// command runs the plain contract: the request on stdin, the answer on stdout.
+// maxRuns bounds how often a command is run in one turn. After that, a person is asked again.
+const maxRuns = 20
+
+// command runs the plain contract. If it asks for what is always allowed, it is run again at once, as after a yes.
 func (j *job) command(ctx context.Context) (Result, error) {
+	decision := j.turn.Decision
+	j.Decision = nil // the first run spends it
+	for run := 1; ; run++ {
+		result, err := j.runCommand(ctx, decision)
+		if err != nil || result.Permission == nil || run == maxRuns || !j.Grant(*result.Permission) {
+			return result, err
+		}
+		if err := j.Scratch.Remove(askFile); err != nil {
+			return Result{}, err
+		}
+		decision = &tool.Decision{Permission: *result.Permission, Allowed: true}
+	}
+}
+
+// runCommand gives the request on stdin, and takes the answer from stdout.
+func (j *job) runCommand(ctx context.Context, d *tool.Decision) (Result, error) {
 	j.Sandbox.Env.Set("CORREO_ASK", j.Path(askFile))
-	if d := j.turn.Decision; d != nil {
+	if d != nil {
 		j.Sandbox.Env.Set("CORREO_DECISION", map[bool]string{true: "allowed", false: "refused"}[d.Allowed])
 		j.Sandbox.Env.Set("CORREO_ACTION", d.Action)
 	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	stdout := &cappedWriter{full: stop}
-	err := j.execute(ctx, j.spec.Command, textInput(textutil.Paragraphs(standingInstructions(j.spec), j.turn.Prompt)), stdout)
+	err := j.execute(ctx, j.spec.Command, sandbox.TextInput(textutil.Paragraphs(standingInstructions(j.spec), j.turn.Prompt)), stdout)
 	switch {
 	case stdout.over:
 		return Result{}, tooLong()

@@ -166,7 +166,7 @@ func TestCommandAsksAndSeesTheDecision(t *testing.T) {
 func TestOnlyTheFoldersOfDeadTurnsAreCleared(t *testing.T) {
 	r := newRunner(t)
 	dead := write(t, filepath.Join(r.Work, "scout", "turns", "dead", historyFile), "")
-	live, err := r.prepare(shell("true"), Turn{}, &progressLog{})
+	live, err := r.prepare(t.Context(), shell("true"), Turn{}, &progressLog{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -176,7 +176,7 @@ func TestOnlyTheFoldersOfDeadTurnsAreCleared(t *testing.T) {
 		t.Fatal(err)
 	}
 	succeed(t, r, shell("echo done"), Turn{})
-	_, errLive := os.Stat(live.Path(tool.OutboxDir))
+	_, errLive := os.Stat(live.Path(historyFile))
 	if _, errDead := os.Stat(dead); errLive != nil || errDead == nil {
 		t.Errorf("the live turn's folder: %v; the dead one's: %v", errLive, errDead)
 	}

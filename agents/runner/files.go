@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"net/http"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -25,16 +27,91 @@ const (
 	maxEntries   = 200 // looked at in the outbox
 )
 
-func (j *job) saveAttachments() error {
+// layOutFiles makes the conversation's folders ready for a turn. An earlier one may have left anything in their place.
+func (j *job) layOutFiles() error {
+	mail := j.folder.Mail
+	fileutil.RemoveAll(j.MailPath(tool.AttachmentsDir))
+	for _, name := range []string{tool.AttachmentsDir, tool.FilesDir, tool.OutboxDir} {
+		if info, err := mail.Lstat(name); err == nil && !info.IsDir() {
+			fileutil.RemoveAll(j.MailPath(name))
+		}
+		if err := mail.MkdirAll(name, 0o700); err != nil {
+			return err
+		}
+	}
+	if err := j.emptyOutbox(); err != nil {
+		return err
+	}
+	earlier, err := fs.ReadDir(mail.FS(), tool.FilesDir)
+	if err != nil {
+		return err
+	}
+	j.earlier = len(earlier) > 0
+	return j.saveAttachments(namesOf(earlier))
+}
+
+func namesOf(entries []fs.DirEntry) map[string]bool {
+	names := map[string]bool{}
+	for _, entry := range entries {
+		names[strings.ToLower(entry.Name())] = true
+	}
+	return names
+}
+
+// emptyOutbox moves what went with the last answer to the conversation's files. That is done only now,
+// so that the files of an answer that was never stored go with the next try.
+func (j *job) emptyOutbox() error {
+	if !j.folder.Answered() || j.turn.Again {
+		return j.folder.ClearAnswered()
+	}
+	mail := j.folder.Mail
+	sent, err := fs.ReadDir(mail.FS(), tool.OutboxDir)
+	if err != nil {
+		return err
+	}
+	kept, err := fs.ReadDir(mail.FS(), tool.FilesDir)
+	if err != nil {
+		return err
+	}
+	taken := namesOf(kept)
+	for _, entry := range sent {
+		name := uniqueName(entry.Name(), taken)
+		if err := mail.Rename(filepath.Join(tool.OutboxDir, entry.Name()), filepath.Join(tool.FilesDir, name)); err != nil {
+			return err
+		}
+	}
+	return j.folder.ClearAnswered()
+}
+
+// saveAttachments saves each of them twice: for this request, and beside the files that are kept.
+func (j *job) saveAttachments(kept map[string]bool) error {
 	taken := map[string]bool{}
 	for _, file := range j.turn.Attachments {
 		name := uniqueName(safeName(file.Name), taken)
-		if err := j.Scratch.WriteFile(filepath.Join(tool.AttachmentsDir, name), file.Data, 0o600); err != nil {
-			return fmt.Errorf("save an attachment: %w", err)
+		if err := j.folder.Mail.WriteFile(filepath.Join(tool.AttachmentsDir, name), file.Data, 0o600); err != nil {
+			return err
 		}
 		j.attached = append(j.attached, name)
+		if j.hasKept(name, file.Data) {
+			continue
+		}
+		if err := j.folder.Mail.WriteFile(filepath.Join(tool.FilesDir, uniqueName(name, kept)), file.Data, 0o600); err != nil {
+			return err
+		}
 	}
 	return nil
+}
+
+// hasKept reports whether the conversation's files have this one, as after an earlier try at a turn.
+func (j *job) hasKept(name string, data []byte) bool {
+	entries, _ := fs.ReadDir(j.folder.Mail.FS(), tool.FilesDir) // it has just been read
+	return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
+		if !strings.HasPrefix(entry.Name(), strings.TrimSuffix(name, path.Ext(name))) { // it may have been numbered
+			return false
+		}
+		kept, err := fileutil.ReadRegular(j.folder.Mail, filepath.Join(tool.FilesDir, entry.Name()), int64(len(data)))
+		return err == nil && bytes.Equal(kept, data)
+	})
 }
 
 // safeName turns any text into the name of one ordinary file.
@@ -66,18 +143,21 @@ func uniqueName(name string, taken map[string]bool) string {
 
 // collectOutbox adds the files that the agent left to send. Any that cannot go is
 // named under the answer, since the answer probably speaks of it.
-func (j *job) collectOutbox(result *Result) {
+func (j *job) collectOutbox(result *Result) error {
 	var left []string
 	taken := map[string]bool{}
 	room, seen := int64(maxFileBytes), 0
-	_ = fs.WalkDir(j.Scratch.FS(), tool.OutboxDir, func(name string, entry fs.DirEntry, err error) error {
+	if result.Change != nil {
+		room -= int64(len(result.Change.Patch))
+	}
+	_ = fs.WalkDir(j.folder.Mail.FS(), tool.OutboxDir, func(name string, entry fs.DirEntry, err error) error {
 		if seen++; seen > maxEntries {
 			return fs.SkipAll
 		}
 		if err != nil || entry.IsDir() {
 			return nil
 		}
-		data, err := fileutil.ReadRegular(j.Scratch, name, room)
+		data, err := fileutil.ReadRegular(j.folder.Mail, name, room)
 		if errors.Is(err, fileutil.ErrTooLarge) {
 			err = fmt.Errorf("an answer carries at most %d MB", maxFileBytes>>20)
 		}
@@ -100,6 +180,7 @@ func (j *job) collectOutbox(result *Result) {
 			result.Answer = strings.TrimRight(result.Answer, "\r\n") + "\n\n" + note
 		}
 	}
+	return j.folder.MarkAnswered()
 }
 
 // What a prompt may carry. Models' APIs take images of up to 5 MB in base64.

@@ -1,8 +1,8 @@
 package runner
 
 import (
+	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -12,6 +12,7 @@ import (
 	"correo/agents/base/fileutil"
 	"correo/agents/runner/tool"
 	"correo/agents/sandbox"
+	"correo/agents/workspace"
 )
 
 // The files in a turn's own folder, beside those that package tool names.
@@ -27,10 +28,13 @@ type job struct {
 	spec     Spec
 	turn     Turn
 	log      *progressLog
-	attached []string // the attachments' names on disk
+	folder   *workspace.Folder
+	clone    *workspace.Clone // nil if it works in the agent's dir
+	attached []string         // the attachments' names on disk
+	earlier  bool             // the conversation has further files
 }
 
-func (r *Runner) prepare(spec Spec, turn Turn, log *progressLog) (*job, error) {
+func (r *Runner) prepare(ctx context.Context, spec Spec, turn Turn, log *progressLog) (*job, error) {
 	if !filepath.IsLocal(spec.Name) || spec.Name != filepath.Base(spec.Name) || spec.Name == "." {
 		return nil, fmt.Errorf("%q cannot name an agent's folder", spec.Name)
 	}
@@ -47,19 +51,47 @@ func (r *Runner) prepare(spec Spec, turn Turn, log *progressLog) (*job, error) {
 		return nil, fmt.Errorf("make the turn's folder: %w", err)
 	}
 	box := &sandbox.Sandbox{
-		Settings: spec.Sandbox, Dir: dir, Scratch: scratch.Name(), Own: own, Work: r.Work, Hide: r.Hide,
+		Settings: spec.Sandbox, Dir: dir, Scratch: scratch.Name(), Own: own, Work: r.Work, Hide: r.Hide, Caches: filepath.Join(own, "caches"),
 		SSHAgent: slices.Contains(spec.Env, "SSH_AUTH_SOCK"), Off: r.unconfined, Warn: log.Stderr,
 	}
 	if r.Dirs != nil {
 		box.OtherDirs = r.Dirs()
 	}
-	setup := &tool.Setup{Access: spec.Access, Sandbox: box, Scratch: scratch, MCP: turn.mcp(), Decision: turn.Decision, Log: log}
+	if spec.Sandbox.Private {
+		box.Identity = workspace.Identity(ctx, dir)
+	}
+	setup := &tool.Setup{Access: spec.Access, Sandbox: box, Scratch: scratch, MCP: turn.mcp(), Decision: turn.Decision, Always: turn.Always, Log: log}
+	turn.Throwaway = turn.Throwaway || turn.Thread == ""
 	j := &job{Setup: setup, runner: r, spec: spec, turn: turn, log: log}
-	if err := errors.Join(j.saveAttachments(), j.saveHistory(), j.buildEnv()); err != nil {
+	if err := j.furnish(ctx); err != nil {
 		j.close()
 		return nil, err
 	}
 	return j, nil
+}
+
+// furnish gives the turn its conversation's folder, its files and its environment.
+func (j *job) furnish(ctx context.Context) (err error) {
+	conversation := workspace.Conversation{Agent: j.spec.Name, Thread: j.turn.Thread}
+	if j.turn.Throwaway {
+		conversation.Thread = filepath.Base(j.Scratch.Name())
+	}
+	if j.folder, err = j.runner.Workspaces().Open(conversation); err != nil {
+		return err
+	}
+	j.Sandbox.Mail = j.folder.Mail.Name()
+	if j.spec.Workspace.Clone {
+		if err := j.openClone(ctx); err != nil {
+			return err
+		}
+	}
+	if err := j.layOutFiles(); err != nil {
+		return fmt.Errorf("lay out the conversation's files: %w", err)
+	}
+	if err := j.saveHistory(); err != nil {
+		return err
+	}
+	return j.buildEnv()
 }
 
 // newScratch makes a turn's own folder among those of its agent's turns.
@@ -89,10 +121,8 @@ func workingDir(spec Spec, own string) (string, error) {
 }
 
 func makeScratch(dir string) (*os.Root, error) {
-	for _, sub := range []string{tool.AttachmentsDir, tool.OutboxDir, tool.SettingsDir} {
-		if err := os.MkdirAll(filepath.Join(dir, sub), 0o700); err != nil {
-			return nil, err
-		}
+	if err := os.MkdirAll(filepath.Join(dir, tool.SettingsDir), 0o700); err != nil {
+		return nil, err
 	}
 	dir, err := fileutil.Resolve(dir)
 	if err != nil {
@@ -117,6 +147,13 @@ func (j *job) saveHistory() error {
 }
 
 func (j *job) close() {
+	switch {
+	case j.folder == nil:
+	case j.turn.Throwaway:
+		j.folder.Discard()
+	default:
+		j.folder.Close()
+	}
 	j.Scratch.Close()
 	fileutil.RemoveAll(j.Scratch.Name())
 	j.runner.inUse.Delete(filepath.Base(j.Scratch.Name()))

@@ -71,7 +71,7 @@ func TestCommandLineHoldsNeitherTokenNorRequest(t *testing.T) {
 		_ = fail(t, newRunner(t), Spec{Name: "scout", Preset: name, Instructions: "Be brief."},
 			Turn{Prompt: "/clear all", API: "http://api.test", Token: "token-of-scout", Attachments: []attachment.File{{Name: "a.csv"}}})
 		lacks(t, tool.saw("args"), "token-of-scout", "/clear")
-		contains(t, tool.saw("stdin"), "Be brief.", "/clear all", "attachments until this turn ends: a.csv")
+		contains(t, tool.saw("stdin"), "Be brief.", "/clear all", "attachments: a.csv")
 		if !strings.HasPrefix(tool.saw("stdin"), "Correo") {
 			t.Errorf("%s could take its prompt for a command: %s", name, tool.saw("stdin"))
 		}

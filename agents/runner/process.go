@@ -8,14 +8,6 @@ import (
 	"strings"
 )
 
-// textInput is the stdin of a program that reads one request.
-func textInput(request string) func(io.WriteCloser) {
-	return func(stdin io.WriteCloser) {
-		_, _ = io.WriteString(stdin, request) // a program need not read it all
-		stdin.Close()
-	}
-}
-
 // execute runs an agent's program, with its stderr as progress. Any error is an [*Error].
 func (j *job) execute(ctx context.Context, argv []string, feed func(io.WriteCloser), stdout io.Writer) error {
 	stderr := &lineWriter{limit: 16 * maxLine, each: func(line []byte) { j.log.Stderr(string(line)) }}

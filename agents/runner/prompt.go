@@ -11,10 +11,13 @@ import (
 func (c *call) prompt() string {
 	notes := []string{"Correo brings you this request, and sends your final message back as the answer. Write it in Markdown."}
 	if len(c.job.attached) > 0 {
-		notes = append(notes, "Its attachments are in "+c.Path(tool.AttachmentsDir)+" until this turn ends: "+strings.Join(c.job.attached, ", "))
+		notes = append(notes, "Its attachments are in "+c.MailPath(tool.AttachmentsDir)+": "+strings.Join(c.job.attached, ", "))
+	}
+	if c.job.earlier {
+		notes = append(notes, "The files of this conversation's earlier mail are in "+c.MailPath(tool.FilesDir))
 	}
 	if c.Access != tool.Read {
-		notes = append(notes, "To send files with the answer, put them in "+c.Path(tool.OutboxDir))
+		notes = append(notes, "To send files with the answer, put them in "+c.MailPath(tool.OutboxDir))
 	}
 	if c.Access == tool.Ask {
 		notes = append(notes, "A command or a change is put to a person before it runs. Make such tool calls one at a time, and do not ask for permission in words.")

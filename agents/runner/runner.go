@@ -20,6 +20,7 @@ import (
 	"correo/agents/attachment"
 	"correo/agents/runner/tool"
 	"correo/agents/sandbox"
+	"correo/agents/workspace"
 )
 
 const defaultTimeout = 15 * time.Minute
@@ -33,6 +34,7 @@ type Spec struct {
 	Model        *Model
 	Access       tool.Access
 	Dir          string // "" is a folder of its own under [Runner.Work]
+	Workspace    workspace.Settings
 	Sandbox      sandbox.Settings
 	Instructions string
 	Env          []string      // names, whose values come from [Runner.Lookup]
@@ -55,6 +57,7 @@ type Exchange struct {
 // Turn is one request to an agent.
 type Turn struct {
 	Thread      string
+	Subject     string
 	Sender      string
 	Prompt      string
 	Session     string     // what the conversation's last [Result] gave
@@ -64,6 +67,12 @@ type Turn struct {
 	Token       string
 	// Decision answers the [Result.Permission] of the conversation's last turn.
 	Decision *tool.Decision
+	// Always is what has been allowed for the rest of the conversation.
+	Always []tool.Permission
+	// Again marks a turn whose last try was cut short, so that none of its files has been sent.
+	Again bool
+	// Throwaway marks one that belongs to no conversation, and leaves no folder.
+	Throwaway bool
 	// Progress, if set, gets the agent's stderr and steps as they come, one call
 	// at a time. It must not block, and the text is not fit for a terminal as it is.
 	Progress func(line string)
@@ -79,6 +88,14 @@ type Result struct {
 	// Permission is set when the turn stopped at a call that a person must allow.
 	// Nothing keeps running: the next turn brings the [Turn.Decision].
 	Permission *tool.Permission
+
+	Activity Activity
+	// Change is all the work in the conversation's clone, if it has one. Changed says whether
+	// this turn has added to it, and Unsaved that the clone has work that is not in it.
+	Change           *workspace.Change
+	Changed, Unsaved bool
+	// Faults are for the operator. None of them has kept the turn from running.
+	Faults []error
 }
 
 // Error is a failed turn.
@@ -123,13 +140,15 @@ type Runner struct {
 	// Lookup gives the values of [Spec.Env]. Nil is the engine's environment.
 	Lookup func(name string) (string, bool)
 
+	once       sync.Once
+	workspaces *workspace.Manager
 	inUse      sync.Map      // the names of the running turns' own folders
 	unconfined bool          // lets tests run as on a system without bubblewrap
 	retryAfter time.Duration // a model's first wait; zero is a second
 }
 
 // Run takes one turn. If ctx ends first it returns ctx's error, and any other
-// failure is an [*Error]. Session, Usage and Denied hold even then.
+// failure is an [*Error]. All of the result but its answer and files holds even then.
 func (r *Runner) Run(ctx context.Context, spec Spec, turn Turn) (Result, error) {
 	timeout := cmp.Or(spec.Timeout, defaultTimeout)
 	timed, cancel := context.WithTimeout(ctx, timeout)
@@ -172,15 +191,25 @@ func (r *Runner) run(ctx context.Context, spec Spec, turn Turn, log *progressLog
 	default:
 		return Result{}, fmt.Errorf("agent %q has no command, preset, ACP program or model", spec.Name)
 	}
-	j, err := r.prepare(spec, turn, log)
+	j, err := r.prepare(ctx, spec, turn, log)
 	if err != nil {
 		return Result{}, err
 	}
 	defer j.close()
-	result, err := runJob(j, ctx)
-	if err == nil {
-		j.collectOutbox(&result)
+	var result Result
+	if j.clone == nil {
+		result, err = runJob(j, ctx)
+	} else {
+		result, err = j.runInClone(ctx, func(ctx context.Context) (Result, error) { return runJob(j, ctx) })
 	}
+	switch {
+	case err != nil:
+		return result, err
+	case result.Permission != nil: // what is in the outbox stays there, for the answer
+		j.explain(result.Permission)
+		return result, nil
+	}
+	err = j.collectOutbox(&result)
 	return result, err
 }
 

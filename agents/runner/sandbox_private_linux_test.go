@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"correo/agents/sandbox"
+	"correo/agents/workspace/gittest"
 )
 
 func TestAPrivateTurnReachesOnlyWhatIsNamed(t *testing.T) {
@@ -67,5 +68,35 @@ func TestAPrivateHomeOutlastsWhatStartsBesideIt(t *testing.T) {
 	}
 	if got := succeed(t, r, spec, Turn{Progress: beside}).Answer; got != "signed-in" {
 		t.Errorf("its home holds %q", got)
+	}
+}
+
+func TestAPrivateSandboxIsFitForDevelopment(t *testing.T) {
+	needSandbox(t)
+	gittest.Need(t)
+	home, r := t.TempDir(), newRunner(t)
+	t.Setenv("HOME", home)
+	t.Setenv("XDG_CACHE_HOME", "")
+	write(t, home+"/.gitconfig", "[user]\nname = Olive \\\"O\\\" Operator\nemail = olive@example.com\n[github]\ntoken = hunter2\n")
+	write(t, home+"/.nvm/v1/bin/node", "#!/bin/sh\ncat ~/.nvm/v1/lib/version")
+	write(t, home+"/.nvm/v1/lib/version", "node 1\n")
+	write(t, home+"/.cargo/bin/cargo", "#!/bin/sh\ncat ~/.rustup/version")
+	write(t, home+"/.rustup/version", "cargo 2\n")
+	write(t, home+"/.cargo/credentials.toml", "hunter2")
+	write(t, home+"/.cache/of-the-operator", "hunter2")
+	t.Setenv("PATH", home+"/.nvm/v1/bin:"+home+"/.cargo/bin:"+home+":"+os.Getenv("PATH"))
+
+	spec := shell(`node; cargo; git init -q repo && git -C repo commit -q --allow-empty -m One && git -C repo log -1 --format='%an <%ae>'
+		echo turn >> ~/.cache/turns; echo turn >> ~/.cargo/registry/turns; cat ~/.cache/* ~/.cargo/registry/turns ~/.cargo/*.toml ~/.gitconfig | grep -c -e ^turn -e hunter2`)
+	spec.Sandbox.Private = true
+	const want = "node 1\ncargo 2\nOlive \"O\" Operator <olive@example.com>\n"
+	for _, cached := range []string{"2", "4"} {
+		if got := succeed(t, r, spec, Turn{}).Answer; got != want+cached {
+			t.Errorf("got %q, want %q", got, want+cached)
+		}
+	}
+	spec.Name = "clerk"
+	if got := succeed(t, r, spec, Turn{}).Answer; got != want+"2" {
+		t.Errorf("another agent got %q", got)
 	}
 }

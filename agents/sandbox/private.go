@@ -40,6 +40,11 @@ func (s *Sandbox) privateView(v view, argv []string) (release func(), err error)
 	if err != nil {
 		return nil, err
 	}
+	if s.Caches != "" {
+		if err := s.equip(v, throwaway); err != nil {
+			return nil, err
+		}
+	}
 	stopSync, err := syncSignIns(throwaway, signIns, s.Warn)
 	if err != nil {
 		return nil, err

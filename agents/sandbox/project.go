@@ -26,9 +26,12 @@ func (s *Sandbox) guardProjectSettings(v view) (setAside func()) {
 		return func() {} // whatever appears is the operator's doing
 	}
 	names := slices.Clone(projectSettings)
-	if git := filepath.Join(s.Dir, ".git"); fileutil.IsDir(git) {
+	switch _, err := os.Lstat(filepath.Join(s.Dir, ".git")); {
+	case err != nil:
+	case s.Store != "": // in a conversation's clone, git runs only inside the sandbox
+	case fileutil.IsDir(filepath.Join(s.Dir, ".git")):
 		names = append(names, ".git/config", ".git/hooks", ".git/commondir")
-	} else if _, err := os.Lstat(git); err == nil { // a worktree's pointer to its repository
+	default: // a worktree's pointer to its repository
 		names = append(names, ".git")
 	}
 	before := map[string]string{}

@@ -80,3 +80,11 @@ func findProgram(name, dir string) (string, error) {
 	}
 	return found, err
 }
+
+// TextInput is the stdin of a program that reads one text.
+func TextInput(text string) func(io.WriteCloser) {
+	return func(stdin io.WriteCloser) {
+		_, _ = io.WriteString(stdin, text) // a program need not read it all
+		stdin.Close()
+	}
+}

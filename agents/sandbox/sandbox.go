@@ -40,6 +40,8 @@ type Sandbox struct {
 	Settings
 	Dir     string // where the program runs
 	Scratch string // the turn's own folder
+	Mail    string // the conversation's files, if the turn has any
+	Store   string // if Dir is a conversation's clone, the repository that holds its history
 	Own     string // the agent's folder under Work
 	Env     Env
 	Files   ToolFiles
@@ -48,8 +50,13 @@ type Sandbox struct {
 	Hide      []string // Correo's own folders and files
 	OtherDirs []string // where the agents work
 
+	// A private sandbox with Caches is fit for development. It keeps the agent's package caches
+	// in that folder, shows the toolchains on PATH, and gives git the Identity.
+	Caches   string
+	Identity Identity
+
 	SSHAgent  bool // the operator has named SSH_AUTH_SOCK for this agent
-	ReadsOnly bool // its tool cannot change files, so none needs guarding
+	ReadsOnly bool // its program cannot change the project, which so needs no guarding
 	Off       bool // lets tests run as on a system without bubblewrap
 
 	// Warn reports what the operator should know of the turn.

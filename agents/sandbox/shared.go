@@ -21,7 +21,8 @@ func (s *Sandbox) sharedView(v view, argv []string) error {
 			v.set(hidden, path)
 		}
 	}
-	v.set(writable, s.Dir, s.Scratch)
+	v.set(writable, s.Dir, s.Scratch, s.Mail)
+	v.set(readable, s.Store)
 	v.set(hidden, s.Work)
 	v.set(hidden, s.Hide...)
 	v.set(hidden, s.Files.Approvals...)

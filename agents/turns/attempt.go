@@ -48,6 +48,9 @@ func (r *run) prepare(tx *store.Tx, a roster.Agent, request work.Request) (*atte
 	if err != nil {
 		return nil, err
 	}
+	if input.turn.Always, err = r.work.AlwaysAllowed(tx, request); err != nil {
+		return nil, err
+	}
 	if request, err = r.work.Start(tx, request, input.header); err != nil {
 		return nil, err
 	}
@@ -78,6 +81,9 @@ func (r *run) runAttempt(at *attempt) {
 	result, err := r.runTool(at)
 	if len(result.Denied) > 0 {
 		r.event(r.work.About(at.request, work.ToolsDenied, strings.Join(result.Denied, ", ")))
+	}
+	for _, fault := range result.Faults {
+		r.event(r.work.About(at.request, work.Trouble, fault.Error()))
 	}
 	end := work.Ending{Result: result, Hops: at.hops, Review: at.agent.Review}
 	if err != nil {
@@ -170,7 +176,7 @@ func (d *Dispatcher) Trial(ctx context.Context, spec runner.Spec) (string, error
 		spec.Timeout = longest
 	}
 	result, err := d.runner.Run(ctx, spec, runner.Turn{
-		Thread: "trial", Sender: string(inbox.Operator),
+		Thread: "trial", Subject: "Trial", Throwaway: true, Sender: string(inbox.Operator),
 		Prompt: "[Correo] Your operator is checking that you can be reached.\n\nSay in one short sentence that you are ready. Use no tools.",
 	})
 	if err != nil {

@@ -2,6 +2,7 @@ package work
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"correo/agents/inbox"
@@ -44,10 +45,13 @@ func (s *Service) Finish(tx *store.Tx, started Request, end Ending) (Verdict, er
 	if r.spent, err = s.recordUse(tx, started.Turn, end.Result); err != nil {
 		return Verdict{}, err
 	}
+	if err := recordActivity(tx, started.Turn, end.Result.Activity); err != nil {
+		return Verdict{}, err
+	}
 	cancelled := s.processes.unstoredCancellation(tx, r.ID)
 	switch {
 	case r.State != Running: // it was stopped or merged meanwhile
-		return Verdict{}, nil
+		return Verdict{}, s.tellWhatIsLeft(tx, r, end.Result)
 	case cancelled != nil:
 		return Verdict{}, s.end(tx, r, Cancelled, *cancelled)
 	case end.CutShort:
@@ -59,6 +63,7 @@ func (s *Service) Finish(tx *store.Tx, started Request, end Ending) (Verdict, er
 	if err != nil || failure == nil {
 		return Verdict{Worked: true}, err
 	}
+	r.Left = end.Result.Change
 	return Verdict{Failure: failure}, s.fail(tx, r, failure)
 }
 
@@ -99,6 +104,9 @@ func (s *Service) conclude(tx *store.Tx, r Request, end Ending) (*runner.Error, 
 	}
 
 	output := inbox.Answer{Text: end.Result.Answer, Attachments: end.Result.Files, Status: inbox.Completed, Hops: end.Hops}
+	if change := end.Result.Change; change != nil {
+		output.Attachments = slices.Concat(change.Attachments(), output.Attachments)
+	}
 	if waits {
 		output.Status = inbox.InProgress
 	}
@@ -109,6 +117,9 @@ func (s *Service) conclude(tx *store.Tx, r Request, end Ending) (*runner.Error, 
 		return nil, err
 	}
 	if _, err := tx.Exec(`UPDATE turns SET reply = ? WHERE id = ?`, answer.ID, r.Turn); err != nil {
+		return nil, err
+	}
+	if err := saveReport(tx, r, answer.ID, end.Result); err != nil {
 		return nil, err
 	}
 	if err := s.takeAnswer(tx, &r, answer, end.Review); err != nil {

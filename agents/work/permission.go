@@ -11,7 +11,10 @@ import (
 // askPermission stops a request at a call that must be allowed, and asks whoever made
 // it. If that is no person, the question waits for the operator.
 func (s *Service) askPermission(tx *store.Tx, r Request, call tool.Permission, afterRestore bool) error {
-	q := question.Question{Kind: question.Permission, About: r.Turn, Request: r.ID, Agent: r.Agent, Thread: r.Thread, Topic: call.Tool, Text: call.Action}
+	q := question.Question{
+		Kind: question.Permission, About: r.Turn, Request: r.ID, Agent: r.Agent, Thread: r.Thread,
+		Topic: call.Tool, Text: call.Action, Reason: call.Reason, Diff: call.Diff, InFolder: call.InFolder,
+	}
 	if r.From.Kind.Person() {
 		q.Addressee = r.From.ID
 	}
@@ -61,6 +64,38 @@ func (s *Service) Decide(tx *store.Tx, id int64, allow bool, note string) error 
 	}
 	s.announce(tx, r, event, Label(q.Text))
 	return s.move(tx, &r, Queued, "")
+}
+
+// AllowAlways is a yes that also holds for the rest of the conversation. An empty by is the operator.
+func (s *Service) AllowAlways(tx *store.Tx, id int64, by string) error {
+	if err := s.Decide(tx, id, true, ""); err != nil {
+		return err
+	}
+	q, err := question.Get(tx, id)
+	if err != nil {
+		return err
+	}
+	call := tool.Permission{Tool: q.Topic, Action: q.Text, InFolder: q.InFolder}
+	_, err = tx.Exec(`INSERT INTO always_allowed VALUES (?, ?, ?)`, q.Request, by, store.JSON(&call))
+	return err
+}
+
+// AlwaysAllowed lists what may run unasked in a request's conversation. The word of someone who is off the list does not count.
+func (s *Service) AlwaysAllowed(tx *store.Tx, r Request) (calls []tool.Permission, err error) {
+	type allowed struct {
+		by   string
+		call tool.Permission
+	}
+	all, err := store.All(inTx, tx, func(row store.Row) (a allowed, err error) {
+		err = row.Scan(&a.by, store.JSON(&a.call))
+		return a, err
+	}, `SELECT allowed_by, call FROM requests JOIN always_allowed ON request = id WHERE agent = ? AND thread = ?`, r.Agent, r.Thread)
+	for _, a := range all {
+		if !s.unlisted(a.by) {
+			calls = append(calls, a.call)
+		}
+	}
+	return calls, err
 }
 
 // OpenPermission returns the question at which a conversation has stopped, or the zero Question.

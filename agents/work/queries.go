@@ -2,9 +2,11 @@ package work
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"correo/agents/store"
+	"correo/agents/workspace"
 )
 
 // IDs returns the ids of some requests.
@@ -109,4 +111,31 @@ func HeldByLimits(ctx context.Context, q store.Querier) ([]Limited, error) {
 		err = row.Scan(&l.Agent, &l.Limit)
 		return l, err
 	}, `SELECT agent, min(cause) FROM requests WHERE state = 'held' AND hold = ? GROUP BY agent`, ByLimit)
+}
+
+// StandingOf says what has become of the conversation that a folder is named for.
+func StandingOf(ctx context.Context, q store.Querier, folder workspace.Conversation) (workspace.Standing, error) {
+	threads, err := store.All(ctx, q, store.Column[string], `SELECT thread FROM requests WHERE agent = ? AND thread = ? LIMIT 1`, folder.Agent, folder.Thread)
+	if err == nil && len(threads) == 0 { // the name may be a digest
+		threads, err = store.All(ctx, q, store.Column[string], `SELECT DISTINCT thread FROM requests WHERE agent = ?`, folder.Agent)
+	}
+	if err != nil {
+		return workspace.Busy, err
+	}
+	i := slices.IndexFunc(threads, func(thread string) bool { return workspace.FolderName(thread) == folder.Thread })
+	if i < 0 {
+		return workspace.Pruned, nil
+	}
+	busy, err := store.Column[bool](q.QueryRowContext(ctx,
+		`SELECT EXISTS (SELECT 1 FROM requests WHERE agent = ? AND thread = ? AND +`+isInHand+`)`, folder.Agent, threads[i]))
+	if err != nil || busy {
+		return workspace.Busy, err
+	}
+	return workspace.Kept, nil
+}
+
+// HasDraft reports whether an answer waits for review in a conversation.
+func HasDraft(ctx context.Context, q store.Querier, c workspace.Conversation) (bool, error) {
+	return store.Column[bool](q.QueryRowContext(ctx,
+		`SELECT EXISTS (SELECT 1 FROM drafts JOIN requests ON requests.id = request WHERE agent = ? AND thread = ?)`, c.Agent, c.Thread))
 }

@@ -9,6 +9,7 @@ import (
 	"correo/agents/refusal"
 	"correo/agents/runner/tool"
 	"correo/agents/store"
+	"correo/agents/workspace"
 )
 
 // Request is something that a configured agent was asked. Its ID is its message's.
@@ -43,6 +44,8 @@ type Request struct {
 	silentSince time.Time
 	dismissed   bool // the operator has seen its failure
 
+	// Left is the work in its clone, when a turn ends without an answer just now. It is not stored.
+	Left  *workspace.Change
 	spent tool.Usage // by the turn that is ending just now; not stored
 }
 

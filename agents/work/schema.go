@@ -114,3 +114,14 @@ FROM requests AS later WHERE later.id = requests.merged_into AND later.state IN 
 UPDATE requests SET dismissed = true WHERE id IN (SELECT request FROM dismissed_failures WHERE failed_at >= since);
 DROP TABLE dismissed_failures;
 DROP TABLE old_turns;`
+
+// ReportSchema adds what Correo has seen each turn do, what it says of that under an answer, and what is always allowed.
+const ReportSchema = `
+ALTER TABLE turns ADD COLUMN activity TEXT NOT NULL DEFAULT '{}';
+CREATE TABLE reports (answer INTEGER PRIMARY KEY REFERENCES messages ON DELETE CASCADE, report TEXT NOT NULL) STRICT;
+CREATE TABLE always_allowed (
+	request    INTEGER NOT NULL REFERENCES requests ON DELETE CASCADE, -- at which it was asked
+	allowed_by TEXT NOT NULL, -- an address, or '' for the operator
+	call       TEXT NOT NULL
+) STRICT;
+CREATE INDEX always_allowed_request ON always_allowed (request);`

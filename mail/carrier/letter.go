@@ -53,7 +53,7 @@ func (l letter) sent(id string) Sent { return Sent{ID: id, From: l.From, To: l.T
 
 // The JSON APIs refuse a whole mail over an empty part, so it goes as one line end.
 
-func (l letter) text() string { return cmp.Or(l.Markdown, "\n") }
+func (l letter) text() string { return cmp.Or(l.Text(), "\n") }
 
 func content(file reply.Attachment) []byte {
 	if len(file.Data) == 0 {

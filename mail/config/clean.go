@@ -203,7 +203,7 @@ func (a *Agent) clean(key string) *Fault {
 	}
 	faults := []*Fault{
 		checkKeyName(key+".model.key", a.Model.Key), checkURL(key+".model.url", a.Model.URL), a.cleanSandbox(key), a.checkCard(key),
-		cleanRecipient(key+".reviewer", &a.Reviewer),
+		cleanRecipient(key+".reviewer", &a.Reviewer), a.cleanWorkspace(key),
 	}
 	if a.Preset != "" {
 		faults = append(faults, oneOf(key+".preset", "a preset", &a.Preset, runner.PresetNames()...))
@@ -233,6 +233,29 @@ func (a *Agent) cleanSandbox(key string) *Fault {
 		return faultIn(key+".sandbox_read", "only a private sandbox takes a list of paths; set sandbox to private, or remove the list")
 	case !private && len(a.SandboxWrite) > 0:
 		return faultIn(key+".sandbox_write", "only a private sandbox takes a list of paths; set sandbox to private, or remove the list")
+	}
+	return nil
+}
+
+func (a *Agent) cleanWorkspace(key string) *Fault {
+	if a.Workspace != "" {
+		if fault := oneOf(key+".workspace", "a kind of workspace", &a.Workspace, WorkspaceDir, WorkspaceClone); fault != nil {
+			return fault
+		}
+	}
+	a.Base, a.Push = strings.TrimSpace(a.Base), strings.TrimSpace(a.Push)
+	const needsClone = "that is only for an agent that works in clones; set workspace to clone, or remove it"
+	switch {
+	case !a.Clones() && a.Base != "":
+		return faultIn(key+".base", needsClone)
+	case !a.Clones() && len(a.Setup) > 0:
+		return faultIn(key+".setup", needsClone)
+	case !a.Clones() && a.Push != "":
+		return faultIn(key+".push", needsClone)
+	case a.Clones() && (a.Pull || a.Model != Model{}):
+		return faultIn(key+".workspace", "Correo runs no program for %s, so it has no use for a clone; remove it", a.Name)
+	case a.Clones() && a.Dir == "":
+		return faultIn(key+".workspace", "a clone needs a repository to come from; set dir to one")
 	}
 	return nil
 }

@@ -87,6 +87,10 @@ type Agent struct {
 	Pull         bool        `yaml:"pull,omitempty" json:"pull,omitempty"`
 	Access       string      `yaml:"access,omitempty" json:"access,omitempty"`
 	Dir          string      `yaml:"dir,omitempty" json:"dir,omitempty"`
+	Workspace    string      `yaml:"workspace,omitempty" json:"workspace,omitempty"`
+	Base         string      `yaml:"base,omitempty" json:"base,omitempty"`
+	Setup        Words       `yaml:"setup,omitempty,flow" json:"setup,omitempty"`
+	Push         string      `yaml:"push,omitempty" json:"push,omitempty"` // a remote of Dir
 	Sandbox      string      `yaml:"sandbox,omitempty" json:"sandbox,omitempty"`
 	SandboxRead  Words       `yaml:"sandbox_read,omitempty,flow" json:"sandbox_read,omitempty"`
 	SandboxWrite Words       `yaml:"sandbox_write,omitempty,flow" json:"sandbox_write,omitempty"`
@@ -101,6 +105,21 @@ type Agent struct {
 	Capabilities Words       `yaml:"capabilities,omitempty,flow" json:"capabilities,omitempty"`
 	Limits       AgentLimits `yaml:"limits,omitempty" json:"limits,omitzero"`
 }
+
+// The values of [Agent.Workspace]. Left out, it is dir.
+const (
+	WorkspaceDir   = "dir"   // every conversation works in the agent's dir
+	WorkspaceClone = "clone" // each works in a clone of that
+)
+
+// Clones reports whether each of the agent's conversations has a clone.
+func (a Agent) Clones() bool { return a.Workspace == WorkspaceClone }
+
+// Reviewed reports whether its answers wait as drafts.
+func (a Agent) Reviewed() bool { return a.Review || a.Reviewer != "" }
+
+// DropWorkspace has it work in its dir.
+func (a *Agent) DropWorkspace() { a.Workspace, a.Base, a.Setup, a.Push = "", "", nil, "" }
 
 // The values of [Agent.Sandbox]. Left out, it is shared.
 const (

@@ -14,6 +14,7 @@ import (
 	"correo/agents/question"
 	"correo/agents/schedule"
 	"correo/agents/work"
+	"correo/agents/workspace"
 	"correo/mail/config"
 	"correo/mail/feed"
 	"correo/mail/gate"
@@ -113,6 +114,13 @@ type Operator interface {
 	Requests(ctx context.Context, limit int) ([]history.Request, error)
 	// Dismiss stops a failed request from needing the operator. 0 dismisses them all.
 	Dismiss(ctx context.Context, request int64) (Outcome, error)
+	// Workspaces lists the conversations' clones. The next three take one's thread, or its branch.
+	Workspaces(context.Context) ([]workspace.Workspace, error)
+	WorkspaceDiff(ctx context.Context, thread string) (Patch, error)
+	PushWorkspace(ctx context.Context, thread string) (Outcome, error)
+	RemoveWorkspace(ctx context.Context, thread string) (Outcome, error)
+	// InspectFolder says whether an agent could work in clones of a folder.
+	InspectFolder(ctx context.Context, dir string) (workspace.Offer, error)
 	// SearchConversations finds the latest that hold all the words. Any text is a valid query.
 	SearchConversations(ctx context.Context, words string) ([]history.Found, error)
 	// Usage adds up the last days, by sender and by agent.

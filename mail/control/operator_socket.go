@@ -10,6 +10,7 @@ import (
 	"correo/agents/question"
 	"correo/agents/schedule"
 	"correo/agents/work"
+	"correo/agents/workspace"
 	"correo/mail/config"
 	"correo/mail/feed"
 	"correo/mail/gate"
@@ -62,6 +63,11 @@ var actions = map[string]action{
 	"Release":             withArgument(Operator.Release),
 	"Requests":            withArgument(Operator.Requests),
 	"Dismiss":             withArgument(Operator.Dismiss),
+	"Workspaces":          withoutArgument(Operator.Workspaces),
+	"WorkspaceDiff":       withArgument(Operator.WorkspaceDiff),
+	"PushWorkspace":       withArgument(Operator.PushWorkspace),
+	"RemoveWorkspace":     withArgument(Operator.RemoveWorkspace),
+	"InspectFolder":       withArgument(Operator.InspectFolder),
 	"SearchConversations": withArgument(Operator.SearchConversations),
 	"Usage":               withArgument(Operator.Usage),
 	"Questions":           withoutArgument(Operator.Questions),
@@ -260,6 +266,26 @@ func (c Client) Requests(ctx context.Context, argument int) ([]history.Request, 
 
 func (c Client) Dismiss(ctx context.Context, argument int64) (Outcome, error) {
 	return call[Outcome](ctx, c, "Dismiss", argument)
+}
+
+func (c Client) Workspaces(ctx context.Context) ([]workspace.Workspace, error) {
+	return call[[]workspace.Workspace](ctx, c, "Workspaces", none{})
+}
+
+func (c Client) WorkspaceDiff(ctx context.Context, argument string) (Patch, error) {
+	return call[Patch](ctx, c, "WorkspaceDiff", argument)
+}
+
+func (c Client) PushWorkspace(ctx context.Context, argument string) (Outcome, error) {
+	return call[Outcome](ctx, c, "PushWorkspace", argument)
+}
+
+func (c Client) RemoveWorkspace(ctx context.Context, argument string) (Outcome, error) {
+	return call[Outcome](ctx, c, "RemoveWorkspace", argument)
+}
+
+func (c Client) InspectFolder(ctx context.Context, argument string) (workspace.Offer, error) {
+	return call[workspace.Offer](ctx, c, "InspectFolder", argument)
 }
 
 func (c Client) SearchConversations(ctx context.Context, argument string) ([]history.Found, error) {

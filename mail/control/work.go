@@ -20,5 +20,11 @@ type DraftText struct {
 type Decision struct {
 	Question int64  `json:"question"`
 	Allow    bool   `json:"allow"`
+	Always   bool   `json:"always,omitempty"` // and not only once
 	Note     string `json:"note,omitempty"`
+}
+
+// Patch is a change for `git am`. It need not be UTF-8.
+type Patch struct {
+	Data []byte `json:"patch"`
 }

@@ -22,6 +22,7 @@ import (
 	"correo/mail/gate"
 	"correo/mail/outbox"
 	"correo/mail/post"
+	"correo/mail/post/patch"
 	"correo/mail/receipt"
 	"correo/mail/restore"
 )
@@ -34,6 +35,7 @@ type Options struct {
 	Turns     *turns.Dispatcher
 	Schedules *schedule.Service
 	Post      *post.Mailer
+	Patches   *patch.Service
 	Outbox    *outbox.Outbox
 	Receipts  *receipt.Service
 	Feed      *feed.Feed
@@ -48,6 +50,7 @@ type Exchange struct {
 	turns     *turns.Dispatcher
 	schedules *schedule.Service
 	post      *post.Mailer
+	patches   *patch.Service
 	outbox    *outbox.Outbox
 	receipts  *receipt.Service
 	feed      *feed.Feed
@@ -60,7 +63,7 @@ type Exchange struct {
 func New(o Options) *Exchange {
 	return &Exchange{
 		db: o.DB, settings: o.Settings, work: o.Work, turns: o.Turns, schedules: o.Schedules,
-		post: o.Post, outbox: o.Outbox, receipts: o.Receipts, feed: o.Feed, restore: o.Restore,
+		post: o.Post, patches: o.Patches, outbox: o.Outbox, receipts: o.Receipts, feed: o.Feed, restore: o.Restore,
 	}
 }
 

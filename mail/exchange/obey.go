@@ -3,6 +3,7 @@ package exchange
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"correo/agents/base/textutil"
 	"correo/agents/work"
@@ -19,7 +20,6 @@ const help = `Write one of these as the first line of a mail, and Correo itself 
 - /new begins a fresh conversation in this thread.
 - /retry runs your failed request again.
 - /help sends this.
-
 `
 
 // obey carries out a sender's words to Correo. Unless done, what is left of the mail is a request.
@@ -42,7 +42,13 @@ func (e *Exchange) obey(a *arrival) (done bool, err error) {
 	case retryWord:
 		text, err = e.retry(a)
 	case helpWord:
-		text = help + agentList(a.settings)
+		text = help + a.branchHelp() + "\n" + agentList(a.settings)
+	case diffWord, pushWord:
+		if len(a.agentsWith(a.words.word)) == 0 { // to any other agent it is a word like the rest
+			a.words.word = ""
+			return false, nil
+		}
+		text, err = e.sendErrands(a)
 	}
 	if err != nil {
 		return false, err
@@ -91,7 +97,11 @@ func (e *Exchange) stop(a *arrival) (string, error) {
 			return "", err
 		}
 		for _, s := range stopped {
-			lines = append(lines, describeStopped(agent, s))
+			line := describeStopped(agent, s)
+			if s.Was == work.Asking && slices.Contains(a.agentsWith(diffWord), agent) {
+				line += " What it has changed so far is kept, and /diff sends it."
+			}
+			lines = append(lines, line)
 		}
 	}
 	if len(lines) == 0 {

@@ -46,6 +46,8 @@ func (e *Exchange) answerQuestion(a *arrival) (done bool, err error) {
 		return true, e.review(a, q)
 	case q.Kind == question.Permission && a.words.soleLine == "yes":
 		return true, e.work.Decide(a.tx, q.ID, true, "")
+	case q.Kind == question.Permission && a.words.soleLine == "always":
+		return true, e.work.AllowAlways(a.tx, q.ID, a.From.String())
 	}
 	return e.refuse(a)
 }
@@ -75,7 +77,7 @@ func (e *Exchange) refuse(a *arrival) (done bool, err error) {
 		case err != nil:
 			return false, err
 		case q.Addressee != a.From.String():
-		case a.words.soleLine == "yes":
+		case a.words.allows():
 			return true, e.tell(a, "Nothing was allowed, since that was no reply to "+agent+"'s question. Reply yes to the mail that asks it, and leave its text quoted.")
 		default:
 			a.refuses = q

@@ -17,6 +17,8 @@ const (
 	newWord    word = "/new"
 	retryWord  word = "/retry"
 	helpWord   word = "/help"
+	diffWord   word = "/diff"
+	pushWord   word = "/push"
 )
 
 // words is what the opening of a mail says to Correo.
@@ -45,7 +47,7 @@ func readWords(m *message.Message) (w words) {
 		first, rest = o.Line[:gap], o.Line[gap:]
 	}
 	switch said := word(plain(first)); {
-	case slices.Contains([]word{stopWord, statusWord, newWord, retryWord, helpWord}, said):
+	case slices.Contains([]word{stopWord, statusWord, newWord, retryWord, helpWord, diffWord, pushWord}, said):
 		w.word = said
 	case (said == "stop" || said == "cancel") && plain(rest) == "":
 		w.word, w.bare, rest = stopWord, true, ""
@@ -60,8 +62,11 @@ func readWords(m *message.Message) (w words) {
 
 // isVerdict reports whether the words can only be meant as the answer to a question.
 func (w words) isVerdict() bool {
-	return slices.Contains([]string{"yes", "no", "send", "discard"}, w.soleLine)
+	return slices.Contains([]string{"yes", "always", "no", "send", "discard"}, w.soleLine)
 }
 
 // isConsent reports whether the words would let something happen that cannot be taken back.
-func (w words) isConsent() bool { return w.soleLine == "yes" || w.soleLine == "send" }
+func (w words) isConsent() bool { return w.allows() || w.soleLine == "send" }
+
+// allows reports whether the words would let a call run.
+func (w words) allows() bool { return w.soleLine == "yes" || w.soleLine == "always" }

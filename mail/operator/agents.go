@@ -10,6 +10,7 @@ import (
 	"correo/agents/base/textutil"
 	"correo/agents/runner"
 	"correo/agents/turns"
+	"correo/agents/workspace"
 	"correo/mail/account"
 	"correo/mail/config"
 	"correo/mail/config/absent"
@@ -39,14 +40,19 @@ func agentIn(c *config.Config, name string) (*config.Agent, error) {
 }
 
 // warnings says what keeps an agent from working, or from working fully.
-func (o *Agents) warnings(s *settings.Snapshot, a config.Agent) (text string) {
-	if err := s.Unready(a, o.credentials.Key); err != nil {
+func (o *Agents) warnings(ctx context.Context, s *settings.Snapshot, a config.Agent) (text string) {
+	spec := s.Spec(a, o.credentials.Key)
+	err := s.Unready(a, o.credentials.Key)
+	if err == nil && a.Clones() {
+		err = workspace.Check(ctx, spec.Dir, spec.Workspace)
+	}
+	if err != nil {
 		text = fmt.Sprintf(" It cannot take a turn yet: %v.", err)
 	}
 	if a.Reviewer != "" && !s.Lists(a.Reviewer) {
 		text += fmt.Sprintf(" Its reviewer, %s, is not on the list, and gets no draft until allowed.", a.Reviewer)
 	}
-	for _, warning := range runner.Warnings(s.Spec(a, o.credentials.Key)) {
+	for _, warning := range runner.Warnings(spec) {
 		text += fmt.Sprintf(" Warning: %v.", warning)
 	}
 	return text
@@ -76,7 +82,7 @@ func (o *Agents) AddAgent(ctx context.Context, a config.Agent) (added control.Ag
 	if s.Default() == a.Name {
 		added.Text += " Untagged mail goes to it."
 	}
-	added.Text += o.warnings(s, a) + " To undo this, remove it."
+	added.Text += o.warnings(ctx, s, a) + " To undo this, remove it."
 	return added, nil
 }
 
@@ -91,7 +97,7 @@ func (o *Agents) EditAgent(ctx context.Context, a config.Agent) (control.Outcome
 	if err != nil {
 		return control.Outcome{}, err
 	}
-	return said("Saved %s; its next turn runs this way.%s", a.Name, o.warnings(s, *s.Agent(a.Name))), nil
+	return said("Saved %s; its next turn runs this way.%s", a.Name, o.warnings(ctx, s, *s.Agent(a.Name))), nil
 }
 
 func (o *Agents) RemoveAgent(ctx context.Context, name string) (control.Outcome, error) {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -14,6 +15,7 @@ import (
 	"correo/agents/runner"
 	"correo/agents/sandbox"
 	"correo/agents/store"
+	"correo/agents/workspace"
 	"correo/mail/account"
 	"correo/mail/account/signin"
 	"correo/mail/carrier/sending"
@@ -32,12 +34,15 @@ type Diagnostics struct {
 	sending     *sending.Monitor
 	listeners   *listen.Listeners
 	problems    *health.List
+	runner      *runner.Runner
 	running     Running
 }
 
 // NewDiagnostics joins those actions to their parts.
-func NewDiagnostics(live *settings.Live, credentials *account.Credentials, db *store.DB, monitor *sending.Monitor, listeners *listen.Listeners, problems *health.List, running Running) *Diagnostics {
-	return &Diagnostics{live, credentials, db, monitor, listeners, problems, running}
+func NewDiagnostics(live *settings.Live, credentials *account.Credentials, db *store.DB, monitor *sending.Monitor, listeners *listen.Listeners, problems *health.List,
+	turns *runner.Runner, running Running,
+) *Diagnostics {
+	return &Diagnostics{live, credentials, db, monitor, listeners, problems, turns, running}
 }
 
 // findings collects the doctor's checks.
@@ -76,7 +81,7 @@ func (o *Diagnostics) Doctor(ctx context.Context) ([]control.Check, error) {
 		o.checkMailbox(ctx, s, &f)
 		checkProof(s, &f)
 	}
-	o.checkAgents(s, &f)
+	o.checkAgents(ctx, s, &f)
 	for _, problem := range o.problems.All(ctx) {
 		f.addProblem(problem)
 	}
@@ -190,7 +195,7 @@ func checkProof(s *settings.Snapshot, f *findings) {
 	}
 }
 
-func (o *Diagnostics) checkAgents(s *settings.Snapshot, f *findings) {
+func (o *Diagnostics) checkAgents(ctx context.Context, s *settings.Snapshot, f *findings) {
 	if len(s.Agents) == 0 {
 		f.warn("agents", "there are none", "add one with `correo agent add NAME --preset claude`, or `correo agent add NAME -- COMMAND`")
 	}
@@ -201,7 +206,7 @@ func (o *Diagnostics) checkAgents(s *settings.Snapshot, f *findings) {
 		case agent.Pull:
 			f.pass(name, "pulls its own inbox, and so runs unconfined")
 		default:
-			f.pass(name, "has what it needs; `correo agent try %s` runs a trial turn", agent.Name)
+			o.checkSandbox(ctx, s.Spec(agent, o.credentials.Key), f)
 		}
 		for _, warning := range runner.Warnings(s.Spec(agent, o.credentials.Key)) {
 			detail, step := remedy.Split(warning)
@@ -212,5 +217,32 @@ func (o *Diagnostics) checkAgents(s *settings.Snapshot, f *findings) {
 		f.pass("confinement", "%s", protection.Detail)
 	} else {
 		f.warn("confinement", protection.Detail, protection.Remedy)
+	}
+}
+
+// checkSandbox tries what a coding task needs. Only an agent that works in clones fails for want of a commit.
+func (o *Diagnostics) checkSandbox(ctx context.Context, spec runner.Spec, f *findings) {
+	name := "agent " + spec.Name
+	trial := "`correo agent try " + spec.Name + "` runs a trial turn"
+	if spec.Model != nil || runtime.GOOS == "windows" { // the one has no sandbox, and the other no shell
+		f.pass(name, "has what it needs; %s", trial)
+		return
+	}
+	if spec.Workspace.Clone {
+		if err := workspace.Check(ctx, spec.Dir, spec.Workspace); err != nil {
+			f.fail(name, err, "")
+			return
+		}
+	}
+	const setUpGit = "install git, and set user.name and user.email with `git config --global`"
+	switch err := o.runner.Probe(ctx, spec); {
+	case err == nil:
+		f.pass(name, "has what it needs, and has run a command and a commit in its sandbox; %s", trial)
+	case !errors.Is(err, runner.ErrNoCommit):
+		f.fail(name, err, "check its dir and its sandbox")
+	case spec.Workspace.Clone:
+		f.fail(name, err, setUpGit)
+	default:
+		f.warn(name, "has what it needs, but "+err.Error(), "if it is to commit, "+setUpGit)
 	}
 }

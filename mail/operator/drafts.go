@@ -67,9 +67,13 @@ func (o *Review) Questions(ctx context.Context) ([]question.Question, error) {
 
 func (o *Review) AnswerQuestion(ctx context.Context, d control.Decision) (control.Outcome, error) {
 	verdict := "refused"
-	if d.Allow {
+	decide := func(tx *store.Tx) error { return o.work.Decide(tx, d.Question, d.Allow, d.Note) }
+	switch {
+	case d.Allow && d.Always:
+		verdict = "allowed for the rest of its conversation"
+		decide = func(tx *store.Tx) error { return o.work.AllowAlways(tx, d.Question, "") }
+	case d.Allow:
 		verdict = "allowed, once"
 	}
-	err := o.db.Write(ctx, func(tx *store.Tx) error { return o.work.Decide(tx, d.Question, d.Allow, d.Note) })
-	return done(o.feed, err, "The call is %s, and the agent goes on%s.", verdict, o.running.when())
+	return done(o.feed, o.db.Write(ctx, decide), "The call is %s, and the agent goes on%s.", verdict, o.running.when())
 }

@@ -21,6 +21,7 @@ type Operator struct {
 	*Carriers
 	*Work
 	*Review
+	*Clones
 	*History
 	*Scheduling
 	*Directory

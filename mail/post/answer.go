@@ -21,16 +21,21 @@ func (m *Mailer) Answer(tx *store.Tx, r work.Request, answer inbox.Message) ([]w
 		return nil, err
 	}
 	if len(a.leftOff) > 0 {
-		text = reply.WithFooter(text, "Not sent to "+fewAddresses(a.leftOff)+": Correo writes only to people on its operator's list.")
+		text = reply.WithFooter(text, "Not sent to "+fewLiterals(a.leftOff)+": Correo writes only to people on its operator's list.")
 	}
 	files, err := inbox.Attachments(inTx, tx, answer)
+	if err != nil {
+		return nil, err
+	}
+	report, err := work.ReportOn(inTx, tx, answer.ID)
 	if err != nil {
 		return nil, err
 	}
 	var deliveries []work.Delivery
 	for i, mail := range m.copiesFor(a, text) {
 		mail.Files = files
-		id, err := m.send(tx, outbox.Item{Mail: mail, Agent: r.Agent, Thread: r.Thread, Reply: answer.ID})
+		mail.Report = m.describeReport(r.Agent, report)
+		id, err := m.sendChange(tx, outbox.Item{Mail: mail, Agent: r.Agent, Thread: r.Thread, Reply: answer.ID}, report.Change)
 		if err != nil {
 			return nil, err
 		}
@@ -67,10 +72,10 @@ func (m *Mailer) copiesFor(a audience, text string) (copies []reply.Mail) {
 	return copies
 }
 
-func fewAddresses(addresses []string) string {
-	shown := make([]string, len(addresses))
-	for i, a := range addresses {
-		shown[i] = reply.Literal(a)
+func fewLiterals(names []string) string {
+	shown := make([]string, len(names))
+	for i, name := range names {
+		shown[i] = reply.Literal(name)
 	}
 	return textutil.Few(shown)
 }

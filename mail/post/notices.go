@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"correo/agents/base/textutil"
 	"correo/agents/inbox"
 	"correo/agents/store"
 	"correo/agents/work"
@@ -23,7 +24,7 @@ func (m *Mailer) Notice(tx *store.Tx, r work.Request, why inbox.Message) error {
 	if err != nil {
 		return err
 	}
-	text, err := withWayToEnd(tx, r, why.Text)
+	text, err := withWayToEnd(tx, r, textutil.Paragraphs(why.Text, m.describeLeft(r)))
 	if err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 	"correo/agents/inbox"
 	"correo/agents/question"
 	"correo/agents/store"
+	"correo/agents/work"
 	"correo/mail/outbox"
 	"correo/mail/post/notice"
 	"correo/mail/reply"
@@ -50,9 +51,13 @@ func (m *Mailer) permissionMail(tx *store.Tx, q question.Question) (reply.Mail, 
 	if err != nil {
 		return reply.Mail{}, err
 	}
-	text := fmt.Sprintf("%s:\n\n%s\n\nReply yes or no.\n\n"+
-		"\"Yes\" allows exactly this, once. Any other reply refuses it, and your words go to %s. Nothing runs meanwhile, and this expires in a day.\n\n%s",
-		q.Intro(), reply.LiteralBlock(textutil.Visible(q.Text)), q.Agent, q.Reference())
+	var reason string
+	if q.Reason != "" {
+		reason = "Its reason, in its own words: " + reply.Literal(textutil.Visible(q.Reason))
+	}
+	rules := fmt.Sprintf(`"Yes" allows exactly this, once. "Always" allows %s for the rest of this conversation. `+
+		"Any other reply refuses it, and your words go to %s. Nothing runs meanwhile, and this expires in a day.", q.Always(), q.Agent)
+	text := textutil.Paragraphs(q.Intro()+":", reply.LiteralBlock(q.Shown()), reason, "Reply yes or no.", rules, q.Reference())
 	return m.replyTo(o, text), notice.Withdraw(tx, q.Request)
 }
 
@@ -82,6 +87,11 @@ func (m *Mailer) reviewMail(tx *store.Tx, q question.Question) (mail reply.Mail,
 		q.Agent, textutil.Bullets(facts, len(facts)), q.Reference(), draft.Text)
 	mail = m.replyTo(thread.Original{Agent: q.Agent, Mailbox: o.Mailbox, Sender: q.Addressee, Subject: "Review: " + o.Subject + " (" + q.Reference() + ")"}, text)
 	mail.Generated = true
+	report, err := work.ReportOn(inTx, tx, draft.ID)
+	if err != nil {
+		return mail, err
+	}
+	mail.Report = m.describeReport("", report) // a reviewer cannot push it
 	mail.Files, err = inbox.Attachments(inTx, tx, draft)
 	return mail, err
 }

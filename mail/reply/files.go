@@ -39,7 +39,7 @@ func (m Mail) Render() (html string, files []Attachment) {
 			images = append(images, &image{file: i, name: file.Name, id: fmt.Sprintf("%.8x@correo.invalid", id)})
 		}
 	}
-	html = render(m.Markdown, images)
+	html = render(m.answer(), images) + m.reportHTML()
 	for _, image := range images {
 		if image.shown {
 			files[image.file].ContentID = image.id

@@ -30,13 +30,15 @@ type Mail struct {
 	To        []string `json:"to"`
 	Cc        []string `json:"cc,omitempty"`
 	// Only, if set, are those of To and Cc who get this copy.
-	Only       []string          `json:"only,omitempty"`
-	Subject    string            `json:"subject"` // the original's; see [Mail.ReplySubject]
-	InReplyTo  string            `json:"in_reply_to,omitempty"`
-	References []string          `json:"references,omitempty"` // oldest first; InReplyTo is added if missing
-	Date       time.Time         `json:"date"`
-	Markdown   string            `json:"markdown"`
-	Files      []attachment.File `json:"files,omitempty"`
+	Only       []string  `json:"only,omitempty"`
+	Subject    string    `json:"subject"` // the original's; see [Mail.ReplySubject]
+	InReplyTo  string    `json:"in_reply_to,omitempty"`
+	References []string  `json:"references,omitempty"` // oldest first; InReplyTo is added if missing
+	Date       time.Time `json:"date"`
+	Markdown   string    `json:"markdown"`
+	// Report is Markdown of Correo's own, which stands apart below the rest.
+	Report string            `json:"report,omitempty"`
+	Files  []attachment.File `json:"files,omitempty"`
 	// Generated marks a mail that is no reply: it keeps its subject, and is auto-generated (RFC 3834 §5).
 	Generated bool `json:"generated,omitempty"`
 }

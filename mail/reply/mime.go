@@ -19,7 +19,7 @@ func (m Mail) MIME() ([]byte, error) {
 	for _, file := range files {
 		parts[file.Disposition()] = append(parts[file.Disposition()], filePart(file))
 	}
-	root := m.multipart("alternative", textPart("text/plain", m.Markdown), textPart("text/html", html))
+	root := m.multipart("alternative", textPart("text/plain", m.Text()), textPart("text/html", html))
 	if images := parts["inline"]; images != nil {
 		root = m.multipart("related", append([]part{root}, images...)...)
 		root.fields[0].Value += `; type="multipart/alternative"` // RFC 2387 §3.1

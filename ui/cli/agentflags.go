@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/google/shlex"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
@@ -17,6 +18,7 @@ import (
 type agentFlags struct {
 	set     *pflag.FlagSet
 	acp     *bool
+	setup   *string
 	setters map[string]func(*config.Agent)
 }
 
@@ -40,6 +42,10 @@ func addAgentFlags(cmd *cobra.Command) *agentFlags {
 	bind(f, set.StringVar, "key", "the `name` of the secret that holds the model's key", func(a agent) *string { return &a.Model.Key })
 	bind(f, set.BoolVar, "pull", "let an open chat fetch its mail over MCP or HTTP", func(a agent) *bool { return &a.Pull })
 	bind(f, set.StringVar, "dir", "its working `folder`", func(a agent) *string { return &a.Dir })
+	bind(f, set.StringVar, "workspace", "dir (the default), or clone to give each conversation its own clone of --dir", func(a agent) *string { return &a.Workspace })
+	bind(f, set.StringVar, "base", "the `branch` that a clone starts from (default: what --dir has checked out)", func(a agent) *string { return &a.Base })
+	f.setup = set.String("setup", "", "a `command` to run once in each new clone, like 'npm ci'")
+	bind(f, set.StringVar, "push", "the `remote` of --dir that /push writes to", func(a agent) *string { return &a.Push })
 	bind(f, set.StringVar, "sandbox", "shared (the default), or private to hide your home folder from it", func(a agent) *string { return &a.Sandbox })
 	bind(f, set.StringSliceVar, "sandbox-read", "more `paths` that a private sandbox may read", func(a agent) *[]string { return (*[]string)(&a.SandboxRead) })
 	bind(f, set.StringSliceVar, "sandbox-write", "more `paths` that a private sandbox may change", func(a agent) *[]string { return (*[]string)(&a.SandboxWrite) })
@@ -47,7 +53,7 @@ func addAgentFlags(cmd *cobra.Command) *agentFlags {
 	bind(f, set.StringSliceVar, "env", "the `names` of variables or secrets to pass to it", func(a agent) *[]string { return (*[]string)(&a.Env) })
 	bind(f, set.BoolVar, "review", "keep its answers as drafts until you send them", func(a agent) *bool { return &a.Review })
 	bind(f, set.StringVar, "reviewer", "mail each draft to this listed `address`, to be decided by reply", func(a agent) *string { return &a.Reviewer })
-	bind(f, set.IntVar, "parallel", "how many conversations it works on at once; they share its folder", func(a agent) *int { return &a.Parallel })
+	bind(f, set.IntVar, "parallel", "how many conversations it works on at once; without clones, they share its folder", func(a agent) *int { return &a.Parallel })
 	bind(f, set.BoolVar, "steer", "let a reply interrupt the running turn of its conversation", func(a agent) *bool { return &a.Steer })
 	bind(f, set.BoolVar, "verify", "let it start verification runs", func(a agent) *bool { return &a.Verify })
 	bind(f, set.StringVar, "description", "what its card says in the directory", func(a agent) *string { return &a.Description })
@@ -83,6 +89,14 @@ func (f *agentFlags) apply(a *config.Agent, command []string) (chosen bool, err 
 	}
 	if f.set.Changed("pull") {
 		a.Steer, a.Parallel = false, 0
+	}
+	if workspace, _ := f.set.GetString("workspace"); workspace == config.WorkspaceDir || f.set.Changed("pull") || f.set.Changed("model") {
+		a.DropWorkspace()
+	}
+	if f.set.Changed("setup") {
+		if a.Setup, err = splitCommand(*f.setup); err != nil {
+			return false, wrongCall("--setup has a quote that is not closed")
+		}
 	}
 	if review, _ := f.set.GetBool("review"); f.set.Changed("review") && !review {
 		a.Reviewer = "" // which would imply review
@@ -123,4 +137,12 @@ func makeAbsolute(path *string) (err error) {
 		*path, err = filepath.Abs(*path)
 	}
 	return err
+}
+
+// splitCommand reads words as a shell would, or parted by commas as the other flags' lists are.
+func splitCommand(text string) ([]string, error) {
+	if first, _, _ := strings.Cut(text, " "); strings.Contains(first, ",") {
+		return strings.Split(text, ","), nil
+	}
+	return shlex.Split(text)
 }

@@ -18,7 +18,7 @@ import (
 func (a *app) demo() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "demo [-- COMMAND...]", Short: "Try Correo with no account or network",
-		Long: "Run the real engine on an embedded mail provider, in a throwaway home, with two scripted agents.\n" +
+		Long: "Run the real engine on an embedded mail provider, in a throwaway home, with scripted agents.\n" +
 			"A command after -- takes the place of the first. Without a terminal, one exchange is played and printed.",
 		Example: "  correo demo\n  correo demo -- my-agent --quiet",
 		Args: func(cmd *cobra.Command, args []string) error {
@@ -73,7 +73,7 @@ func showTranscript(p *page, t demo.Transcript) {
 	for _, event := range t.Feed {
 		p.text(feedLine(event))
 	}
-	for _, letter := range []control.Letter{t.Question, t.Answer} {
+	for _, letter := range append([]control.Letter{t.Question, t.Answer}, t.Coding...) {
 		p.text(fmt.Sprintf("\nFrom: %s\nTo: %s\nSubject: %s\n\n%s", letter.From, letter.To, letter.Subject, letter.Text))
 	}
 }

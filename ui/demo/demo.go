@@ -30,6 +30,7 @@ type Stage struct {
 	You    *Person
 
 	provider *loopback.Provider
+	hasCoder bool
 	undo     []func()
 }
 
@@ -59,7 +60,7 @@ func Open(ctx context.Context, version string, script, command []string) (_ *Sta
 	if err := s.startEngine(ctx, dir, version); err != nil {
 		return nil, err
 	}
-	return s, s.configure(ctx, dir, password, agents(script, command))
+	return s, s.configure(ctx, dir, password, s.agents(ctx, dir, script, command))
 }
 
 func (s *Stage) startEngine(ctx context.Context, dir, version string) (err error) {
@@ -79,16 +80,23 @@ func (s *Stage) startEngine(ctx context.Context, dir, version string) (err error
 	return err
 }
 
-func agents(script, command []string) []config.Agent {
-	scripted := func(name, what string) config.Agent {
-		return config.Agent{Name: name, Command: append(slices.Clone(script), name), Description: "Scripted, with no model: " + what, Capabilities: []string{"scripted"}}
-	}
-	scout := scripted("scout", "reports what it was sent.")
+func scripted(script []string, name, what string) config.Agent {
+	return config.Agent{Name: name, Command: append(slices.Clone(script), name), Description: "Scripted, with no model: " + what, Capabilities: []string{"scripted"}}
+}
+
+func (s *Stage) agents(ctx context.Context, dir string, script, command []string) []config.Agent {
+	scout := scripted(script, "scout", "reports what it was sent.")
 	if len(command) > 0 {
 		scout = config.Agent{Name: "scout", Command: command, Description: "Your own agent."}
 		scout.Dir, _ = os.Getwd() // without it, the agent gets a folder of its own
 	}
-	return []config.Agent{scout, scripted("clerk", "turns sentences into a checklist.")}
+	all := []config.Agent{scout, scripted(script, "clerk", "turns sentences into a checklist.")}
+	agent, err := makeShop(ctx, dir, script)
+	if err != nil { // there is no git that works
+		return all
+	}
+	s.hasCoder = true
+	return append(all, agent)
 }
 
 // configure does what an operator would, through the same actions.

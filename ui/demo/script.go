@@ -22,6 +22,8 @@ func Script(ctx context.Context, agent string) error {
 	_, request, _ := strings.Cut(string(prompt), "\n\n") // what is above is Correo's header
 	says := func(word string) bool { return agent == "scout" && strings.Contains(strings.ToLower(request), word) }
 	switch decision := os.Getenv("CORREO_DECISION"); {
+	case agent == coder:
+		return mendPrices()
 	case decision != "":
 		fmt.Printf("That was %s, and I only pretend: no branch has been touched.\n\n%s", decision, label)
 	case says("delete"):

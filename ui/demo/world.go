@@ -85,6 +85,9 @@ func (s *Stage) opening(ctx context.Context) []func() error {
 // SendBackgroundMail lets the world write to the mailbox, until ctx ends.
 func (s *Stage) SendBackgroundMail(ctx context.Context) {
 	acts := s.opening(ctx)
+	if s.hasCoder {
+		acts = append(acts, func() error { return s.You.Write(ctx, codingTask) })
+	}
 	for i := range maxNewsletters {
 		wait, act := time.Second+rand.N(4*time.Second), func() error { return s.newsletter(i) }
 		if i < len(acts) {
@@ -104,6 +107,8 @@ type Transcript struct {
 	Feed     []feed.Event   `json:"feed"`
 	Question control.Letter `json:"question"`
 	Answer   control.Letter `json:"answer"`
+	// Coding is a second exchange, whose answer has a patch. It needs git.
+	Coding []control.Letter `json:"coding,omitempty"`
 }
 
 // Play lets the opening mail arrive, asks scout one question and waits for its answer.
@@ -113,22 +118,16 @@ func (s *Stage) Play(ctx context.Context) (t Transcript, err error) {
 			return t, err
 		}
 	}
-	if err := s.You.Write(ctx, control.Letter{To: Scout, Subject: "First contact", Text: "Hello, scout. What can you tell me about this mail?"}); err != nil {
+	t.Question, t.Answer, err = s.exchange(ctx, control.Letter{To: Scout, Subject: "First contact", Text: "Hello, scout. What can you tell me about this mail?"})
+	if err != nil {
 		return t, err
 	}
-	for known := 0; t.Answer.ID == ""; {
-		letters, err := s.You.Letters(ctx, known)
+	if s.hasCoder {
+		task, patch, err := s.exchange(ctx, codingTask)
 		if err != nil {
 			return t, err
 		}
-		known = len(letters)
-		for _, l := range letters {
-			if !l.Received {
-				t.Question = l
-			} else if l.InReplyTo == t.Question.ID {
-				t.Answer = l
-			}
-		}
+		t.Coding = []control.Letter{task, patch}
 	}
 	answered := func(e outbox.Entry) bool { return !e.Notice && !e.AcceptedAt.IsZero() }
 	for update := (control.Update{}); !slices.ContainsFunc(update.Status.Sending.Replies, answered); {
@@ -139,4 +138,26 @@ func (s *Stage) Play(ctx context.Context) (t Transcript, err error) {
 	update, err := s.Engine.Operator.Next(ctx, feed.Cursor{})
 	t.Feed = update.Events
 	return t, err
+}
+
+// exchange sends a letter, and returns it as it was sent, with its answer.
+func (s *Stage) exchange(ctx context.Context, letter control.Letter) (sent, answer control.Letter, err error) {
+	if err := s.You.Write(ctx, letter); err != nil {
+		return sent, answer, err
+	}
+	for known := 0; ; {
+		letters, err := s.You.Letters(ctx, known)
+		if err != nil {
+			return sent, answer, err
+		}
+		known = len(letters)
+		for _, l := range letters {
+			if !l.Received && l.Subject == letter.Subject {
+				sent = l
+			}
+			if l.Received && l.InReplyTo == sent.ID {
+				return sent, l, nil
+			}
+		}
+	}
 }

@@ -82,7 +82,11 @@ func TestTheDemoPlaysWithoutATerminalAndLeavesNothing(t *testing.T) {
 	for answer, args := range map[string][]string{"scripted stand-in": {"demo"}, "HELLO, SCOUT": {"demo", "--", "tr", "a-z", "A-Z"}} {
 		cmd := o.command(args...)
 		cmd.Env = append(cmd.Env, "TMPDIR="+o.dir)
-		holds(t, o.output(cmd), "dropped not on the list ×3", "dropped not signed ×1", `no agent "billing" ×1`, "signup-demo accepted", "Re: First contact", answer)
+		played := o.output(cmd)
+		holds(t, played, "dropped not on the list ×3", "dropped not signed ×1", `no agent "billing" ×1`, "signup-demo accepted", "Re: First contact", answer)
+		if _, err := exec.LookPath("git"); err == nil {
+			holds(t, played, "+    return amount - amount * discount", "-v1.patch")
+		}
 	}
 	if left, _ := os.ReadDir(o.dir); len(left) > 0 {
 		t.Errorf("left behind: %v", left)

@@ -27,14 +27,15 @@ type model struct {
 	*httptest.Server
 	hung chan struct{}
 
-	mu       sync.Mutex
-	script   []step
-	calls    int
-	requests []string
+	mu         sync.Mutex
+	script     []step
+	scriptsFor map[string][]step // take its place for requests that hold a word
+	calls      int
+	requests   []string
 }
 
 func newModel(t *testing.T) *model {
-	m := &model{hung: make(chan struct{}, 16)}
+	m := &model{hung: make(chan struct{}, 16), scriptsFor: map[string][]step{}}
 	m.Server = httptest.NewServer(m)
 	t.Cleanup(func() {
 		m.CloseClientConnections()
@@ -48,6 +49,13 @@ func (m *model) play(script ...step) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.script, m.requests = script, nil
+}
+
+// playFor gives one conversation a script of its own. It is known by a word in its mail.
+func (m *model) playFor(word string, script ...step) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.scriptsFor[word] = script
 }
 
 // heard is all that the model has been sent.
@@ -70,7 +78,14 @@ func (m *model) next(body string) (step, string) {
 	if s.status == 0 && (side.Text.Format != nil || !strings.Contains(body, `"tools":[{`)) {
 		return step{text: "A title"}, id
 	}
-	if m.requests = append(m.requests, body); len(m.script) > 1 {
+	m.requests = append(m.requests, body)
+	for word, script := range m.scriptsFor {
+		if strings.Contains(body, word) {
+			m.scriptsFor[word] = script[min(1, len(script)-1):]
+			return script[0], id
+		}
+	}
+	if len(m.script) > 1 {
 		m.script = m.script[1:]
 	}
 	return s, id

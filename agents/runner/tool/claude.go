@@ -59,8 +59,9 @@ func claudeUserSettings(s *Setup) map[string]json.RawMessage {
 }
 
 func claudeArgs(c *Call) ([]string, error) {
-	args := []string{"-p", "--output-format", "stream-json", "--verbose", sessionFlag(c), c.ID,
-		"--add-dir", c.Path(AttachmentsDir), c.Path(OutboxDir), "--strict-mcp-config"}
+	args := []string{"-p", "--output-format", "stream-json", "--verbose", sessionFlag(c), c.ID, "--add-dir"}
+	args = append(args, c.mailFolders()...)
+	args = append(args, "--strict-mcp-config")
 	if c.MCP.Offered() {
 		server := mcpServer{Type: "http", URL: c.MCP.URL(), Headers: bearer(c.MCP.Token)}
 		path, err := c.writeSettings("mcp.json", loosejson.Encode(mcpSettings{Servers: map[string]mcpServer{MCPName: server}}))
@@ -114,6 +115,7 @@ type claudeBlock struct {
 	Input                json.RawMessage
 	ToolUseID            string `json:"tool_use_id"`
 	Content              Text
+	IsError              bool `json:"is_error"`
 }
 
 type claudeEvent struct {
@@ -134,6 +136,7 @@ type claudeEvent struct {
 	Deferred claudeBlock `json:"deferred_tool_use"`
 	Denials  []struct {
 		Tool string `json:"tool_name"`
+		ID   string `json:"tool_use_id"`
 	} `json:"permission_denials"`
 }
 
@@ -170,11 +173,22 @@ func (e claudeEvent) readMessage(o *Outcome) {
 		switch {
 		case block.Type == "text" && e.Type == "assistant":
 			o.log.Step(block.Text)
+			o.lastSaid = block.Text
 		case block.Type == "tool_use":
 			o.toolNames[block.ID] = block.Name
-			o.log.Step(block.Name + " " + loosejson.Decode[Input](block.Input).String())
+			input := loosejson.Decode[Input](block.Input)
+			o.log.Step(block.Name + " " + input.String())
+			if block.Name == "Bash" {
+				o.StartCommand(block.ID, input.Command)
+			}
 		case block.Type == "tool_result" && strings.Contains(string(block.Content), "<tool_use_error>Error: No such tool available"):
-			o.deny(o.toolNames[block.ToolUseID]) // --restricted withholds it, and lists no denial
+			o.deny(block.ToolUseID, o.toolNames[block.ToolUseID]) // --restricted withholds it, and lists no denial
+		case block.Type == "tool_result" && block.IsError:
+			o.FailCommand(block.ToolUseID, string(block.Content))
+		case block.Type == "tool_result" && strings.HasPrefix(string(block.Content), "Command running in background"):
+			o.EndCommand(block.ToolUseID, Ran)
+		case block.Type == "tool_result":
+			o.EndCommand(block.ToolUseID, Succeeded)
 		}
 	}
 	// The result has the true sums. These stand if the turn is cut off before it.
@@ -189,9 +203,11 @@ func (e claudeEvent) readResult(o *Outcome) {
 		o.Failure = cmp.Or(o.Failure, strings.Join(e.Errors, "; "), e.Result, e.Subtype, "an unnamed error")
 	}
 	for _, denial := range e.Denials {
-		o.deny(denial.Tool)
+		o.deny(denial.ID, denial.Tool)
 	}
 	if call := e.Deferred; call.ID != "" {
-		o.Deferred, o.Permission = call.ID, &Permission{Tool: call.Name, Action: DescribeInput(call.Input)}
+		asked := claudePermission(call.Name, call.Input)
+		asked.Reason = cmp.Or(asked.Reason, o.lastSaid)
+		o.Deferred, o.Permission = call.ID, &asked
 	}
 }

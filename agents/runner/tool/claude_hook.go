@@ -55,11 +55,37 @@ func (h *claudeHook) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}](body)
 	decision, reason := "defer", ""
 	deferred := use.ID == h.call.Deferred && h.answered.CompareAndSwap(false, true)
-	if h.call.Grant(&Permission{Tool: use.Tool, Action: DescribeInput(use.Input)}) {
+	if h.call.Grant(claudePermission(use.Tool, use.Input)) {
 		decision = "allow"
 	} else if deferred {
 		decision, reason = "deny", "This call was not allowed, and did not run."
 	}
 	w.Header().Set("Content-Type", "application/json")
 	fmt.Fprintf(w, `{"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": %q, "permissionDecisionReason": %q}}`, decision, reason)
+}
+
+func claudePermission(tool string, input json.RawMessage) Permission {
+	p := Permission{Tool: tool, Action: DescribeInput(input), Reason: ReasonIn(input)}
+	edit := loosejson.Decode[struct {
+		Path       string `json:"file_path"`
+		Content    string
+		Old        string `json:"old_string"`
+		New        string `json:"new_string"`
+		ReplaceAll bool   `json:"replace_all"`
+	}](input)
+	heading := edit.Path
+	switch {
+	case tool == "Write":
+		heading += ", whose whole text this becomes"
+		p.Diff = DescribeEdit(heading, "", edit.Content)
+	case tool == "Edit":
+		if edit.ReplaceAll {
+			heading += ", wherever this occurs"
+		}
+		p.Diff = DescribeEdit(heading, edit.Old+"\n", edit.New+"\n")
+	default:
+		return p
+	}
+	p.Paths = []string{edit.Path}
+	return p
 }

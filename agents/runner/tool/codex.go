@@ -42,7 +42,7 @@ func codexFiles(s *Setup) sandbox.ToolFiles {
 func codexArgs(c *Call) ([]string, error) {
 	args := append([]string{"exec", "--json", "--skip-git-repo-check", "-s"}, map[Access][]string{
 		Read: {"read-only"},
-		Edit: {"workspace-write", "--add-dir", c.Path(OutboxDir)},
+		Edit: {"workspace-write", "--add-dir", c.MailPath(OutboxDir)},
 		Full: {"danger-full-access"},
 	}[c.Access]...)
 	if c.Access != Full { // a saved rule or an approval runs a command outside its sandbox
@@ -80,8 +80,9 @@ type codexEvent struct {
 	Type, Message string
 	ThreadID      string `json:"thread_id"`
 	Item          struct {
-		Type, Text, Command, Tool, Status string
-		Output                            string `json:"aggregated_output"`
+		ID, Type, Text, Command, Tool, Status string
+		Exit                                  *int   `json:"exit_code"`
+		Output                                string `json:"aggregated_output"`
 	}
 	Error struct{ Message string }
 	Usage codexUsage
@@ -97,12 +98,17 @@ func readCodex(event []byte, o *Outcome) {
 		o.ID = e.ThreadID
 	case "item.started":
 		o.log.Step(cmp.Or(item.Command, item.Tool, item.Type))
+		o.StartCommand(item.ID, WithoutShell(item.Command))
 	case "item.completed":
 		o.log.Step(item.Text)
-		if item.Type == "agent_message" {
+		o.StartCommand(item.ID, WithoutShell(item.Command))
+		switch {
+		case item.Type == "agent_message":
 			o.Answer = item.Text
-		} else if item.Status == "declined" || item.Status == "failed" && codexRefused().MatchString(item.Output) {
-			o.deny(cmp.Or(item.Command, item.Tool, item.Type))
+		case item.Status == "declined" || item.Status == "failed" && codexRefused().MatchString(item.Output):
+			o.deny(item.ID, cmp.Or(item.Command, item.Tool, item.Type))
+		case item.Exit != nil:
+			o.ExitCommand(item.ID, *item.Exit)
 		}
 	case "error": // final, unless the turn goes on to complete
 		o.Failure = e.Message
@@ -120,6 +126,7 @@ func codexRecorded(c *Call, o *Outcome) {
 		return
 	}
 	var totals Usage
+	refused := 0
 	for line := range bytes.Lines(c.sessionRecord(o.ID)) {
 		entry := loosejson.Decode[struct {
 			Timestamp time.Time
@@ -135,10 +142,13 @@ func codexRecorded(c *Call, o *Outcome) {
 		switch {
 		case c.Access == Full || entry.Timestamp.Before(c.Started):
 		case bytes.Contains(p.Output, []byte("patch rejected")):
-			o.deny("apply_patch")
+			o.nameDenied("apply_patch")
+			refused++
 		case codexRefused().Match(p.Output):
-			o.deny("exec_command")
+			o.nameDenied("exec_command")
+			refused++
 		}
 	}
 	o.Totals = cmp.Or(o.Totals, totals)
+	o.Refused = max(o.Refused, refused) // the record also has those that were events
 }

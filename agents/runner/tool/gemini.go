@@ -9,10 +9,12 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"correo/agents/base/fileutil"
+	"correo/agents/base/lazyregexp"
 	"correo/agents/base/loosejson"
 	"correo/agents/sandbox"
 )
@@ -66,8 +68,11 @@ func geminiLimits(c *Call) ([]string, error) {
 	}
 	path, err := c.writeSettings("policy.toml", []byte(policy))
 	mode := cmp.Or(map[Access]string{Edit: "auto_edit", Full: "yolo"}[c.Access], "default")
-	return []string{"--skip-trust", "--approval-mode", mode, "--admin-policy", path,
-		"--include-directories", c.Path(AttachmentsDir), "--include-directories", c.Path(OutboxDir)}, err
+	args := []string{"--skip-trust", "--approval-mode", mode, "--admin-policy", path}
+	for _, folder := range c.mailFolders() {
+		args = append(args, "--include-directories", folder)
+	}
+	return args, err
 }
 
 // addGeminiExtension gives Gemini Correo's MCP server. It takes servers only from
@@ -120,10 +125,12 @@ func readGemini(event []byte, o *Outcome) {
 	case "tool_use":
 		o.toolNames[e.ToolID] = e.ToolName
 		o.StartTool(e.ToolName, e.Parameters.String())
+		o.StartCommand(e.ToolID, e.Parameters.Command)
 	case "tool_result":
 		if e.Error.Type == "tool_not_registered" || e.Error.Type == "policy_violation" || strings.Contains(e.Error.Message, "Path not in workspace") {
-			o.deny(o.toolNames[e.ToolID])
+			o.deny(e.ToolID, o.toolNames[e.ToolID])
 		}
+		o.EndCommand(e.ToolID, Ran) // only its record has the status
 	case "error":
 		o.log.Stderr(e.Message)
 	case "result":
@@ -132,19 +139,49 @@ func readGemini(event []byte, o *Outcome) {
 	}
 }
 
+// geminiExit is in a command's result only if its status is not 0.
+var geminiExit = lazyregexp.New(`(?m)^Exit Code: (\d+)$`)
+
+type geminiMessage struct {
+	ID        string
+	Timestamp time.Time
+	Tokens    struct{ Input, Output, Thoughts int }
+	ToolCalls []struct {
+		ID, Status string
+		Result     []struct {
+			FunctionResponse struct{ Response struct{ Output string } }
+		}
+	}
+}
+
 func geminiRecorded(c *Call, o *Outcome) {
-	if len(o.ID) < 8 || o.Usage != (Usage{}) {
+	if len(o.ID) < 8 {
 		return
 	}
 	for line := range bytes.Lines(c.sessionRecord(o.ID[:8])) {
-		m := loosejson.Decode[struct {
-			ID        string
-			Timestamp time.Time
-			Tokens    struct{ Input, Output, Thoughts int }
-		}](line)
+		m := loosejson.Decode[geminiMessage](line)
 		if m.Timestamp.After(c.Started) {
 			o.messages[m.ID] = Usage{InputTokens: m.Tokens.Input, OutputTokens: m.Tokens.Output + m.Tokens.Thoughts}
+			m.readStatuses(o)
 		}
 	}
-	o.Usage = o.sumOfMessages()
+	o.Usage = cmp.Or(o.Usage, o.sumOfMessages())
+}
+
+func (m geminiMessage) readStatuses(o *Outcome) {
+	for _, call := range m.ToolCalls {
+		if len(call.Result) == 0 {
+			continue
+		}
+		exits := geminiExit().FindAllStringSubmatch(call.Result[0].FunctionResponse.Response.Output, -1)
+		switch {
+		case len(exits) > 0:
+			status, _ := strconv.Atoi(exits[len(exits)-1][1])
+			o.ExitCommand(call.ID, max(status, 1)) // a command's own output cannot make it pass
+		case call.Status == "success":
+			o.EndCommand(call.ID, Succeeded)
+		case call.Status == "error":
+			o.EndCommand(call.ID, Failed)
+		}
+	}
 }

@@ -97,10 +97,13 @@ func opencodeLimits(c *Call) opencodeRules {
 	}
 	rules := opencodeRules{
 		"bash": {"*": beyond}, "webfetch": {"*": beyond}, "edit": {"*": beyond},
-		"external_directory": {"*": "deny", c.Path(AttachmentsDir + "/*"): "allow", c.Path(OutboxDir + "/*"): "allow"},
+		"external_directory": {"*": "deny"},
 		"task":               {"*": "deny"}, // a subagent has rules of its own
 		"question":           {"*": "deny"}, // nobody is there to answer
 		MCPName + "_*":       {"*": "allow"},
+	}
+	for _, folder := range c.mailFolders() {
+		rules["external_directory"][folder+"/*"] = "allow"
 	}
 	if c.Access == Edit {
 		clear(rules["edit"])
@@ -116,10 +119,11 @@ func opencodeLimits(c *Call) opencodeRules {
 type opencodeEvent struct {
 	Type, SessionID string
 	Part            struct {
-		Text, Tool string
-		State      struct {
+		Text, Tool, CallID string
+		State              struct {
 			Title, Error string
-			Input        struct{ Tool string }
+			Input        struct{ Tool, Command string }
+			Metadata     struct{ Exit *int }
 		}
 		Cost   float64
 		Tokens struct {
@@ -147,10 +151,16 @@ func readOpencode(event []byte, o *Outcome) {
 		o.Say(part.Text + "\n\n")
 	case "tool_use":
 		o.log.Step(part.Tool + " " + part.State.Title)
-		if part.Tool == "invalid" { // a tool that is denied outright is not offered
-			o.deny(part.State.Input.Tool)
-		} else if opencodeRefused().MatchString(part.State.Error) {
-			o.deny(part.Tool)
+		o.StartCommand(part.CallID, part.State.Input.Command)
+		switch {
+		case part.Tool == "invalid": // a tool that is denied outright is not offered
+			o.deny(part.CallID, part.State.Input.Tool)
+		case opencodeRefused().MatchString(part.State.Error):
+			o.deny(part.CallID, part.Tool)
+		case part.State.Metadata.Exit != nil:
+			o.ExitCommand(part.CallID, *part.State.Metadata.Exit)
+		default: // it ran out of time, or could not start
+			o.EndCommand(part.CallID, Failed)
 		}
 	case "step_finish":
 		tokens := part.Tokens

@@ -24,19 +24,23 @@ type Outcome struct {
 	Stale      bool // the next text replaces the answer instead of continuing it
 	Failure    string
 	SignedOut  bool
-	Denied     []string
+	Denied     []string // the names of the tools that were refused
+	Refused    int      // how many calls were
+	Commands   []Command
 	Permission *Permission
 	Deferred   string
 	Usage      Usage // for this run
 	Totals     Usage // for the whole session, where the tool reports only that
 
+	lastSaid  string            // before a call, where that is not kept as the answer
+	refused   map[string]bool   // by the id of a call
 	toolNames map[string]string // by the id of a call, where a result has no name
 	messages  map[string]Usage  // by the id of a message, where each may be reported twice
 }
 
 // NewOutcome returns an empty outcome. stop ends its run.
 func NewOutcome(log Log, stop func()) *Outcome {
-	return &Outcome{log: log, stop: stop, toolNames: map[string]string{}, messages: map[string]Usage{}}
+	return &Outcome{log: log, stop: stop, refused: map[string]bool{}, toolNames: map[string]string{}, messages: map[string]Usage{}}
 }
 
 // Say adds a piece of text to the answer.
@@ -65,7 +69,22 @@ func (o *Outcome) sumOfMessages() (sum Usage) {
 	return sum
 }
 
-func (o *Outcome) deny(tool string) {
+// Refuse counts a call that was not let run, once however often that is reported.
+func (o *Outcome) Refuse(id string) {
+	if !o.refused[id] {
+		o.refused[id] = true
+		o.Refused++
+	}
+	o.EndCommand(id, Refused)
+}
+
+// deny notes a call that the agent's level of access has kept from running.
+func (o *Outcome) deny(id, tool string) {
+	o.Refuse(id)
+	o.nameDenied(tool)
+}
+
+func (o *Outcome) nameDenied(tool string) {
 	tool = textutil.Clip(tool, 100)
 	if tool != "" && len(o.Denied) < 20 && !slices.Contains(o.Denied, tool) {
 		o.Denied = append(o.Denied, tool)

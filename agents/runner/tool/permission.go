@@ -3,18 +3,95 @@ package tool
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/rogpeppe/go-internal/diff"
+
 	"correo/agents/base/loosejson"
 	"correo/agents/base/textutil"
+	"correo/agents/sandbox"
 )
 
 // Permission is a tool call that may run only if a person allows it.
 type Permission struct {
 	Tool   string `json:"tool"`
 	Action string `json:"action"` // the exact command or change, as plain text
+
+	// These help a person to decide, and are no part of what is allowed.
+	Reason string `json:"reason,omitempty"` // in the agent's words
+	Diff   string `json:"diff,omitempty"`   // the action, if it is an edit
+	// InFolder marks an edit of ordinary files in the agent's folder. If such a one is always allowed, all are.
+	InFolder bool `json:"in_folder,omitempty"`
+
+	Paths []string `json:"-"` // the files that an edit changes
+}
+
+func (p Permission) sameCall(other Permission) bool {
+	return p.Tool == other.Tool && p.Action == other.Action
+}
+
+// Grant reports whether a call may run: because the turn's decision allows it, which that spends, or because it is
+// always allowed. A call's id counts for nothing, since an agent that has to make it again gives it a new one.
+func (s *Setup) Grant(p Permission) bool {
+	if d := s.Decision; d != nil && d.Allowed && d.sameCall(p) && s.granted.CompareAndSwap(false, true) {
+		return true
+	}
+	return slices.ContainsFunc(s.Always, func(allowed Permission) bool {
+		return allowed.sameCall(p) || allowed.InFolder && s.InFolder(p.Paths)
+	})
+}
+
+// InFolder reports whether there are paths, and each leads to a file that [Edit] access could change.
+func (s *Setup) InFolder(paths []string) bool {
+	for _, path := range paths {
+		if !filepath.IsAbs(path) || path != filepath.Clean(path) {
+			return false
+		}
+		if !isOrdinaryIn(s.Sandbox.Dir, path) && !isOrdinaryIn(s.MailPath(OutboxDir), path) {
+			return false
+		}
+	}
+	return len(paths) > 0
+}
+
+func isOrdinaryIn(folder, path string) bool {
+	path, err := resolveToBe(path)
+	if err != nil {
+		return false
+	}
+	inside, err := filepath.Rel(folder, path)
+	if err != nil || !filepath.IsLocal(inside) {
+		return false
+	}
+	return !slices.ContainsFunc(strings.Split(strings.ToLower(inside), string(filepath.Separator)), func(name string) bool {
+		return slices.Contains(sandbox.ProtectedNames(), name)
+	})
+}
+
+// resolveToBe follows the links in a path whose end may not exist yet. A broken link is an error.
+func resolveToBe(path string) (string, error) {
+	if _, err := os.Lstat(path); !errors.Is(err, os.ErrNotExist) {
+		return filepath.EvalSymlinks(path)
+	}
+	parent, err := resolveToBe(filepath.Dir(path))
+	return filepath.Join(parent, filepath.Base(path)), err
+}
+
+// DescribeEdit writes the change of one file as a diff, under its path.
+func DescribeEdit(path, before, after string) string {
+	_, hunks, _ := strings.Cut(string(diff.Diff("", []byte(before), "", []byte(after))), "\n@@")
+	return path + "\n@@" + strings.TrimRight(hunks, "\n")
+}
+
+// ReasonIn returns what a call's input says of its purpose, if anything.
+func ReasonIn(input json.RawMessage) string {
+	said := loosejson.Decode[struct{ Justification, Reason, Description string }](input)
+	return cmp.Or(said.Justification, said.Reason, said.Description)
 }
 
 // Decision is a person's answer to a [Permission]. If Allowed, that exact call

@@ -44,7 +44,7 @@ func piArgs(c *Call) ([]string, error) {
 	allowed := "read,grep,find,ls" + map[Access]string{Edit: ",edit,write", Full: ",edit,write,bash"}[c.Access]
 	settings, trust := piSettings{Protected: sandbox.ProtectedNames(), Refusal: piRefusal}, "--approve"
 	if c.Access != Full {
-		settings.Writable, trust = []string{c.Sandbox.Dir, c.Path(OutboxDir)}, "--no-approve" // of the project's extensions
+		settings.Writable, trust = []string{c.Sandbox.Dir, c.MailPath(OutboxDir)}, "--no-approve" // of the project's extensions
 	}
 	if c.MCP.Offered() {
 		settings.Server = &mcpServer{URL: c.MCP.URL(), Headers: bearer(c.MCP.Token), Exposure: "direct"}
@@ -60,11 +60,11 @@ func piArgs(c *Call) ([]string, error) {
 }
 
 type piEvent struct {
-	Type, ID, ToolName, ErrorMessage string
-	Args                             Input
-	IsError                          bool
-	Result                           struct{ Content Text }
-	Message                          struct {
+	Type, ID, ToolName, ToolCallID, ErrorMessage string
+	Args                                         Input
+	IsError                                      bool
+	Result                                       struct{ Content Text }
+	Message                                      struct {
 		Role, StopReason, ErrorMessage string
 		Content                        Text
 		Usage                          struct {
@@ -81,10 +81,15 @@ func readPi(event []byte, o *Outcome) {
 		o.ID = e.ID
 	case e.Type == "tool_execution_start":
 		o.log.Step(e.ToolName + " " + e.Args.String())
+		o.StartCommand(e.ToolCallID, e.Args.Command)
 	case e.Type == "tool_execution_end" && e.IsError:
-		if text := string(e.Result.Content); text == "Tool "+e.ToolName+" not found" || strings.HasPrefix(text, piRefusal) {
-			o.deny(e.ToolName)
+		text := string(e.Result.Content)
+		if text == "Tool "+e.ToolName+" not found" || strings.HasPrefix(text, piRefusal) {
+			o.deny(e.ToolCallID, e.ToolName)
 		}
+		o.FailCommand(e.ToolCallID, text)
+	case e.Type == "tool_execution_end":
+		o.EndCommand(e.ToolCallID, Succeeded)
 	case e.Type == "auto_retry_start":
 		o.log.Step(e.ErrorMessage + "; trying again")
 	case e.Type == "message_end" && cmp.Or(m.Role, "assistant") == "assistant":

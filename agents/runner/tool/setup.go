@@ -23,12 +23,15 @@ const (
 	Full Access = "full" // also run any command
 )
 
-// The contents of a turn's own folder.
+// The folders of a conversation's files.
 const (
-	AttachmentsDir = "attachments"
+	AttachmentsDir = "attachments" // those of the present request
+	FilesDir       = "files"       // all that have come or gone
 	OutboxDir      = "outbox"
-	SettingsDir    = "settings" // what Correo writes for the tool, out of reach of its file tools
 )
+
+// SettingsDir, in a turn's own folder, holds what Correo writes for the tool, out of reach of its file tools.
+const SettingsDir = "settings"
 
 // MCP is the way to Correo's own tools. The zero MCP is none.
 type MCP struct{ API, Token string }
@@ -55,6 +58,7 @@ type Setup struct {
 	Scratch  *os.Root // the turn's own folder
 	MCP      MCP
 	Decision *Decision
+	Always   []Permission // what has been allowed for the rest of the conversation
 	Log      Log
 
 	granted atomic.Bool // the call that Decision allows has been made
@@ -63,6 +67,14 @@ type Setup struct {
 // Path is the full name of something in the turn's own folder.
 func (s *Setup) Path(name string) string { return filepath.Join(s.Scratch.Name(), name) }
 
+// MailPath is the full name of something among the conversation's files. It is the same in every turn.
+func (s *Setup) MailPath(name string) string { return filepath.Join(s.Sandbox.Mail, name) }
+
+// mailFolders are those that a tool must be let into, beside the one that it works in.
+func (s *Setup) mailFolders() []string {
+	return fileutil.InFolder(s.Sandbox.Mail, AttachmentsDir, FilesDir, OutboxDir)
+}
+
 // writeSettings saves a file for the tool to read, and returns its path.
 func (s *Setup) writeSettings(name string, data []byte) (string, error) {
 	name = filepath.Join(SettingsDir, name)
@@ -70,13 +82,6 @@ func (s *Setup) writeSettings(name string, data []byte) (string, error) {
 		return "", err
 	}
 	return s.Path(name), s.Scratch.WriteFile(name, data, 0o600)
-}
-
-// Grant spends the turn's decision, if it allows a call that does the same as p. A call's
-// id counts for nothing: an agent that has to make the call again gives it a new one.
-func (s *Setup) Grant(p *Permission) bool {
-	d := s.Decision
-	return d != nil && d.Allowed && d.Permission == *p && s.granted.CompareAndSwap(false, true)
 }
 
 // Call is one run of a tool.

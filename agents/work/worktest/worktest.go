@@ -19,7 +19,7 @@ import (
 // Migrations are the schemas of that side, in their order.
 var Migrations = []string{
 	directory.Schema, inbox.Schema, turns.Schema, inbox.SearchSchema, turns.UsageSchema, work.DismissedSchema,
-	turns.FailureSchema, turns.SteeringSchema, question.Schema, work.Schema,
+	turns.FailureSchema, turns.SteeringSchema, question.Schema, work.Schema, work.ReportSchema, question.DetailSchema,
 }
 
 // Options are what a test plays itself. All may be left out.

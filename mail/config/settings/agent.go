@@ -16,6 +16,7 @@ import (
 	"correo/agents/runner/tool"
 	"correo/agents/sandbox"
 	"correo/agents/schedule"
+	"correo/agents/workspace"
 	"correo/mail/config"
 )
 
@@ -27,7 +28,7 @@ func (s *Snapshot) Roster(key Key) ([]roster.Agent, roster.Limits) {
 	agents := make([]roster.Agent, len(s.Agents))
 	for i, a := range s.Agents {
 		agents[i] = roster.Agent{
-			Spec: s.Spec(a, key), Pull: a.Pull, Review: a.Review || a.Reviewer != "", Reviewer: a.Reviewer,
+			Spec: s.Spec(a, key), Pull: a.Pull, Review: a.Reviewed(), Reviewer: a.Reviewer,
 			Parallel: a.Parallel, Steer: a.Steer, Verify: a.Verify, Address: s.AddressOf(a.Name),
 			Card: directory.Card{Description: a.Description, Capabilities: a.Capabilities},
 			Limits: roster.Limits{
@@ -44,7 +45,8 @@ func (s *Snapshot) Spec(a config.Agent, key Key) runner.Spec {
 	spec := runner.Spec{
 		Name: a.Name, Command: s.command(a.Command), Preset: a.Preset, ACP: s.command(a.ACP), Access: tool.Access(a.Access), Dir: s.Home.Path(a.Dir),
 		Instructions: a.Instructions, Env: a.Env, Timeout: time.Duration(cmp.Or(a.Limits.TurnTimeout, s.Limits.TurnTimeout)),
-		Sandbox: sandbox.Settings{Private: a.Sandbox == config.SandboxPrivate, Read: s.paths(a.SandboxRead), Write: s.paths(a.SandboxWrite)},
+		Workspace: workspace.Settings{Clone: a.Clones(), Base: a.Base, Setup: s.command(a.Setup), Push: a.Push},
+		Sandbox:   sandbox.Settings{Private: a.Sandbox == config.SandboxPrivate, Read: s.paths(a.SandboxRead), Write: s.paths(a.SandboxWrite)},
 	}
 	if a.Model != (config.Model{}) {
 		spec.Model = &runner.Model{URL: a.Model.URL, Name: a.Model.Name}

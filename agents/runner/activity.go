@@ -1,0 +1,56 @@
+package runner
+
+import (
+	"slices"
+
+	"correo/agents/base/textutil"
+	"correo/agents/runner/tool"
+	"correo/agents/workspace"
+)
+
+// Activity is what Correo has seen a turn do. None of it rests on the agent's words.
+type Activity struct {
+	Commands []tool.Command `json:"commands,omitempty"` // the latest
+	Earlier  int            `json:"earlier,omitempty"`  // how many came before those
+	Refused  int            `json:"refused,omitempty"`  // calls of any kind
+
+	Merged    workspace.Merge `json:"merged,omitzero"`     // into its clone, before it began
+	Unfetched bool            `json:"unfetched,omitempty"` // what others have pushed could not be brought in
+}
+
+const (
+	maxCommands    = 20
+	maxCommandLine = 200
+	maxReason      = 500
+)
+
+// Add adds what a later try at the same turn has done.
+func (a *Activity) Add(later Activity) {
+	all := slices.Concat(a.Commands, later.Commands)
+	cut := max(0, len(all)-maxCommands)
+	a.Commands = all[cut:]
+	a.Earlier += later.Earlier + cut
+	a.Refused += later.Refused
+	a.Merged.Commits += later.Merged.Commits
+	a.Merged.Conflicts = append(a.Merged.Conflicts, later.Merged.Conflicts...)
+	a.Unfetched = a.Unfetched || later.Unfetched
+}
+
+func (j *job) activityIn(out *tool.Outcome) (activity Activity) {
+	var commands []tool.Command
+	for _, c := range out.Commands {
+		if c.Ending == tool.Unfinished && out.Permission != nil {
+			continue // it is the one that is asked about
+		}
+		c.Line = textutil.Truncate(textutil.OneLine(j.log.redact(c.Line)), maxCommandLine)
+		commands = append(commands, c)
+	}
+	activity.Add(Activity{Commands: commands, Refused: out.Refused})
+	return activity
+}
+
+// explain completes what a person is told of a call that they are asked about.
+func (j *job) explain(p *tool.Permission) {
+	p.Reason = textutil.Truncate(textutil.OneLine(j.log.redact(p.Reason)), maxReason)
+	p.InFolder = j.InFolder(p.Paths)
+}

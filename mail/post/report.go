@@ -1,0 +1,143 @@
+package post
+
+import (
+	"fmt"
+	"strings"
+
+	"correo/agents/base/textutil"
+	"correo/agents/runner/tool"
+	"correo/agents/work"
+	"correo/agents/workspace"
+	"correo/mail/reply"
+)
+
+// filesListed keeps a report short enough for a phone.
+const filesListed = 25
+
+// describeReport is what stands under an answer. For an agent without a clone, that is only what was refused.
+func (m *Mailer) describeReport(agent string, report work.Report) string {
+	refused := describeRefused(report.Refused)
+	switch {
+	case report.Unsaved:
+		return textutil.Paragraphs(refused, describeCommands(report),
+			"Its work could not be saved, so no change is shown. It is still in its copy of the repository, and its operator can see why.")
+	case report.Change == nil:
+		return refused
+	}
+	change := *report.Change
+	return textutil.Paragraphs(refused, describeMerge(report), describeFiles(change), describeCommands(report), m.describeDiff(agent, change))
+}
+
+func describeRefused(calls int) string {
+	switch calls {
+	case 0:
+		return ""
+	case 1:
+		return "1 call was refused, and did not run."
+	}
+	return fmt.Sprintf("%d calls were refused, and did not run.", calls)
+}
+
+func describeMerge(report work.Report) string {
+	merged := report.Merged
+	switch {
+	case report.Unfetched:
+		return "Commits that others may have pushed to the branch could not be brought in. Its operator can see why."
+	case merged.Commits == 0:
+		return ""
+	}
+	text := "Merged before this turn: " + textutil.Count(merged.Commits, "commit") + " that others pushed to the branch."
+	if len(merged.Conflicts) > 0 {
+		text += " There was a conflict in " + fewLiterals(merged.Conflicts) + "."
+	}
+	return text
+}
+
+func describeFiles(c workspace.Change) string {
+	against := fmt.Sprintf("Branch %s, against %s: ", reply.Literal(c.Branch), reply.Literal(c.BaseName))
+	if c.FileCount == 0 {
+		return against + "no file is changed."
+	}
+	var lines []string
+	for _, file := range c.Files[:min(len(c.Files), filesListed)] {
+		lines = append(lines, describeFile(file))
+	}
+	if more := c.FileCount - len(lines); more > 0 {
+		lines = append(lines, fmt.Sprintf("and %d more", more))
+	}
+	text := fmt.Sprintf("%s%s, +%d -%d.\n\n%s", against, textutil.Count(c.FileCount, "file"), c.Added, c.Removed, textutil.Bullets(lines, len(lines)))
+	if len(c.Conflicts) > 0 {
+		text += "\n\nThe markers of a conflict are still in " + fewLiterals(c.Conflicts) + "."
+	}
+	return text
+}
+
+func describeFile(file workspace.File) string {
+	text := reply.Literal(textutil.Visible(file.Name))
+	switch {
+	case file.Repository:
+		return text + " is a repository of its own, so none of its files is in the change"
+	case file.Binary:
+		text += " binary"
+	default:
+		text += fmt.Sprintf(" +%d -%d", file.Added, file.Removed)
+	}
+	if file.New {
+		text += ", new"
+	}
+	if file.Deleted {
+		text += ", deleted"
+	}
+	return text
+}
+
+func describeCommands(report work.Report) string {
+	var lines []string
+	if report.Earlier > 0 {
+		lines = append(lines, fmt.Sprintf("%d earlier, and then", report.Earlier))
+	}
+	for _, c := range report.Commands {
+		ending := string(c.Ending)
+		if c.Ending == tool.Failed && c.Status != 0 {
+			ending = fmt.Sprintf("failed with status %d", c.Status)
+		}
+		lines = append(lines, reply.Literal(textutil.Visible(c.Line))+" "+ending)
+	}
+	if len(lines) == 0 {
+		return "No command was seen to run."
+	}
+	return "Commands:\n\n" + textutil.Bullets(lines, len(lines))
+}
+
+func (m *Mailer) describeDiff(agent string, c workspace.Change) string {
+	if c.FileCount == 0 {
+		return ""
+	}
+	excerpt := reply.LiteralBlock(textutil.Visible(strings.ReplaceAll(c.Excerpt, "\r\n", "\n")))
+	if c.ExcerptCut {
+		excerpt = "The diff begins:\n\n" + excerpt
+	}
+	patch := "The whole change is attached as " + reply.Literal(c.PatchName) + ", for `git am --keep-cr`."
+	if c.TooLarge {
+		patch = fmt.Sprintf("%s is larger than %d MB, so it is not attached.", reply.Literal(c.PatchName), workspace.MaxPatch>>20)
+	}
+	if a := m.settings.Get().Agent(agent); a != nil && a.Push != "" {
+		patch += " Reply /push to publish it."
+	}
+	return excerpt + "\n\n" + patch
+}
+
+// describeLeft follows the notice of a turn that has ended without an answer. Work that a reviewer must see first is not named.
+func (m *Mailer) describeLeft(r work.Request) string {
+	left := r.Left
+	if left == nil {
+		return ""
+	}
+	if a := m.settings.Get().Agent(r.Agent); left.FileCount > 0 && (a == nil || a.Reviewed()) {
+		return "What it has changed so far is kept on the branch " + reply.Literal(left.Branch) + "."
+	}
+	if left.FileCount == 0 {
+		return "It has left no change."
+	}
+	return "What it has left is kept, and /diff sends it. " + describeFiles(*left)
+}

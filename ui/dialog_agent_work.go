@@ -1,0 +1,86 @@
+package ui
+
+import (
+	tea "github.com/charmbracelet/bubbletea"
+
+	"correo/agents/runner/tool"
+	"correo/agents/workspace"
+	"correo/mail/config"
+	"correo/ui/widget"
+)
+
+// The choices of the row "Works".
+const (
+	inTheFolder = "in the folder itself"
+	inCopies    = "on a copy for each thread"
+)
+
+// workChoice is the one row that sets an agent up for coding tasks: full access, a private sandbox, clones and /push.
+type workChoice struct {
+	*widget.Input
+	folder string // that the offer is, or will be, about
+	offer  workspace.Offer
+	loader loader
+}
+
+func (f *agentForm) addWorkRow(hasFolder func() bool) {
+	f.work.Input = &widget.Input{
+		Label: "Works", Options: []string{inTheFolder, inCopies},
+		When: func() bool { return hasFolder() && (f.canOfferCopies() || f.base.Clones()) },
+	}
+	if f.base.Clones() {
+		f.work.With(inCopies)
+	}
+	f.describeWork()
+	f.form.Inputs = append(f.form.Inputs, f.work.Input)
+	f.changed = f.inspectFolder
+}
+
+func (f *agentForm) canOfferCopies() bool {
+	return f.work.offer.Repository && f.m.status.Confinement.Sandboxed
+}
+
+func (f *agentForm) worksInCopies() bool { return f.work.When() && f.work.Choice() == inCopies }
+
+// setsUpCoding reports whether the row stands for the access and the sandbox too. An agent that has clones already keeps its own.
+func (f *agentForm) setsUpCoding() bool { return f.worksInCopies() && !f.base.Clones() }
+
+// inspectFolder finds out whether the folder is a repository, each time that it is another.
+func (f *agentForm) inspectFolder() tea.Cmd {
+	folder := f.dir.Text()
+	if folder == f.work.folder {
+		return nil
+	}
+	f.work.folder = folder
+	return load(f.m, &f.work.loader, with(f.m.Operator.InspectFolder, folder), func(offer workspace.Offer) {
+		f.work.offer = offer
+		f.describeWork()
+		isNew := f.purpose == firstAgent || f.purpose == newAgent
+		if isNew && f.canOfferCopies() && f.access.When() && f.access.Choice() == string(tool.Read) {
+			f.work.With(inCopies)
+		}
+	})
+}
+
+func (f *agentForm) describeWork() {
+	f.work.Hint = "A copy is recommended for coding. The agent may do anything to it, in a private sandbox, and your repository stays as it is. Each answer has the patch"
+	if remote := f.work.offer.Remote; remote != "" {
+		f.work.Hint += ", and replying /push publishes its branch to " + remote
+	}
+	f.work.Hint += "."
+}
+
+func (f *agentForm) readWork(a *config.Agent) {
+	if !f.worksInCopies() {
+		a.DropWorkspace()
+	}
+	if !f.setsUpCoding() {
+		return
+	}
+	a.Workspace = config.WorkspaceClone
+	a.Push = f.work.offer.Remote
+	a.Sandbox = config.SandboxPrivate
+	if a.Preset != "" {
+		a.Access = string(tool.Full)
+	}
+}
