@@ -37,6 +37,8 @@ type acpToolCall struct {
 	RawInput   json.RawMessage
 	Content    []acp.ToolCallContent
 	Locations  []acp.ToolCallLocation
+
+	reason string // which a later input may leave out
 }
 
 // acpProgress is what an update says of how a call has gone.
@@ -46,6 +48,11 @@ type acpProgress struct {
 		Exit     *int                `json:"exit_code"` // Codex
 		Metadata struct{ Exit *int } // opencode
 	}
+	Meta struct {
+		Terminal struct {
+			Exit *int `json:"exit_code"`
+		} `json:"terminal_exit"`
+	} `json:"_meta"`
 }
 
 // receive reads session updates in place, and forwards all else to the SDK, which
@@ -87,7 +94,7 @@ func (a *acpClient) followCommand(call acpToolCall, update json.RawMessage) {
 	}
 	id := string(call.ToolCallID)
 	a.out.StartCommand(id, tool.WithoutShell(cmp.Or(loosejson.Decode[tool.Input](call.RawInput).Command, call.Title)))
-	switch exit := cmp.Or(progress.RawOutput.Exit, progress.RawOutput.Metadata.Exit); {
+	switch exit := cmp.Or(progress.RawOutput.Exit, progress.RawOutput.Metadata.Exit, progress.Meta.Terminal.Exit); {
 	case exit != nil:
 		a.out.ExitCommand(id, *exit)
 	case progress.Status == acp.ToolCallStatusFailed:
@@ -104,6 +111,7 @@ func (a *acpClient) remember(update json.RawMessage) acpToolCall {
 	call.ToolCallID, call.Title, call.Kind = now.ToolCallID, cmp.Or(now.Title, call.Title), cmp.Or(now.Kind, call.Kind)
 	if len(now.RawInput) > len("null") {
 		call.RawInput = now.RawInput
+		call.reason = cmp.Or(tool.ReasonIn(now.RawInput), call.reason)
 	}
 	if now.Content != nil {
 		call.Content = now.Content
@@ -146,12 +154,15 @@ func (a *acpClient) handle(_ context.Context, method string, params json.RawMess
 
 // permission has the exact command or change.
 func (c acpToolCall) permission() tool.Permission {
-	p := tool.Permission{Tool: cmp.Or(string(c.Kind), "other"), Action: tool.DescribeInput(c.RawInput), Reason: tool.ReasonIn(c.RawInput)}
+	p := tool.Permission{Tool: cmp.Or(string(c.Kind), "other"), Action: tool.DescribeInput(c.RawInput), Reason: c.reason}
 	var edits, paths []string
 	for _, part := range c.Content {
 		if d := part.Diff; d != nil {
 			edits = append(edits, tool.DescribeEdit(d.Path, *cmp.Or(d.OldText, new("")), d.NewText))
 			paths = append(paths, d.Path)
+		}
+		if said := part.Content; said != nil && said.Content.Text != nil {
+			p.Reason = cmp.Or(p.Reason, geminiWrapping().ReplaceAllString(said.Content.Text.Text, "$1"))
 		}
 	}
 	for _, location := range c.Locations {
@@ -170,6 +181,9 @@ func (c acpToolCall) permission() tool.Permission {
 	}
 	return p
 }
+
+// geminiWrapping is what Gemini puts around a command's description.
+var geminiWrapping = lazyregexp.New(`(?s)^\[current working directory [^\]]*\](?: \((.*)\))?$`)
 
 // correoTitle is how the agents that were tested title a call to Correo's MCP server.
 var correoTitle = lazyregexp.New(`^(mcp__correo__|mcp\.correo\.|correo_+|correo: )[a-z_ ]+$|^\w+ \(correo MCP Server\)$`)

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"slices"
+	"strings"
 
 	"correo/agents/base/textutil"
 	"correo/agents/runner/tool"
@@ -42,7 +43,7 @@ func (j *job) activityIn(out *tool.Outcome) (activity Activity) {
 		if c.Ending == tool.Unfinished && out.Permission != nil {
 			continue // it is the one that is asked about
 		}
-		c.Line = textutil.Truncate(textutil.OneLine(j.log.redact(c.Line)), maxCommandLine)
+		c.Line = textutil.Truncate(textutil.OneLine(j.shortenPaths(j.log.redact(c.Line))), maxCommandLine)
 		commands = append(commands, c)
 	}
 	activity.Add(Activity{Commands: commands, Refused: out.Refused})
@@ -53,4 +54,17 @@ func (j *job) activityIn(out *tool.Outcome) (activity Activity) {
 func (j *job) explain(p *tool.Permission) {
 	p.Reason = textutil.Truncate(textutil.OneLine(j.log.redact(p.Reason)), maxReason)
 	p.InFolder = j.InFolder(p.Paths)
+	for _, path := range p.Paths { // only where one heads its diff: the change itself stays exact
+		p.Diff = strings.TrimPrefix(strings.ReplaceAll("\n"+p.Diff, "\n"+path, "\n"+j.shortenPaths(path)), "\n")
+	}
+}
+
+// shortenPaths keeps the conversation's long paths from filling a phone's screen.
+func (j *job) shortenPaths(text string) string {
+	return strings.NewReplacer(
+		j.Sandbox.Dir+"/", "./",
+		j.MailPath(tool.AttachmentsDir), "$CORREO_ATTACHMENTS",
+		j.MailPath(tool.FilesDir), "$CORREO_FILES",
+		j.MailPath(tool.OutboxDir), "$CORREO_OUTBOX",
+	).Replace(text)
 }

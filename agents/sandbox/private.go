@@ -86,6 +86,8 @@ func (s *Sandbox) emptyFolders(v view, throwaway string) error {
 			}
 		}
 	}
+	// Codex's own sandbox looks up where /tmp really is, and fails if it cannot mount over a folder there.
+	v.set(writable, v[v.locate("/tmp")].source)
 	return nil
 }
 

@@ -182,7 +182,9 @@ func TestJourneyAtAsk(t *testing.T) {
 		shell := func(command string) step {
 			call := s.shell(command)
 			if s.name == "codex" {
-				call.input["sandbox_permissions"], call.input["justification"] = "require_escalated", "It writes."
+				call.input["sandbox_permissions"], call.input["justification"] = "require_escalated", "It is needed."
+			} else {
+				call.input["description"] = "It is needed."
 			}
 			return call
 		}
@@ -198,7 +200,7 @@ func TestJourneyAtAsk(t *testing.T) {
 		task := hello.Answer(withRows)
 		task.Header = append(task.Header, "Content-Type: multipart/mixed; boundary=b")
 		asked := j.write(task, keep)
-		j.holds(asked, "cp ", "Reply yes or no")
+		j.holds(asked, "cp ", "Its reason, in its own words", "It is needed.")
 
 		asked = j.write(asked.Answer("yes"), again(keep, one)...)
 		j.holds(asked, "wants to make this change", "+First.", "any change to the files in its folder")

@@ -120,7 +120,10 @@ func readCodex(event []byte, o *Outcome) {
 	}
 }
 
-// codexRecorded also finds the calls that were refused, of which a headless run prints no event.
+var codexJustification = lazyregexp.New(`justification"?:\s*("(?:[^"\\]|\\.)*")`)
+
+// codexRecorded also finds the calls that were refused, of which a headless run prints no event,
+// and the reason for one that is asked about, which the ACP adapter leaves out.
 func codexRecorded(c *Call, o *Outcome) {
 	if o.ID == "" {
 		return
@@ -131,14 +134,18 @@ func codexRecorded(c *Call, o *Outcome) {
 		entry := loosejson.Decode[struct {
 			Timestamp time.Time
 			Payload   struct {
-				Output json.RawMessage
-				Info   struct {
+				Output           json.RawMessage
+				Input, Arguments string // of a call: a script, or JSON
+				Info             struct {
 					Total codexUsage `json:"total_token_usage"`
 				}
 			}
 		}](line)
 		p := entry.Payload
 		totals = cmp.Or(Usage{InputTokens: p.Info.Total.Input, OutputTokens: p.Info.Total.Output}, totals)
+		if said := codexJustification().FindStringSubmatch(p.Input + p.Arguments); said != nil && o.Permission != nil && o.Permission.Diff == "" && entry.Timestamp.After(c.Started) {
+			o.Permission.Reason = loosejson.Decode[string]([]byte(said[1]))
+		}
 		switch {
 		case c.Access == Full || entry.Timestamp.Before(c.Started):
 		case bytes.Contains(p.Output, []byte("patch rejected")):
