@@ -285,6 +285,7 @@ func TestWhatKeepsAnAgentFromItsCloneIsNamed(t *testing.T) {
 		"no lock file":            func(_ shop, a *config.Agent) { a.Setup = sh("echo no lock file; exit 1") },
 		"only a part of":          func(s shop, a *config.Agent) { s.repo.Commit(map[string]string{"web/a": ""}); a.Dir += "/web" },
 		"has submodules":          func(s shop, _ *config.Agent) { s.repo.Commit(map[string]string{".gitmodules": "[submodule \"a\"]\n"}) },
+		"is a partial clone":      func(s shop, _ *config.Agent) { s.repo.Git("config", "remote.origin.promisor", "true") },
 		"uses Git LFS": func(s shop, _ *config.Agent) {
 			s.repo.Commit(map[string]string{"art/.gitattributes": "*.psd filter=lfs\n"})
 		},

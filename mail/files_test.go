@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"correo/mail/config"
 	"correo/mail/mailtest"
 )
 
@@ -63,4 +64,27 @@ func TestAlwaysHoldsForOneCommandInOneConversation(t *testing.T) {
 
 	must(r.Deny(r.ctx, mailtest.Ana))(t)
 	holds(t, r.ask(from(mailtest.Bo, answer.Answer("make test"))).Plain, "Reply yes or no")
+}
+
+func TestTheFilesOfADraftThatIsSentBackGoWithTheNext(t *testing.T) {
+	s := newShop(t, func(a *config.Agent) {
+		a.Reviewer = mailtest.Bo
+		a.Command = sh(`if grep -q shorter; then echo Short.; else echo r > $CORREO_OUTBOX/report.txt; echo Long.; fi`)
+	})
+	s.Send(letter{Subject: "Report", Body: "Write it."})
+	s.Send(s.mailWith(mailtest.Bo, "Long.").Answer("Make it shorter."))
+	s.Send(s.mailWith(mailtest.Bo, "Short.").Answer("send"))
+	if files := s.mailWith(mailtest.Ana, "Short.").Attachments; len(files) != 1 {
+		t.Errorf("it has %d files", len(files))
+	}
+}
+
+func TestAFailedTurnsFilesAreKeptButNotSentWithAnotherAnswer(t *testing.T) {
+	s := newShop(t)
+	failed := s.begin("echo half > $CORREO_OUTBOX/half.csv; exit 1")
+	next := s.say(failed, "$ ls $CORREO_FILES")
+	holds(t, next.Plain, "half.csv")
+	if len(next.Attachments) > 0 {
+		t.Errorf("it carries %s", next.Attachments[0].Name)
+	}
 }

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -17,6 +18,7 @@ type Activity struct {
 
 	Merged    workspace.Merge `json:"merged,omitzero"`     // into its clone, before it began
 	Unfetched bool            `json:"unfetched,omitempty"` // what others have pushed could not be brought in
+	Aside     string          `json:"aside,omitempty"`     // the branch that keeps what it had checked out, if it ended away from its own
 }
 
 const (
@@ -34,6 +36,8 @@ func (a *Activity) Add(later Activity) {
 	a.Refused += later.Refused
 	a.Merged.Commits += later.Merged.Commits
 	a.Merged.Conflicts = append(a.Merged.Conflicts, later.Merged.Conflicts...)
+	a.Merged.Rewritten = a.Merged.Rewritten || later.Merged.Rewritten
+	a.Aside = cmp.Or(later.Aside, a.Aside)
 	a.Unfetched = a.Unfetched || later.Unfetched
 }
 

@@ -24,6 +24,7 @@ func (r *Runner) Workspaces() *workspace.Manager {
 func (j *job) openClone(ctx context.Context) (err error) {
 	j.clone, err = j.folder.Clone(ctx, workspace.Wanted{
 		Settings: j.spec.Workspace, Source: j.Sandbox.Dir, Subject: j.turn.Subject, Private: j.spec.Sandbox.Private,
+		Review: j.turn.Review,
 	})
 	if err != nil {
 		return &Error{Cause: "could not get a copy of its repository", Detail: err.Error()}
@@ -63,10 +64,13 @@ func (j *job) runInClone(ctx context.Context, run func(context.Context) (Result,
 	return result, err
 }
 
-func (j *job) saveClone(ctx context.Context, result *Result) (err error) {
-	if result.Changed, err = j.clone.Save(ctx); err != nil {
+func (j *job) saveClone(ctx context.Context, result *Result) error {
+	saved, err := j.clone.Save(ctx)
+	if err != nil {
 		return err
 	}
+	result.Changed = saved.Moved
+	result.Activity.Aside = saved.Aside
 	change, err := j.clone.Change(ctx)
 	if err != nil {
 		return fmt.Errorf("describe the work on %s: %w", j.clone.Branch(), err)
@@ -98,11 +102,14 @@ func (j *job) setUp(ctx context.Context) error {
 // cloneNote tells the agent where it is, above the rest of what Correo says.
 func (j *job) cloneNote(merged workspace.Merge) string {
 	note := fmt.Sprintf("[Correo] You work in this conversation's own clone, on the branch %s from %q. "+
-		"Correo commits what you leave, and shows the change under your answer. You cannot push.", j.clone.Branch(), j.clone.BaseName())
+		"Stay on it. Correo commits what you leave, and shows the change under your answer. You cannot push.", j.clone.Branch(), j.clone.BaseName())
 	if j.spec.Workspace.Push != "" {
 		note += " The sender publishes the branch by replying /push."
 	}
-	if merged.Commits > 0 {
+	switch {
+	case merged.Rewritten:
+		note += " Others have rewritten the branch. It is now theirs, with your unpushed work on top. Do not bring back what they removed."
+	case merged.Commits > 0:
 		note += " Others have pushed to the branch, and that has been merged."
 	}
 	if len(merged.Conflicts) > 0 {

@@ -39,7 +39,7 @@ func (j *job) layOutFiles() error {
 			return err
 		}
 	}
-	if err := j.emptyOutbox(); err != nil {
+	if err := j.takeOutbox(); err != nil {
 		return err
 	}
 	earlier, err := fs.ReadDir(mail.FS(), tool.FilesDir)
@@ -58,14 +58,24 @@ func namesOf(entries []fs.DirEntry) map[string]bool {
 	return names
 }
 
-// emptyOutbox moves what went with the last answer to the conversation's files. That is done only now,
-// so that the files of an answer that was never stored go with the next try.
-func (j *job) emptyOutbox() error {
-	if !j.folder.Answered() || j.turn.Again {
-		return j.folder.ClearAnswered()
+// takeOutbox moves what other turns have left in the outbox, sent or not, to the conversation's files.
+// That is done only now, so that the files of an answer that never left go with the next try.
+func (j *job) takeOutbox() error {
+	owner := j.folder.OutboxOwner()
+	if owner == 0 || owner != j.turn.ID && !slices.Contains(j.turn.TakesOver, owner) {
+		if err := j.emptyOutbox(); err != nil {
+			return err
+		}
 	}
+	if owner == j.turn.ID {
+		return nil
+	}
+	return j.folder.SetOutboxOwner(j.turn.ID)
+}
+
+func (j *job) emptyOutbox() error {
 	mail := j.folder.Mail
-	sent, err := fs.ReadDir(mail.FS(), tool.OutboxDir)
+	left, err := fs.ReadDir(mail.FS(), tool.OutboxDir)
 	if err != nil {
 		return err
 	}
@@ -74,13 +84,13 @@ func (j *job) emptyOutbox() error {
 		return err
 	}
 	taken := namesOf(kept)
-	for _, entry := range sent {
+	for _, entry := range left {
 		name := uniqueName(entry.Name(), taken)
 		if err := mail.Rename(filepath.Join(tool.OutboxDir, entry.Name()), filepath.Join(tool.FilesDir, name)); err != nil {
 			return err
 		}
 	}
-	return j.folder.ClearAnswered()
+	return nil
 }
 
 // saveAttachments saves each of them twice: for this request, and beside the files that are kept.
@@ -143,7 +153,7 @@ func uniqueName(name string, taken map[string]bool) string {
 
 // collectOutbox adds the files that the agent left to send. Any that cannot go is
 // named under the answer, since the answer probably speaks of it.
-func (j *job) collectOutbox(result *Result) error {
+func (j *job) collectOutbox(result *Result) {
 	var left []string
 	taken := map[string]bool{}
 	room, seen := int64(maxFileBytes), 0
@@ -180,7 +190,6 @@ func (j *job) collectOutbox(result *Result) error {
 			result.Answer = strings.TrimRight(result.Answer, "\r\n") + "\n\n" + note
 		}
 	}
-	return j.folder.MarkAnswered()
 }
 
 // What a prompt may carry. Models' APIs take images of up to 5 MB in base64.

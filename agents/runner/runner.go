@@ -56,6 +56,9 @@ type Exchange struct {
 
 // Turn is one request to an agent.
 type Turn struct {
+	ID int64
+	// TakesOver are the earlier turns that it answers too. What they, or an earlier try, left in the outbox goes with its answer.
+	TakesOver   []int64
 	Thread      string
 	Subject     string
 	Sender      string
@@ -69,8 +72,8 @@ type Turn struct {
 	Decision *tool.Decision
 	// Always is what has been allowed for the rest of the conversation.
 	Always []tool.Permission
-	// Again marks a turn whose last try was cut short, so that none of its files has been sent.
-	Again bool
+	// Review is set if the answer will wait for a reviewer.
+	Review *workspace.Review
 	// Throwaway marks one that belongs to no conversation, and leaves no folder.
 	Throwaway bool
 	// Progress, if set, gets the agent's stderr and steps as they come, one call
@@ -209,8 +212,8 @@ func (r *Runner) run(ctx context.Context, spec Spec, turn Turn, log *progressLog
 		j.explain(result.Permission)
 		return result, nil
 	}
-	err = j.collectOutbox(&result)
-	return result, err
+	j.collectOutbox(&result)
+	return result, nil
 }
 
 // shortDuration writes 15m rather than 15m0s.

@@ -17,6 +17,7 @@ import (
 	"correo/agents/runner"
 	"correo/agents/store"
 	"correo/agents/work"
+	"correo/agents/workspace"
 )
 
 const (
@@ -50,6 +51,13 @@ func (r *run) prepare(tx *store.Tx, a roster.Agent, request work.Request) (*atte
 	}
 	if input.turn.Always, err = r.work.AlwaysAllowed(tx, request); err != nil {
 		return nil, err
+	}
+	if a.Review && a.Workspace.Clone {
+		passed, err := work.LastPassed(tx, request)
+		if err != nil {
+			return nil, err
+		}
+		input.turn.Review = &workspace.Review{Passed: passed}
 	}
 	if request, err = r.work.Start(tx, request, input.header); err != nil {
 		return nil, err

@@ -46,7 +46,10 @@ func (p prompter) compose(tx *store.Tx, r work.Request) (in input, err error) {
 		return in, err
 	}
 	in.header, in.hops = header+"\n\n"+p.quoteEarlier(earlier), m.Hops
-	in.turn = runner.Turn{Thread: r.Thread, Subject: r.Subject, Sender: r.From.ID, Prompt: in.header + m.Text, Again: r.Again}
+	in.turn = runner.Turn{ID: r.Turn, Thread: r.Thread, Subject: r.Subject, Sender: r.From.ID, Prompt: in.header + m.Text}
+	for _, mail := range earlier {
+		in.turn.TakesOver = append(in.turn.TakesOver, mail.ID)
+	}
 	if h := r.Handover; h.Decided {
 		in.turn.Decision = &tool.Decision{Permission: *h.Asked, Allowed: h.Allowed}
 	}

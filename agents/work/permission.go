@@ -119,6 +119,9 @@ func (s *Service) expireQuestions(tx *store.Tx) error {
 			notice := r.Agent + "'s question was not answered within a day, so nothing was run."
 			if r.From.Kind == inbox.Email {
 				notice += " Reply /retry to start again."
+				if a, _ := s.roster.Named(r.Agent); a.Workspace.Clone {
+					notice += " What it had changed until then is kept on its branch."
+				}
 			}
 			return s.end(tx, r, Expired, reason{cause: "its question was not answered within a day", notice: notice})
 		}, `id = ? AND question = ?`, q.Request, q.ID)

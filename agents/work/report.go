@@ -64,3 +64,11 @@ func (s *Service) tellWhatIsLeft(tx *store.Tx, r Request, result runner.Result) 
 	r.Left = result.Change
 	return s.notify(tx, r, "", r.Agent+" has stopped.")
 }
+
+// LastPassed returns the commit in the latest answer of r's conversation that is no draft, or "".
+func LastPassed(tx *store.Tx, r Request) (string, error) {
+	return store.Column[string](tx.QueryRow(`SELECT coalesce((SELECT report ->> '$.change.commit'
+		FROM requests JOIN turns ON turns.request = requests.id JOIN reports ON reports.answer = turns.reply
+		WHERE agent = ? AND thread = ? AND report -> 'change' IS NOT NULL AND turns.reply NOT IN (SELECT id FROM drafts)
+		ORDER BY turns.reply DESC LIMIT 1), '')`, r.Agent, r.Thread))
+}

@@ -26,6 +26,7 @@ const (
 type Revision struct {
 	Commit  string `json:"commit"`
 	Version int    `json:"version"`
+	Base    string `json:"base_commit"`
 }
 
 // Change is all that a revision changes against the base, as git sees it.
@@ -51,12 +52,13 @@ type Change struct {
 
 // File is what has become of one file.
 type File struct {
-	Name    string `json:"name"`
-	Added   int    `json:"added"`
-	Removed int    `json:"removed"`
-	New     bool   `json:"new,omitempty"`
-	Deleted bool   `json:"deleted,omitempty"`
-	Binary  bool   `json:"binary,omitempty"`
+	Name        string `json:"name"`
+	Added       int    `json:"added"`
+	Removed     int    `json:"removed"`
+	New         bool   `json:"new,omitempty"`
+	Deleted     bool   `json:"deleted,omitempty"`
+	Binary      bool   `json:"binary,omitempty"`
+	ModeChanged bool   `json:"mode_changed,omitempty"`
 	// Repository marks one that a turn has made inside the clone. Git holds none of its files.
 	Repository bool `json:"repository,omitempty"`
 }
@@ -74,7 +76,9 @@ func (c *Clone) Change(ctx context.Context) (Change, error) {
 	return c.folder.manager.describe(context.WithoutCancel(ctx), c.record, c.record.latest())
 }
 
-func (r record) latest() Revision { return Revision{r.Commit, r.Version} }
+func (r record) latest() Revision {
+	return Revision{Commit: r.Commit, Version: r.Version, Base: r.Base}
+}
 
 // Latest returns what has been saved of a conversation's work.
 func (m *Manager) Latest(c Conversation) (Revision, error) {
@@ -93,7 +97,7 @@ func (m *Manager) ChangeAt(ctx context.Context, c Conversation, at Revision) (Ch
 
 func (m *Manager) describe(ctx context.Context, r record, at Revision) (Change, error) {
 	change := Change{Revision: at, Branch: r.Branch, BaseName: r.BaseName}
-	files, err := m.filesOf(ctx, r, at.Commit)
+	files, err := m.filesOf(ctx, r, at)
 	if err != nil || len(files) == 0 {
 		return change, err
 	}
@@ -122,11 +126,11 @@ func (m *Manager) describe(ctx context.Context, r record, at Revision) (Change, 
 	return change, nil
 }
 
-func (m *Manager) filesOf(ctx context.Context, r record, commit string) (files []File, err error) {
-	if commit == r.Base {
+func (m *Manager) filesOf(ctx context.Context, r record, at Revision) (files []File, err error) {
+	if at.Commit == at.Base {
 		return nil, nil
 	}
-	listed, err := m.store(r).run(ctx, "diff-tree", "-r", "-z", "--no-renames", "--raw", "--numstat", r.Base, commit)
+	listed, err := m.store(r).run(ctx, "diff-tree", "-r", "-z", "--no-renames", "--raw", "--numstat", at.Base, at.Commit)
 	if err != nil {
 		return nil, err
 	}
@@ -137,6 +141,7 @@ func (m *Manager) filesOf(ctx context.Context, r record, commit string) (files [
 		modes := strings.Fields(entries[2*i])
 		lines := strings.SplitN(entries[2*count+i], "\t", 3)
 		file := File{Name: entries[2*i+1], New: modes[4] == "A", Deleted: modes[4] == "D", Binary: lines[0] == "-", Repository: modes[1] == "160000"}
+		file.ModeChanged = !file.New && !file.Deleted && modes[0] != ":"+modes[1]
 		file.Added, _ = strconv.Atoi(lines[0]) // a binary file has no lines
 		file.Removed, _ = strconv.Atoi(lines[1])
 		files = append(files, file)
@@ -147,7 +152,7 @@ func (m *Manager) filesOf(ctx context.Context, r record, commit string) (files [
 func (m *Manager) addExcerpt(ctx context.Context, r record, change *Change) error {
 	var diff strings.Builder
 	capped := &cappedWriter{to: &diff, room: excerptBytes}
-	if _, err := m.store(r).stream(ctx, nil, capped, "diff-tree", "-p", "-M", "--unified=2", r.Base, change.Commit); err != nil {
+	if _, err := m.store(r).stream(ctx, nil, capped, "diff-tree", "-p", "-M", "--unified=2", change.Base, change.Commit); err != nil {
 		return err
 	}
 	lines := slices.Collect(strings.Lines(strings.ToValidUTF8(diff.String(), "\uFFFD")))
@@ -159,15 +164,26 @@ func (m *Manager) addExcerpt(ctx context.Context, r record, change *Change) erro
 
 // writePatch writes the whole change as one mail for `git am`, however many commits it took.
 func (m *Manager) writePatch(ctx context.Context, r record, at Revision, to io.Writer) error {
-	author := authorOf(ctx, r)
-	g := m.store(r).with("GIT_AUTHOR_NAME="+author.Name, "GIT_AUTHOR_EMAIL="+author.Email, "GIT_COMMITTER_NAME="+author.Name, "GIT_COMMITTER_EMAIL="+author.Email)
-	var squashed strings.Builder
-	if _, err := g.stream(ctx, strings.NewReader(r.Subject+"\n"), &squashed, "commit-tree", "-p", r.Base, at.Commit+"^{tree}"); err != nil {
+	squashed, err := m.commitTree(ctx, r, at.Commit, r.Subject, []string{at.Base})
+	if err != nil {
 		return err
 	}
-	_, err := g.stream(ctx, nil, to, "format-patch", "-1", "--stdout", "--binary", "--no-signature", "--base="+r.Base,
-		"--reroll-count="+strconv.Itoa(at.Version), strings.TrimSpace(squashed.String()))
+	_, err = m.store(r).stream(ctx, nil, to,
+		"format-patch", "-1", "--stdout", "--binary", "--no-signature", "--base="+at.Base, "--reroll-count="+strconv.Itoa(at.Version), squashed)
 	return err
+}
+
+// commitTree makes a commit in the store that has the files of another.
+func (m *Manager) commitTree(ctx context.Context, r record, like, message string, parents []string) (string, error) {
+	author := authorOf(ctx, r)
+	g := m.store(r).with("GIT_AUTHOR_NAME="+author.Name, "GIT_AUTHOR_EMAIL="+author.Email, "GIT_COMMITTER_NAME="+author.Name, "GIT_COMMITTER_EMAIL="+author.Email)
+	args := []string{"commit-tree", like + "^{tree}"}
+	for _, parent := range parents {
+		args = append(args, "-p", parent)
+	}
+	var commit strings.Builder
+	_, err := g.stream(ctx, strings.NewReader(message+"\n"), &commit, args...)
+	return strings.TrimSpace(commit.String()), err
 }
 
 // Patch returns a conversation's whole saved change, however large. It is empty if there is none.

@@ -23,6 +23,7 @@ type Wanted struct {
 	Source  string // the operator's repository
 	Subject string // names the branch and Correo's commits
 	Private bool   // the agent's sandbox is
+	Review  *Review
 }
 
 // Clone is a conversation's clone, while its [Folder] is open.
@@ -55,18 +56,20 @@ func (c *Clone) update(change func(*record)) error {
 }
 
 // Clone returns the conversation's clone. It makes the first, and brings back one that was removed.
-// A conversation stays with the repository and the base that it began with.
+// A conversation stays with the repository that it began with, also when that has moved.
 func (f *Folder) Clone(ctx context.Context, want Wanted) (*Clone, error) {
-	r, err := readRecord(f.dir)
-	if errors.Is(err, os.ErrNotExist) {
-		r, err = f.begin(ctx, want)
-	}
-	if err != nil {
-		return nil, err
+	if _, err := os.Stat(f.path(recordFile)); errors.Is(err, os.ErrNotExist) {
+		if err := f.begin(ctx, want); err != nil {
+			return nil, err
+		}
 	}
 	exists := fileutil.IsDir(f.path(cloneDir))
-	r, err = f.manager.update(f.conversation, func(r *record) {
+	r, err := f.manager.update(f.conversation, func(r *record) {
+		if r.hasMovedTo(ctx, want.Source) {
+			r.Source = want.Source
+		}
 		r.Private = want.Private
+		r.Review = want.Review
 		r.SetUp = r.SetUp && exists
 		r.UsedAt = time.Now()
 	})
@@ -79,6 +82,15 @@ func (f *Folder) Clone(ctx context.Context, want Wanted) (*Clone, error) {
 		}
 	}
 	return f.existingClone(r)
+}
+
+// hasMovedTo reports whether the conversation's repository is gone, and another has its base.
+func (r record) hasMovedTo(ctx context.Context, source string) bool {
+	if fileutil.IsDir(r.Source) {
+		return false
+	}
+	_, err := operatorsGit(source).run(ctx, "cat-file", "-e", r.Base)
+	return err == nil
 }
 
 func (f *Folder) existingClone(r record) (*Clone, error) {
@@ -104,23 +116,25 @@ func (c *Clone) removeLocks() {
 }
 
 // begin gives a conversation its branch and its record.
-func (f *Folder) begin(ctx context.Context, want Wanted) (record, error) {
+func (f *Folder) begin(ctx context.Context, want Wanted) error {
 	from, err := findStart(ctx, want.Source, want.Base)
 	if err != nil {
-		return record{}, err
+		return err
 	}
 	if err := checkSupported(ctx, operatorsGit(want.Source), want.Source, from.commit); err != nil {
-		return record{}, err
+		return err
 	}
 	title := titleOf(want.Subject)
 	first := record{
-		Agent: f.conversation.Agent, Thread: f.conversation.Thread, Subject: title, Source: want.Source,
+		Agent: f.conversation.Agent, Thread: f.conversation.Thread, Subject: title,
+		Source: want.Source, Store: digest(want.Source) + ".git",
 		Branch: branchName(title, f.conversation), BaseName: from.name, Base: from.commit, Commit: from.commit,
 	}
 	if err := f.manager.fillStore(ctx, first); err != nil {
-		return record{}, err
+		return err
 	}
-	return f.manager.update(f.conversation, func(r *record) { *r = first })
+	_, err = f.manager.update(f.conversation, func(r *record) { *r = first })
+	return err
 }
 
 // emptyTemp returns a folder that nothing else uses, and removes what an earlier try left in it.
@@ -149,6 +163,9 @@ func (f *Folder) checkOut(ctx context.Context, r record) error {
 	}
 	// Git borrows nothing from a shallow store by itself, and what others push arrives there.
 	if err := os.WriteFile(filepath.Join(fresh, ".git/objects/info/alternates"), []byte(filepath.Join(store, "objects")+"\n"), 0o600); err != nil {
+		return err
+	}
+	if err := copyExcludes(ctx, r.Source, fresh); err != nil {
 		return err
 	}
 	g := plainGit(fresh)
@@ -195,7 +212,7 @@ func (c *Clone) script(ctx context.Context, script string, stdin string, stdout 
 	}
 	box.Env.Inherit("PATH", "HOME", "XDG_CONFIG_HOME", "TMPDIR", "SystemRoot", "USERPROFILE")
 	argv := slices.Concat([]string{"git"}, runNothing,
-		[]string{"-c", "commit.gpgSign=false", "-c", "maintenance.auto=false", "-c", "alias.correo=!f() {" + script + "}; f", "correo"}, args)
+		[]string{"-c", "commit.gpgSign=false", "-c", "maintenance.auto=false", "-c", "alias.correo=!f() {\n" + script + "\n}; f", "correo"}, args)
 	var stderr bytes.Buffer
 	err = box.Run(ctx, argv, sandbox.TextInput(stdin), stdout, &cappedWriter{to: &stderr, room: 64 << 10})
 	return explain(err, stderr.String())

@@ -1,12 +1,13 @@
 package workspace
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
 
 	"correo/agents/base/fileutil"
+	"correo/secrets/atomicfile"
 )
 
 // Folder is a conversation's folder while a turn has it. Nothing in it is removed meanwhile.
@@ -57,19 +58,14 @@ func (f *Folder) Discard() {
 	f.manager.locks.Delete(f.dir)
 }
 
-// MarkAnswered notes that what the outbox holds goes with an answer.
-func (f *Folder) MarkAnswered() error { return os.WriteFile(f.path(answeredFile), nil, 0o600) }
-
-// Answered reports whether the outbox still holds what went with the last answer.
-func (f *Folder) Answered() bool {
-	_, err := os.Stat(f.path(answeredFile))
-	return err == nil
+// OutboxOwner returns the turn that last had the outbox, or 0.
+func (f *Folder) OutboxOwner() int64 {
+	text, _ := os.ReadFile(f.path(ownerFile)) // there is none before the first turn
+	turn, _ := strconv.ParseInt(string(text), 10, 64)
+	return turn
 }
 
-// ClearAnswered takes the mark away, before a turn may put more in the outbox.
-func (f *Folder) ClearAnswered() error {
-	if err := os.Remove(f.path(answeredFile)); !errors.Is(err, os.ErrNotExist) {
-		return err
-	}
-	return nil
+// SetOutboxOwner notes that what the outbox holds from now on goes with a turn's answer.
+func (f *Folder) SetOutboxOwner(turn int64) error {
+	return atomicfile.Write(f.path(ownerFile), []byte(strconv.FormatInt(turn, 10)))
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -25,11 +26,16 @@ type record struct {
 	Thread  string `json:"thread"`
 	Subject string `json:"subject"`
 	Source  string `json:"source"` // the operator's repository
+	Store   string `json:"store"`  // its name, which stays if that repository moves
 	Private bool   `json:"private"`
+	// Review is set if the answer of the latest turn was to wait for a reviewer.
+	Review *Review `json:"review,omitempty"`
 
 	Branch   string `json:"branch"`
 	BaseName string `json:"base_name"`
 	Base     string `json:"base"`
+	// NewBase is a later commit of the base that others have brought into the branch. It counts once the saved work has it.
+	NewBase string `json:"new_base,omitempty"`
 
 	// Commit is the latest that is saved. Version counts how often it has moved, and Files what it changes.
 	Commit  string `json:"commit"`
@@ -38,9 +44,14 @@ type record struct {
 	// Others are the further branches that turns have made in the clone, by name.
 	Others map[string]string `json:"others,omitempty"`
 
-	Pushed    string   `json:"pushed,omitempty"`
-	Theirs    string   `json:"theirs,omitempty"`    // the latest commit that others have pushed to the branch
-	Conflicts []string `json:"conflicts,omitempty"` // the files in which merging theirs has left markers
+	Pushed  string `json:"pushed,omitempty"`
+	Pushing string `json:"pushing,omitempty"` // noted first, so that after a kill it is not taken for others' work
+	// OldestToPush keeps an earlier version from undoing a push, or others' rewrite.
+	OldestToPush int      `json:"oldest_to_push,omitempty"`
+	Tip          string   `json:"tip,omitempty"`       // where the remote's branch was last seen
+	Theirs       string   `json:"theirs,omitempty"`    // the latest commit that others have pushed to the branch
+	Replaced     string   `json:"replaced,omitempty"`  // the tip that others have rewritten, until the clone has followed
+	Conflicts    []string `json:"conflicts,omitempty"` // the files in which a merge has left markers
 
 	SetUp  bool      `json:"set_up"`
 	UsedAt time.Time `json:"used_at"`
@@ -119,4 +130,10 @@ var replyPrefix = lazyregexp.New(`(?i)^((re|fwd?|aw|sv):\s*)+`)
 // titleOf is a subject as the first line of a commit's message.
 func titleOf(subject string) string {
 	return cmp.Or(textutil.Truncate(replyPrefix().ReplaceAllString(textutil.OneLine(subject), ""), 72), "Change")
+}
+
+func (r *record) addConflicts(files []string) {
+	all := slices.Concat(r.Conflicts, files)
+	slices.Sort(all)
+	r.Conflicts = slices.Compact(all)
 }

@@ -7,62 +7,107 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"strconv"
 	"strings"
 	"time"
 
 	"correo/agents/base/lazyregexp"
 )
 
-// saveScript commits what is left over, with the message on stdin. It then prints the commit that is
-// checked out, a line for each branch, an empty line, and a pack of all that the store lacks.
+// saveScript commits what is left over, with the message on stdin. $1 is the saved commit, and $2 the conversation's branch.
+//
+// That branch moves to what is checked out, unless it would lose commits. The clone goes back to it either way.
+// The script prints a line for each fact that [exported] has, an empty line, and a pack of all that the store lacks.
 const saveScript = `
 set -e
+own=refs/heads/$2
+git ls-files --unmerged | cut -f2 | sed 's/^/unmerged /'
 git add --all
 if [ -e .git/MERGE_HEAD ] || ! git diff --cached --quiet; then
 	git commit --quiet --no-verify --cleanup=whitespace --file=- >&2
 fi
-git rev-parse HEAD
-git for-each-ref --format='%(objectname) %(refname)' refs/heads refs/stash
+at=$(git symbolic-ref --quiet HEAD || true)
+if [ "$at" != "$own" ]; then
+	git rebase --quit 2>/dev/null || true
+	git show-ref --quiet --verify "$own" || git update-ref "$own" "$1"
+	if git merge-base --is-ancestor "$own" HEAD; then
+		git update-ref "$own" HEAD
+	else
+		at=${at:-refs/heads/aside-$(git rev-parse --short HEAD)}
+		git update-ref "$at" HEAD
+		echo "aside ${at#refs/heads/}"
+	fi
+	git checkout --quiet "$2" -- >&2
+fi
+kept=$(git for-each-ref --format='branch %(objectname) %(refname:lstrip=2)' refs/heads; git stash list --format='branch %H stash-%h')
+echo "$kept"
 echo
-{ echo HEAD; git for-each-ref --format='%(objectname)' refs/heads refs/stash; echo "^$1"; } |
-	git pack-objects --quiet --revs --local --stdout
+{ echo "$kept" | cut -d' ' -f2; echo "^$1"; } | git pack-objects --quiet --revs --local --stdout
 `
 
 // saveTimeout lets a save finish although the turn before it was stopped.
 const saveTimeout = 2 * time.Minute
 
-// Save commits what a turn has left over, and copies the clone's commits to the store. The
-// conversation's branch follows whatever the clone has checked out. moved says whether it has.
-func (c *Clone) Save(ctx context.Context) (moved bool, err error) {
+// Saved is what came of a save.
+type Saved struct {
+	Moved bool   // the conversation's branch has
+	Aside string // the branch that keeps what was checked out, if the conversation's could not follow that
+}
+
+// Save commits what a turn has left over, and copies the clone's commits to the store.
+func (c *Clone) Save(ctx context.Context) (Saved, error) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), saveTimeout)
 	defer cancel()
 	c.removeLocks()
-	head, others, err := c.export(ctx)
+	found, err := c.export(ctx)
 	if err != nil {
-		return false, fmt.Errorf("save the work in %s: %w", c.Dir, err)
+		return Saved{}, fmt.Errorf("save the work in %s: %w", c.Dir, err)
 	}
-	moved = head != c.record.Commit
-	if !moved && maps.Equal(others, c.record.Others) {
-		return false, nil
+	saved := Saved{Moved: found.head != c.record.Commit, Aside: found.aside}
+	if !saved.Moved && maps.Equal(found.others, c.record.Others) {
+		return saved, nil
 	}
-	saved := c.record
-	saved.Commit = head
-	m := c.folder.manager
-	if err := m.setBranch(ctx, saved); err != nil {
-		return false, err
-	}
-	files, err := m.filesOf(ctx, saved, head)
+	next, err := c.advance(ctx, found.head)
 	if err != nil {
-		return false, err
+		return Saved{}, err
 	}
-	return moved, c.update(func(r *record) {
-		r.Commit = head
-		r.Others = others
-		r.Files = len(files)
-		if moved {
+	return saved, c.update(func(r *record) {
+		r.Base = next.Base
+		r.Commit = next.Commit
+		r.Files = next.Files
+		r.Others = found.others
+		r.addConflicts(found.unmerged)
+		if saved.Moved {
 			r.Version++
 		}
 	})
+}
+
+// advance points the branch in the store at the clone's work, and returns the record as it is to become.
+func (c *Clone) advance(ctx context.Context, head string) (next record, err error) {
+	m := c.folder.manager
+	next = c.record
+	next.Commit = head
+	if next.NewBase != "" {
+		rebased, err := m.store(next).contains(ctx, head, next.NewBase)
+		if err != nil {
+			return next, err
+		}
+		if rebased {
+			next.Base = next.NewBase
+		}
+	}
+	if next.Review != nil && head != c.record.Commit {
+		if next.Commit, err = c.squash(ctx, next); err != nil {
+			return next, err
+		}
+	}
+	if err := m.setBranch(ctx, next); err != nil {
+		return next, err
+	}
+	files, err := m.filesOf(ctx, next, next.latest())
+	next.Files = len(files)
+	return next, err
 }
 
 func (c *Clone) commitMessage() string {
@@ -72,49 +117,85 @@ func (c *Clone) commitMessage() string {
 	return fmt.Sprintf("%s (v%d)", c.record.Subject, c.record.Version+1)
 }
 
+// exported is what [saveScript] has found in a clone.
+type exported struct {
+	head     string
+	others   map[string]string // the further branches and the stashes, by name
+	unmerged []string          // the files that a merge, a rebase or the like had left in conflict
+	aside    string
+}
+
 // export runs [saveScript], and takes its pack into the store.
-func (c *Clone) export(ctx context.Context) (head string, others map[string]string, err error) {
+func (c *Clone) export(ctx context.Context) (exported, error) {
 	output, input := io.Pipe()
 	ended := make(chan error, 1)
 	go func() {
 		defer input.Close()
-		ended <- c.script(ctx, saveScript, c.commitMessage(), input, c.record.Commit)
+		ended <- c.script(ctx, saveScript, c.commitMessage(), input, c.record.Commit, c.record.Branch)
 	}()
-	head, others, importErr := c.importFrom(ctx, bufio.NewReader(output))
+	found, importErr := c.importFrom(ctx, bufio.NewReader(output))
 	_, _ = io.Copy(io.Discard, output) // so that the script ends in its own way, and can say why
 	if err := <-ended; err != nil {
-		return "", nil, err
+		return exported{}, err
 	}
-	return head, others, importErr
+	return found, importErr
 }
 
-var objectID = lazyregexp.New(`^[0-9a-f]{40,64}$`)
-
-// maxOthers bounds the further branches that are kept by name.
-const maxOthers = 1000
-
 // importFrom believes nothing that it reads: git checks each object, and that none is missing.
-func (c *Clone) importFrom(ctx context.Context, output *bufio.Reader) (head string, others map[string]string, err error) {
-	others = map[string]string{}
-	for {
-		line, err := output.ReadSlice('\n')
-		if err != nil {
-			return "", nil, fmt.Errorf("read the clone's branches: %w", err)
-		}
-		commit, ref, _ := strings.Cut(strings.TrimSpace(string(line)), " ")
-		if commit == "" {
-			break
-		}
-		name := strings.TrimPrefix(strings.TrimPrefix(ref, "refs/"), "heads/")
-		switch {
-		case !objectID().MatchString(commit) || len(others) == maxOthers:
-			return "", nil, errors.New("the clone's branches cannot be read, or are too many")
-		case head == "":
-			head = commit
-		case commit != head && commit != c.record.Base && name != c.record.Branch:
-			others[name] = commit
-		}
+func (c *Clone) importFrom(ctx context.Context, output *bufio.Reader) (exported, error) {
+	found, err := readExported(output, c.record)
+	if err != nil {
+		return found, fmt.Errorf("read the clone's branches: %w", err)
 	}
 	_, err = c.folder.manager.store(c.record).stream(ctx, output, io.Discard, "unpack-objects", "-q", "--strict")
-	return head, others, err
+	return found, err
+}
+
+var branchLine = lazyregexp.New(`^([0-9a-f]{40,64}) (\S+)$`)
+
+// maxExported bounds the branches and the conflicts that are kept by name.
+const maxExported = 5000
+
+func readExported(output *bufio.Reader, r record) (exported, error) {
+	found := exported{others: map[string]string{}}
+	for range maxExported {
+		line, err := output.ReadSlice('\n')
+		if err != nil {
+			return found, err
+		}
+		kind, value, _ := strings.Cut(strings.TrimSuffix(string(line), "\n"), " ")
+		switch kind {
+		case "":
+			return found, found.takeHead(r)
+		case "aside":
+			found.aside = value
+		case "unmerged":
+			found.unmerged = append(found.unmerged, unquotePath(value))
+		default:
+			match := branchLine().FindStringSubmatch(value)
+			if match == nil {
+				return found, fmt.Errorf("git printed %q", line)
+			}
+			found.others[match[2]] = match[1]
+		}
+	}
+	return found, errors.New("they are too many")
+}
+
+// takeHead leaves in others only those that hold work of their own.
+func (e *exported) takeHead(r record) error {
+	e.head = e.others[r.Branch]
+	if e.head == "" {
+		return fmt.Errorf("%s is not among them", r.Branch)
+	}
+	maps.DeleteFunc(e.others, func(_, commit string) bool { return commit == e.head || commit == r.Base })
+	return nil
+}
+
+// unquotePath undoes the quoting with which git prints an unusual name.
+func unquotePath(printed string) string {
+	if name, err := strconv.Unquote(printed); err == nil && strings.HasPrefix(printed, `"`) {
+		return name
+	}
+	return printed
 }

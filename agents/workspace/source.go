@@ -100,6 +100,13 @@ func checkRepository(ctx context.Context, source string) error {
 // checkSupported refuses a commit whose files are not all in the repository itself.
 func checkSupported(ctx context.Context, g git, source, commit string) error {
 	const step = "set the agent's workspace to dir"
+	promisors, err := g.search(ctx, "config", "-z", "--get-regexp", `^remote\..*\.promisor$`, "true")
+	if err != nil {
+		return err
+	}
+	if len(promisors) > 0 {
+		return remedy.Wrap(fmt.Errorf("the repository %s is a partial clone, which lacks some of its history's files", source), "clone it without --filter")
+	}
 	submodules, err := g.search(ctx, "grep", "-z", "-l", "-e", `^\s*\[submodule`, commit, "--", ".gitmodules")
 	if err != nil {
 		return err
@@ -119,7 +126,7 @@ func checkSupported(ctx context.Context, g git, source, commit string) error {
 
 // storeOf is where an agent keeps what it has of one repository.
 func (m *Manager) storeOf(r record) string {
-	return filepath.Join(m.agentDir(r.Agent), storesDir, digest(r.Source)+".git")
+	return filepath.Join(m.agentDir(r.Agent), storesDir, r.Store)
 }
 
 // store is git in that store.
@@ -160,9 +167,30 @@ func makeStore(ctx context.Context, source, path string) error {
 	if err != nil {
 		return err
 	}
+	// A branch of that name would be in the way of every conversation's.
+	if _, err := plainGit(fresh).with("GIT_DIR=.").run(ctx, "update-ref", "-d", "refs/heads/"+strings.TrimSuffix(branchPrefix, "/")); err != nil {
+		return err
+	}
 	// The name of its remote must be free for the operator's own.
 	if _, err := plainGit(fresh).run(ctx, "config", "--file", "config", "--remove-section", "remote.origin"); err != nil {
 		return err
 	}
 	return os.Rename(fresh, path)
+}
+
+// copyExcludes has a new clone ignore what the operator does outside .gitignore, so that Correo does not commit it.
+func copyExcludes(ctx context.Context, source, clone string) error {
+	g := operatorsGit(source)
+	byDefault := filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), "~/.config"), "git", "ignore")
+	global, _ := g.run(ctx, "config", "--type=path", "--default", byDefault, "core.excludesFile") // a repository that has moved has none
+	local, _ := g.run(ctx, "rev-parse", "--path-format=absolute", "--git-path", "info/exclude")
+	var patterns []byte
+	for _, path := range []string{global, local} {
+		text, _ := os.ReadFile(path) // git too passes over one that it cannot read
+		patterns = slices.Concat(patterns, text, []byte("\n"))
+	}
+	if err := os.MkdirAll(filepath.Join(clone, ".git/info"), 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(clone, ".git/info/exclude"), patterns, 0o600)
 }

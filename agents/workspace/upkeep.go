@@ -157,7 +157,7 @@ func (f *Folder) removeClone(ctx context.Context) error {
 	if err != nil || !f.manager.hasClone(r) {
 		return err
 	}
-	files, err := f.manager.filesOf(ctx, r, r.Commit)
+	files, err := f.manager.filesOf(ctx, r, r.latest())
 	if err != nil {
 		return err
 	}

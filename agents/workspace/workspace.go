@@ -34,11 +34,11 @@ const (
 
 // A conversation's folder holds these. A turn sees only the first two.
 const (
-	mailDir      = "mail"
-	cloneDir     = "clone"
-	tempDir      = "temp"
-	recordFile   = "workspace.json"
-	answeredFile = "answered" // is there if what the outbox holds has been sent
+	mailDir    = "mail"
+	cloneDir   = "clone"
+	tempDir    = "temp"
+	recordFile = "workspace.json"
+	ownerFile  = "outbox-owner" // the turn that what the outbox holds is for
 )
 
 func (m *Manager) agentDir(agent string) string { return filepath.Join(m.Work, agent) }

@@ -39,6 +39,9 @@ func (e *Exchange) obey(a *arrival) (done bool, err error) {
 		text, err = e.status(a)
 	case newWord:
 		a.fresh, text = true, "Your next reply begins a fresh conversation, in which "+a.Agents[0]+" has none of the earlier mail."
+		if len(a.agentsWith(diffWord)) > 0 {
+			text += " It starts a new branch too. The earlier branch is kept, and its operator can push it."
+		}
 	case retryWord:
 		text, err = e.retry(a)
 	case helpWord:

@@ -25,7 +25,7 @@ func (m *Mailer) describeReport(agent string, report work.Report) string {
 		return refused
 	}
 	change := *report.Change
-	return textutil.Paragraphs(refused, describeMerge(report), describeFiles(change), describeCommands(report), m.describeDiff(agent, change))
+	return textutil.Paragraphs(refused, describeMerge(report), describeAside(report.Aside), describeFiles(change), describeCommands(report), m.describeDiff(agent, change))
 }
 
 func describeRefused(calls int) string {
@@ -43,14 +43,24 @@ func describeMerge(report work.Report) string {
 	switch {
 	case report.Unfetched:
 		return "Commits that others may have pushed to the branch could not be brought in. Its operator can see why."
-	case merged.Commits == 0:
+	case merged.Commits == 0 && !merged.Rewritten:
 		return ""
 	}
 	text := "Merged before this turn: " + textutil.Count(merged.Commits, "commit") + " that others pushed to the branch."
+	if merged.Rewritten {
+		text = "Others had rewritten the branch. Before this turn, the work that was not yet pushed was put on top of theirs."
+	}
 	if len(merged.Conflicts) > 0 {
 		text += " There was a conflict in " + fewLiterals(merged.Conflicts) + "."
 	}
 	return text
+}
+
+func describeAside(branch string) string {
+	if branch == "" {
+		return ""
+	}
+	return "It ended away from this thread's branch. What it had there is kept as " + reply.Literal(textutil.Visible(branch)) + ", and is no part of this change."
 }
 
 func describeFiles(c workspace.Change) string {
@@ -81,6 +91,9 @@ func describeFile(file workspace.File) string {
 		text += " binary"
 	default:
 		text += fmt.Sprintf(" +%d -%d", file.Added, file.Removed)
+	}
+	if file.ModeChanged {
+		text += ", mode changed"
 	}
 	if file.New {
 		text += ", new"

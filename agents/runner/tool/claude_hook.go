@@ -74,11 +74,11 @@ func claudePermission(tool string, input json.RawMessage) Permission {
 		ReplaceAll bool   `json:"replace_all"`
 	}](input)
 	heading := edit.Path
-	switch {
-	case tool == "Write":
+	switch tool {
+	case "Write":
 		heading += ", whose whole text this becomes"
 		p.Diff = DescribeEdit(heading, "", edit.Content)
-	case tool == "Edit":
+	case "Edit":
 		if edit.ReplaceAll {
 			heading += ", wherever this occurs"
 		}

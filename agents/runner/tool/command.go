@@ -38,8 +38,8 @@ func (o *Outcome) StartCommand(id, line string) {
 	if line == "" || o.command(id) != nil {
 		return
 	}
-	kept := o.Commands[max(0, len(o.Commands)+1-maxCommands):]
-	o.Commands = append(kept, Command{Line: line, Ending: Unfinished, id: id})
+	o.Commands = append(o.Commands, Command{Line: line, Ending: Unfinished, id: id})
+	o.Commands = o.Commands[max(0, len(o.Commands)-maxCommands):]
 }
 
 // EndCommand notes how a call has ended, if it was a command that was let run.

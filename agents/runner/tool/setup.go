@@ -30,7 +30,7 @@ const (
 	OutboxDir      = "outbox"
 )
 
-// SettingsDir, in a turn's own folder, holds what Correo writes for the tool, out of reach of its file tools.
+// SettingsDir lies in a turn's own folder. It holds what Correo writes for the tool, out of reach of its file tools.
 const SettingsDir = "settings"
 
 // MCP is the way to Correo's own tools. The zero MCP is none.
