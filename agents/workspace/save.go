@@ -23,8 +23,12 @@ set -e
 own=refs/heads/$2
 git ls-files --unmerged | cut -f2 | sed 's/^/unmerged /'
 git add --all
-if [ -e .git/MERGE_HEAD ] || ! git diff --cached --quiet; then
-	git commit --quiet --no-verify --cleanup=whitespace --file=- >&2
+tree=$(git write-tree)
+if [ -e .git/MERGE_HEAD ] || [ -e .git/CHERRY_PICK_HEAD ] || [ -e .git/REVERT_HEAD ]; then
+	git commit --quiet --no-verify --allow-empty --cleanup=whitespace --file=- >&2
+elif [ "$tree" != "$(git rev-parse HEAD^{tree})" ]; then
+	commit=$(git commit-tree -p HEAD "$tree") # git commit would look at every file again
+	git update-ref -m commit HEAD "$commit"
 fi
 at=$(git symbolic-ref --quiet HEAD || true)
 if [ "$at" != "$own" ]; then
@@ -131,7 +135,7 @@ func (c *Clone) export(ctx context.Context) (exported, error) {
 	ended := make(chan error, 1)
 	go func() {
 		defer input.Close()
-		ended <- c.script(ctx, saveScript, c.commitMessage(), input, c.record.Commit, c.record.Branch)
+		ended <- c.script(ctx, saveScript, c.commitMessage()+"\n", input, c.record.Commit, c.record.Branch)
 	}()
 	found, importErr := c.importFrom(ctx, bufio.NewReader(output))
 	_, _ = io.Copy(io.Discard, output) // so that the script ends in its own way, and can say why
