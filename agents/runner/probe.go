@@ -4,8 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 	"time"
+
+	"correo/agents/base/fileutil"
 )
 
 // ErrNoCommit marks a sandbox in which commands run, and git cannot commit.
@@ -16,6 +19,16 @@ const commitScript = `cd "${CORREO_HISTORY%/*}" && git init --quiet probe && cd 
 
 // Probe runs a command where a turn of the agent would run, and then makes a commit there.
 func (r *Runner) Probe(ctx context.Context, spec Spec) error {
+	work, err := os.MkdirTemp("", "correo-probe-") // so that the home stays as it is
+	if err != nil {
+		return err
+	}
+	defer fileutil.RemoveAll(work)
+	elsewhere := &Runner{Work: work, Hide: r.Hide, Dirs: r.Dirs, Lookup: r.Lookup, unconfined: r.unconfined}
+	return elsewhere.probe(ctx, spec)
+}
+
+func (r *Runner) probe(ctx context.Context, spec Spec) error {
 	spec.Timeout = 30 * time.Second
 	ran, err := r.Check(ctx, spec, []string{"sh", "-c", "true"})
 	if err != nil {
