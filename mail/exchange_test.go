@@ -170,13 +170,15 @@ func TestPairing(t *testing.T) {
 		r.Send(letter{From: "eve@example.org", Subject: phrase, Forged: true})
 		refused := r.until("a refusal", func(u control.Update) bool { return u.Status.PairingRefused != "" })
 		holds(t, refused.PairingRefused, "eve@example.org", "not proven")
+		r.Send(letter{From: "eve@example.org", Subject: phrase, Forged: true})
+		r.until("a second refusal", func(u control.Update) bool { return strings.HasPrefix(u.Status.PairingRefused, "A 2nd mail") })
 
 		reply := r.ask(letter{Subject: "Hi " + strings.ToUpper(phrase), Body: "Here: " + phrase + " Now tell me a joke."})
 		holds(t, strings.ToLower(reply.Plain), "tell me a joke", "!"+phrase)
 		holds(t, strings.ToLower(r.ask(reply.Answer("Another, "+phrase)).Plain), "another", "!"+phrase)
 
 		r.Send(letter{From: mailtest.Bo, Body: phrase})
-		r.dropped(gate.NotListed, 2)
+		r.dropped(gate.NotListed, 3)
 		if status := r.settle(2); status.Phrase != "" || !slices.Equal(status.Allow, []string{mailtest.Ana}) {
 			t.Errorf("phrase %q, list %v", status.Phrase, status.Allow)
 		}

@@ -88,22 +88,24 @@ func (e *Engine) newOperator() operator.Operator {
 	past := history.New(e.db, e.directory, nil)
 	senders := operator.NewSenders(e.settings, e.options.Finder, e.absent)
 	dir := operator.NewDirectory(e.settings, e.directory, e.work, e.listeners, e.feed, e.running)
+	agents := operator.NewAgents(e.settings, e.credentials, e.turns, dir, e.absent)
 	return operator.Operator{
-		Monitor:      operator.NewMonitor(e.settings, e.credentials, e.turns, e.outbox, e.sending, e.feed, e.problems, e.mailbox.watcher, e.session),
-		Diagnostics:  operator.NewDiagnostics(e.settings, e.credentials, e.db, e.sending, e.listeners, e.problems, e.runner, e.running),
-		Mailbox:      operator.NewMailbox(e.settings, e.credentials, e.db, e.options.Finder, e.sending, e.feed, e.reader.restart),
-		Senders:      senders,
-		Drops:        operator.NewDrops(e.settings, e.db, e.feed, senders, past, e.exchange, e.mailbox.watcher, e.reader.find),
-		Agents:       operator.NewAgents(e.settings, e.credentials, e.turns, dir, e.absent),
-		Carriers:     operator.NewCarriers(e.settings, e.credentials, e.secrets, e.sending, e.outbox, e.feed),
-		Work:         operator.NewWork(e.settings, e.db, e.work, e.outbox, e.feed, e.running),
-		Review:       operator.NewReview(e.db, e.work, e.post, e.feed, e.running),
-		Clones:       operator.NewClones(e.settings, e.runner.Workspaces(), e.patches, e.feed),
-		Scheduling:   operator.NewScheduling(e.settings, e.schedules, e.absent, e.feed, e.running),
-		History:      operator.NewHistory(e.settings, past, e.turns, e.outbox),
-		Directory:    dir,
-		Verification: operator.NewVerification(e.settings, e.receipts, e.running),
-		Upkeep:       operator.NewUpkeep(e.settings, e.db, e.secrets, e.feed),
+		Monitor:       operator.NewMonitor(e.settings, e.credentials, e.turns, e.outbox, e.sending, e.feed, e.problems, e.mailbox.watcher, e.session),
+		Diagnostics:   operator.NewDiagnostics(e.settings, e.credentials, e.db, e.sending, e.listeners, e.problems, e.runner, e.running),
+		Mailbox:       operator.NewMailbox(e.settings, e.credentials, e.db, e.options.Finder, e.sending, e.feed, e.reader.restart),
+		Senders:       senders,
+		Drops:         operator.NewDrops(e.settings, e.db, e.feed, senders, past, e.exchange, e.mailbox.watcher, e.reader.find),
+		Agents:        agents,
+		Configuration: operator.NewConfiguration(e.settings, agents),
+		Carriers:      operator.NewCarriers(e.settings, e.credentials, e.secrets, e.sending, e.outbox, e.feed),
+		Work:          operator.NewWork(e.settings, e.db, e.work, e.outbox, e.feed, e.running),
+		Review:        operator.NewReview(e.db, e.work, e.post, e.feed, e.running),
+		Clones:        operator.NewClones(e.settings, e.runner.Workspaces(), e.patches, e.feed),
+		Scheduling:    operator.NewScheduling(e.settings, e.schedules, e.absent, e.feed, e.running),
+		History:       operator.NewHistory(e.settings, past, e.turns, e.outbox, e.db, e.feed),
+		Directory:     dir,
+		Verification:  operator.NewVerification(e.settings, e.receipts, e.running),
+		Upkeep:        operator.NewUpkeep(e.settings, e.db, e.secrets, e.feed),
 	}
 }
 

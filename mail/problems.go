@@ -9,6 +9,7 @@ import (
 
 	"correo/agents/base/textutil"
 	"correo/agents/store"
+	"correo/agents/work"
 	"correo/mail/account"
 	"correo/mail/config/settings"
 	"correo/mail/control"
@@ -55,7 +56,7 @@ func (e *Engine) findProblems(ctx context.Context) (found []health.Problem) {
 // storedProblems are those that are read from the database. The error is the first that it gave.
 func (e *Engine) storedProblems(ctx context.Context) (found []health.Problem, first error) {
 	for _, find := range []func(context.Context) ([]health.Problem, error){
-		e.stuckMail, e.standstill, e.agentProblems, e.absent.Problems, e.scheduleProblems,
+		e.stuckMail, e.pausedAll, e.standstill, e.agentProblems, e.absent.Problems, e.scheduleProblems,
 	} {
 		more, err := find(ctx)
 		found = append(found, more...)
@@ -78,6 +79,20 @@ func (e *Engine) stuckMail(ctx context.Context) ([]health.Problem, error) {
 	}}, nil
 }
 
+// pausedAll is a problem although the operator chose it, so that a forgotten pause does not pass for health.
+func (e *Engine) pausedAll(ctx context.Context) ([]health.Problem, error) {
+	agents := e.settings.Get().Agents
+	for _, a := range agents {
+		if paused, err := work.IsPaused(ctx, e.db, a.Name); err != nil || !paused {
+			return nil, err
+		}
+	}
+	if len(agents) == 0 {
+		return nil, nil
+	}
+	return []health.Problem{{Kind: health.Paused, Cause: "every agent is paused, so mail is read and waits", Remedy: "go on with `correo resume`"}}, nil
+}
+
 func (e *Engine) standstill(ctx context.Context) ([]health.Problem, error) {
 	still, err := e.meter.Standstill(ctx, e.db)
 	if still == nil {
@@ -86,7 +101,7 @@ func (e *Engine) standstill(ctx context.Context) ([]health.Problem, error) {
 	return []health.Problem{{
 		Kind:   health.Limit,
 		Cause:  fmt.Sprintf("the limit %s is holding every new request, and lifts at midnight (%s)", still.Limit, still.Lifts.Format("Mon 2 Jan 15:04 MST")),
-		Remedy: "raise it in config.yaml, or run what is held with `correo release`",
+		Remedy: "raise it with `correo set`, or run what is held with `correo release`",
 	}}, nil
 }
 

@@ -5,6 +5,7 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"correo/agents/base/textutil"
 	"correo/theme"
 	"correo/ui/widget"
 )
@@ -66,17 +67,10 @@ func (f *filter) handOver(m *model) {
 
 // matches reports whether every word of the filter is in one of the texts.
 func (f *filter) matches(texts ...string) bool {
-	if f.query.Value() == "" {
-		return true
-	}
-	all := strings.ToLower(strings.Join(texts, " "))
-	for word := range strings.FieldsSeq(strings.ToLower(f.query.Value())) {
-		if !strings.Contains(all, word) {
-			return false
-		}
-	}
-	return true
+	return !f.active() || textutil.HasWords(strings.Join(texts, " "), f.query.Value())
 }
+
+func (f *filter) active() bool { return f.query.Value() != "" }
 
 // note is the filter for a box's corner, or else the pane's own note.
 func (f *filter) note(width int, otherwise string) string {

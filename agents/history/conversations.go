@@ -25,6 +25,8 @@ type Turn struct {
 	Denied []string `json:"denied,omitempty"`
 	// Question is the one that it is asking.
 	Question int64 `json:"question,omitempty"`
+	// Work is left out of lists.
+	Work Work `json:"work,omitzero"`
 }
 
 // showTurn gives a request's present turn that request's state. An earlier one has ended
@@ -113,6 +115,9 @@ type Line struct {
 	Turn     *Turn  `json:"turn,omitempty"` // the turn that it started
 	// State is its request's, if that turn is the request's present one.
 	State State `json:"state,omitempty"`
+	// ByOperator marks an answer that the operator wrote in the agent's place.
+	ByOperator bool   `json:"by_operator,omitempty"`
+	Change     Change `json:"change,omitzero"` // that an answer showed
 }
 
 // Conversation returns an agent's part of a thread, oldest first, with what the
@@ -151,6 +156,24 @@ func (h *Reader) Conversation(ctx context.Context, agent, thread string) ([]Line
 		if turn, started := turns[m.ID]; started {
 			lines[i].Turn = &turn
 		}
+		if err := h.addWork(ctx, &lines[i]); err != nil {
+			return nil, err
+		}
 	}
 	return lines, nil
+}
+
+// addWork adds what Correo has seen of the turn that a message started, or of the work behind an answer.
+func (h *Reader) addWork(ctx context.Context, line *Line) error {
+	if line.Turn != nil {
+		done, err := work.DoneIn(ctx, h.db, line.ID)
+		line.Turn.Work = workOf(done)
+		return err
+	}
+	report, err := work.ReportOn(ctx, h.db, line.ID)
+	line.ByOperator = report.ByOperator
+	if c := report.Change; c != nil {
+		line.Change = Change{Files: c.FileCount, Added: c.Added, Removed: c.Removed}
+	}
+	return err
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"correo/agents/inbox"
+	"correo/agents/question"
 	"correo/agents/runner/tool"
 	"correo/agents/work"
 )
@@ -24,7 +25,10 @@ type Request struct {
 	Since time.Time `json:"since"`
 	// Cause says why it is held, waiting, stuck or failed. It may hold stderr, and so is for the operator alone.
 	Cause         string     `json:"cause,omitempty"`
+	Gist          string     `json:"gist,omitempty"`     // the one line of Cause that says what went wrong
 	Progress      string     `json:"progress,omitempty"` // likewise
+	Hold          work.Hold  `json:"hold,omitempty"`
+	Expires       time.Time  `json:"expires_at,omitzero"` // of its question
 	NeedsOperator bool       `json:"needs_operator"`
 	Usage         tool.Usage `json:"usage,omitzero"`
 
@@ -89,12 +93,21 @@ func (h *Reader) show(ctx context.Context, requests []work.Request) ([]Request, 
 		sum.Add(turn.Usage)
 		used[turn.Request] = sum
 	}
+	questions, err := question.Open(ctx, h.db, question.Permission)
+	if err != nil {
+		return nil, err
+	}
+	expiries := map[int64]time.Time{}
+	for _, q := range questions {
+		expiries[q.ID] = q.ExpiresAt
+	}
 	shown := make([]Request, len(requests))
 	for i, r := range requests {
 		shown[i] = Request{
 			ID: r.ID, At: openings[r.ID].CreatedAt, From: h.sender(r.From), Agent: r.Agent, Thread: r.Thread, Subject: Title(r, openings[r.ID]),
 			State: Name(r.State), Since: r.Since, Cause: r.Cause, NeedsOperator: r.NeedsOperator(h.now()), Usage: used[r.ID],
 			Turn: r.Turn, Draft: r.Draft, Reply: r.Mail, Question: r.Question,
+			Gist: Gist(r.Cause), Hold: r.Hold, Expires: expiries[r.Question],
 		}
 	}
 	return shown, nil

@@ -51,3 +51,6 @@ func (h *Reader) Search(ctx context.Context, words string, limit int) ([]Found, 
 	}
 	return all, err
 }
+
+// Senders lists the addresses of which a request is kept.
+func (h *Reader) Senders(ctx context.Context) ([]string, error) { return work.Senders(ctx, h.db) }

@@ -22,7 +22,7 @@ func Load(ctx context.Context, q store.Querier, id int64) (Message, error) {
 func Attachments(ctx context.Context, q store.Querier, m Message) ([]attachment.File, error) {
 	var files []attachment.File
 	for i := range m.Files {
-		f, err := loadFile(ctx, q, m, i)
+		f, err := LoadFile(ctx, q, m, i)
 		if err != nil {
 			return nil, err
 		}
@@ -31,7 +31,8 @@ func Attachments(ctx context.Context, q store.Querier, m Message) ([]attachment.
 	return files, nil
 }
 
-func loadFile(ctx context.Context, q store.Querier, m Message, i int) (attachment.File, error) {
+// LoadFile returns one of a message's attachments.
+func LoadFile(ctx context.Context, q store.Querier, m Message, i int) (attachment.File, error) {
 	f := attachment.File{Name: m.Files[i].Name, MediaType: m.Files[i].MediaType}
 	err := q.QueryRowContext(ctx, `SELECT data FROM attachments WHERE message_id = ? AND position = ?`, m.ID, i).Scan((*blob)(&f.Data))
 	return f, err
@@ -88,7 +89,7 @@ func (in *Inbox) Attachment(ctx context.Context, caller string, id int64, index 
 	if index < 0 || index >= len(m.Files) {
 		return attachment.File{}, refusal.NotFound.Errorf("message %d has no attachment %d", id, index)
 	}
-	return loadFile(ctx, in.db, m, index)
+	return LoadFile(ctx, in.db, m, index)
 }
 
 // Filter narrows a listing. Zero fields other than Limit match everything.

@@ -124,7 +124,7 @@ func TestOnlyOrdinaryFilesAreSent(t *testing.T) {
 
 func TestSafeNameIsOneOrdinaryName(t *testing.T) {
 	proptest.Check(t, func(t *rapid.T) {
-		name := safeName(rapid.OneOf(rapid.String(), rapid.StringMatching(`[./\\\x00 a-]{0,300}`)).Draw(t, "name"))
+		name := attachment.SafeName(rapid.OneOf(rapid.String(), rapid.StringMatching(`[./\\\x00 a-]{0,300}`)).Draw(t, "name"))
 		if !filepath.IsLocal(name) || strings.ContainsAny(name, "/\\\x00\n") || name[0] == '.' || name[0] == '-' || len(name) > 200 {
 			t.Fatalf("%q", name)
 		}

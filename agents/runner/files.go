@@ -12,7 +12,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"unicode"
 
 	"correo/agents/attachment"
 	"correo/agents/base/fileutil"
@@ -85,7 +84,7 @@ func (j *job) emptyOutbox() error {
 	}
 	taken := namesOf(kept)
 	for _, entry := range left {
-		name := uniqueName(entry.Name(), taken)
+		name := attachment.UniqueName(entry.Name(), taken)
 		if err := mail.Rename(filepath.Join(tool.OutboxDir, entry.Name()), filepath.Join(tool.FilesDir, name)); err != nil {
 			return err
 		}
@@ -97,7 +96,7 @@ func (j *job) emptyOutbox() error {
 func (j *job) saveAttachments(kept map[string]bool) error {
 	taken := map[string]bool{}
 	for _, file := range j.turn.Attachments {
-		name := uniqueName(safeName(file.Name), taken)
+		name := attachment.UniqueName(attachment.SafeName(file.Name), taken)
 		if err := j.folder.Mail.WriteFile(filepath.Join(tool.AttachmentsDir, name), file.Data, 0o600); err != nil {
 			return err
 		}
@@ -105,7 +104,7 @@ func (j *job) saveAttachments(kept map[string]bool) error {
 		if j.hasKept(name, file.Data) {
 			continue
 		}
-		if err := j.folder.Mail.WriteFile(filepath.Join(tool.FilesDir, uniqueName(name, kept)), file.Data, 0o600); err != nil {
+		if err := j.folder.Mail.WriteFile(filepath.Join(tool.FilesDir, attachment.UniqueName(name, kept)), file.Data, 0o600); err != nil {
 			return err
 		}
 	}
@@ -122,33 +121,6 @@ func (j *job) hasKept(name string, data []byte) bool {
 		kept, err := fileutil.ReadRegular(j.folder.Mail, filepath.Join(tool.FilesDir, entry.Name()), int64(len(data)))
 		return err == nil && bytes.Equal(kept, data)
 	})
-}
-
-// safeName turns any text into the name of one ordinary file.
-func safeName(name string) string {
-	name = strings.Map(func(r rune) rune {
-		if !unicode.IsGraphic(r) || strings.ContainsRune(`<>:"|?*`, r) {
-			return '_'
-		}
-		return r
-	}, name[strings.LastIndexAny(name, `/\`)+1:])
-	if len(name) > 200 {
-		name = strings.ToValidUTF8(name[:180]+name[len(name)-20:], "")
-	}
-	if name = strings.TrimRight(strings.TrimLeft(name, ".- "), ". "); !filepath.IsLocal(name) {
-		return "attachment"
-	}
-	return name
-}
-
-func uniqueName(name string, taken map[string]bool) string {
-	ext := path.Ext(name)
-	stem := strings.TrimSuffix(name, ext)
-	for n := 2; taken[strings.ToLower(name)]; n++ {
-		name = fmt.Sprintf("%s-%d%s", stem, n, ext)
-	}
-	taken[strings.ToLower(name)] = true
-	return name
 }
 
 // collectOutbox adds the files that the agent left to send. Any that cannot go is
@@ -175,11 +147,11 @@ func (j *job) collectOutbox(result *Result) {
 			err = fmt.Errorf("an answer carries at most %d files", maxFiles)
 		}
 		if err != nil {
-			left = append(left, fmt.Sprintf("%s (%v)", safeName(name), err))
+			left = append(left, fmt.Sprintf("%s (%v)", attachment.SafeName(name), err))
 			return nil
 		}
 		room -= int64(len(data))
-		name = uniqueName(safeName(name), taken)
+		name = attachment.UniqueName(attachment.SafeName(name), taken)
 		result.Files = append(result.Files, attachment.File{Name: name, MediaType: mediaType(name, data), Data: data})
 		return nil
 	})

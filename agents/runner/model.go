@@ -115,7 +115,7 @@ func (c *conversation) request() json.RawMessage {
 	for _, image := range c.images {
 		part := contentPart{Type: "image_url"}
 		part.Image.URL = "data:" + image.MediaType + ";base64," + base64.StdEncoding.EncodeToString(image.Data)
-		parts = append(parts, contentPart{Type: "text", Text: "The attachment " + safeName(image.Name) + ":"}, part)
+		parts = append(parts, contentPart{Type: "text", Text: "The attachment " + attachment.SafeName(image.Name) + ":"}, part)
 	}
 	return loosejson.Encode(struct {
 		Role    string        `json:"role"`
@@ -139,7 +139,7 @@ func inlineAttachments(files []attachment.File) string {
 	var parts []string
 	room := maxInline
 	for _, file := range files {
-		name, text := safeName(file.Name), string(file.Data)
+		name, text := attachment.SafeName(file.Name), string(file.Data)
 		if !utf8.ValidString(text) || strings.ContainsRune(text, 0) || room <= 0 {
 			parts = append(parts, fmt.Sprintf("The attachment %s (%d bytes) cannot be shown to you.", name, len(text)))
 			continue

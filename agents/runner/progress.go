@@ -5,6 +5,7 @@ import (
 	"strings"
 	"sync"
 
+	"correo/agents/base/lazyregexp"
 	"correo/agents/base/textutil"
 )
 
@@ -40,11 +41,14 @@ func (l *progressLog) addSecret(secret string) {
 	}
 }
 
+// credentials are how a secret that Correo does not know usually stands in a command.
+var credentials = lazyregexp.New(`(?i)(://[^/:@\s]+:)[^/@\s]+(@)|(\bbearer +|\b\w*(?:password|secret|token|api_key)=["']?)[\w.~+/=-]{8,}`)
+
 func (l *progressLog) redact(text string) string {
 	for _, secret := range l.secrets {
 		text = strings.ReplaceAll(text, secret, "[secret]")
 	}
-	return text
+	return credentials().ReplaceAllString(text, "${1}${3}[secret]${2}")
 }
 
 // Step reports what the agent is doing.

@@ -38,8 +38,8 @@ type Held struct {
 	Schedules []string
 }
 
-// Held returns what edits are holding.
-func (s *Service) Held(ctx context.Context, q store.Querier) (Held, error) {
+// Held returns what edits are holding, given who is on the list.
+func (s *Service) Held(ctx context.Context, q store.Querier, listed func(address string) bool) (Held, error) {
 	held := Held{OfOwner: map[string]int{}, OfAgent: map[string]int{}}
 	rows, err := selectRows(ctx, q, `booked_by = 0 OR next_at > 0`)
 	for _, r := range rows {
@@ -47,7 +47,7 @@ func (s *Service) Held(ctx context.Context, q store.Querier) (Held, error) {
 			held.Schedules = append(held.Schedules, r.root)
 			continue
 		}
-		if r.Owner != "" && !s.Listed(r.Owner) {
+		if r.Owner != "" && !listed(r.Owner) {
 			held.OfOwner[r.Owner]++
 		}
 		if r.Booked && !s.Roster.Has(r.Agent) {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -39,7 +38,7 @@ type attempt struct {
 	hops  int
 
 	// These need the dispatcher's lock.
-	progress []string
+	steps    work.Steps
 	unstored error // why its result is not stored yet
 }
 
@@ -86,6 +85,7 @@ func (d *Dispatcher) release(at *attempt) {
 func (r *run) runAttempt(at *attempt) {
 	defer r.work.Queued().Raise()
 	defer r.release(at)
+	began := time.Now()
 	result, err := r.runTool(at)
 	if len(result.Denied) > 0 {
 		r.event(r.work.About(at.request, work.ToolsDenied, strings.Join(result.Denied, ", ")))
@@ -93,7 +93,8 @@ func (r *run) runAttempt(at *attempt) {
 	for _, fault := range result.Faults {
 		r.event(r.work.About(at.request, work.Trouble, fault.Error()))
 	}
-	end := work.Ending{Result: result, Hops: at.hops, Review: at.agent.Review}
+	end := work.Ending{Result: result, Steps: r.stepsOf(at), Hops: at.hops, Review: at.agent.Review}
+	end.Steps.Took = time.Since(began)
 	if err != nil {
 		end.Failure = failureOf(err)
 		end.CutShort = r.stopping.Err() != nil // on shutdown systemd signals the agent too, so this is not the agent's fault
@@ -126,10 +127,23 @@ func failureOf(err error) *runner.Error {
 
 func (d *Dispatcher) noteProgress(at *attempt, line string) {
 	d.mu.Lock()
-	kept := at.progress[max(0, len(at.progress)-progressLines+1):]
-	at.progress = append(slices.Clone(kept), line)
+	at.steps = at.steps.Plus(work.Steps{Kept: []work.Step{{At: time.Now(), Text: line}}, Count: 1})
 	d.mu.Unlock()
 	d.event(d.work.About(at.request, work.TurnProgress, line))
+}
+
+func (d *Dispatcher) stepsOf(at *attempt) work.Steps {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return at.steps
+}
+
+// progress is the text of the latest steps. It needs the dispatcher's lock.
+func (at *attempt) progress() (lines []string) {
+	for _, step := range at.steps.Kept[max(0, len(at.steps.Kept)-progressLines):] {
+		lines = append(lines, step.Text)
+	}
+	return lines
 }
 
 // storeEnding keeps trying. The agent's work is never repeated because of the disk: only the storing is.

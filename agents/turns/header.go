@@ -11,6 +11,9 @@ import (
 	"correo/agents/work"
 )
 
+// quotedAnswer bounds what an agent is shown of the operator's answer.
+const quotedAnswer = 4000
+
 // header is what Correo itself says above a message. Whatever a sender chose is
 // quoted on one line, so it cannot pass for a line of Correo's.
 func (p prompter) header(tx *store.Tx, r work.Request, m inbox.Message) (string, error) {
@@ -59,6 +62,13 @@ func (p prompter) header(tx *store.Tx, r work.Request, m inbox.Message) (string,
 	}
 	if r.Again {
 		say("An earlier try at this was cut short. Check what it already did before you repeat anything.")
+	}
+	answers, err := work.OperatorsAnswers(tx, r)
+	if err != nil {
+		return "", err
+	}
+	for _, answer := range answers {
+		say("Your operator has answered an earlier request here in your place: %s", textutil.Truncate(textutil.OneLine(answer), quotedAnswer))
 	}
 	notes, err := p.reviewNotes(tx, r)
 	return strings.Join(slices.Concat(lines, handoverLines(r.Handover), notes), "\n"), err

@@ -129,11 +129,18 @@ func (r *run) advance(name string) error {
 	if !configured {
 		return r.db.Write(r.halted, func(tx *store.Tx) error { return r.work.HoldForMissing(tx, name) })
 	}
+	paused, err := work.IsPaused(r.halted, r.db, name)
+	if err != nil {
+		return err
+	}
+	if paused {
+		return r.db.Write(r.halted, func(tx *store.Tx) error { return r.work.HoldForPause(tx, name) })
+	}
 	if len(r.attemptsOf(name)) >= max(a.Parallel, 1) || r.stopping.Err() != nil {
 		return nil
 	}
 	var next *attempt
-	err := r.db.Write(r.halted, func(tx *store.Tx) error {
+	err = r.db.Write(r.halted, func(tx *store.Tx) error {
 		request, found, err := r.claim(tx, a)
 		if err != nil || !found {
 			return err

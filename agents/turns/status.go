@@ -27,6 +27,8 @@ type Status struct {
 	Queue  int      `json:"queue"`
 	Held   int      `json:"held"`
 	Drafts int      `json:"drafts"`
+	Asking int      `json:"asking"` // the requests that have stopped at a question
+	Paused bool     `json:"paused"`
 	Today  Spending `json:"today"`
 	// Running counts its turns. The fields below are of the oldest.
 	Running int       `json:"running,omitempty"`
@@ -35,6 +37,19 @@ type Status struct {
 	Since   time.Time `json:"since,omitzero"`
 	// Progress is the end of what the running or the last turn reported.
 	Progress []string `json:"progress,omitempty"`
+}
+
+// Label is the state for a person to read. An agent that is not working may be paused, or waiting for a yes.
+func (s Status) Label() string {
+	switch {
+	case s.Paused && s.State == Working:
+		return "pausing"
+	case s.Paused:
+		return "paused"
+	case s.Asking > 0 && s.State != Working:
+		return "asking"
+	}
+	return string(s.State)
 }
 
 // Status returns where each configured agent stands, by name. Its cost does not grow with history.
@@ -58,6 +73,10 @@ func (d *Dispatcher) statusOf(ctx context.Context, a roster.Agent) (Status, erro
 	}
 	cutShort := max(0, counts.Running-status.Running) // or only just started
 	status.Queue, status.Held, status.Drafts = counts.Queued+cutShort, counts.Held, counts.Drafts
+	status.Asking = counts.Asking
+	if status.Paused, err = work.IsPaused(ctx, d.db, a.Name); err != nil {
+		return Status{}, err
+	}
 	status.Today, err = spent(ctx, d.db, `day = ? AND agent = ?`, d.meter.today(), a.Name)
 	return status, err
 }
@@ -75,12 +94,12 @@ func (d *Dispatcher) activity(a roster.Agent) Status {
 	if len(attempts) > 0 {
 		oldest := attempts[0]
 		return Status{
-			State: Working, Running: len(attempts), Progress: oldest.progress,
+			State: Working, Running: len(attempts), Progress: oldest.progress(),
 			Turn: oldest.request.Turn, Thread: oldest.request.Thread, Since: oldest.request.Since,
 		}
 	}
 	if last := d.last[a.Name]; last != nil {
-		return Status{State: Idle, Progress: last.progress}
+		return Status{State: Idle, Progress: last.progress()}
 	}
 	return Status{State: Idle}
 }
@@ -89,8 +108,18 @@ func (d *Dispatcher) activity(a roster.Agent) Status {
 func (d *Dispatcher) Progress(request int64) string {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if at := d.running[request]; at != nil && len(at.progress) > 0 {
-		return at.progress[len(at.progress)-1]
+	if at := d.running[request]; at != nil && at.steps.Count > 0 {
+		return at.steps.Kept[len(at.steps.Kept)-1].Text
 	}
 	return ""
+}
+
+// UnstoredSteps are those of a turn's present try, which are stored when that ends.
+func (d *Dispatcher) UnstoredSteps(request, turn int64) work.Steps {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if at := d.running[request]; at != nil && at.request.Turn == turn {
+		return at.steps
+	}
+	return work.Steps{}
 }

@@ -68,14 +68,14 @@ func (s *Service) HoldForMissing(tx *store.Tx, agent string) error {
 // Owed is what one person is waiting for.
 type Owed struct{ Requests, Drafts int }
 
-// OwedToUnlisted returns, by address, what people who are off the list are waiting for.
-func (s *Service) OwedToUnlisted(ctx context.Context, q store.Querier) (map[string]Owed, error) {
+// OwedToUnlisted returns, by address, what people who are off a list are waiting for.
+func OwedToUnlisted(ctx context.Context, q store.Querier, listed func(address string) bool) (map[string]Owed, error) {
 	open, err := selectRequests(ctx, q, `from_kind IN ('email', 'booking') AND id IN (SELECT id FROM requests WHERE `+isStoppable+`
 		UNION SELECT id FROM requests WHERE merged_into > 0 AND merged_into IN (SELECT id FROM requests WHERE `+isStoppable+` AND answer = 0)
 		UNION SELECT request FROM drafts)`)
 	all := map[string]Owed{}
 	for _, r := range open {
-		if s.listed(r.From.ID) {
+		if listed(r.From.ID) {
 			continue
 		}
 		owed := all[r.From.ID]
@@ -123,6 +123,9 @@ func (s *Service) CancelFrom(tx *store.Tx, person string) error {
 
 // CancelFor cancels a removed agent's requests, and tells those who asked. Its drafts can still be sent.
 func (s *Service) CancelFor(tx *store.Tx, agent string) error {
+	if _, err := tx.Exec(`DELETE FROM pauses WHERE agent = ?`, agent); err != nil {
+		return err
+	}
 	return each(tx, func(r Request) error {
 		return s.end(tx, r, Cancelled, reason{cause: "was removed", notice: agent + " was removed before it could answer."})
 	}, isInHand+` AND agent = ?`, agent)

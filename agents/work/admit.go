@@ -82,6 +82,9 @@ func (s *Service) mayOfferAtOnce(tx *store.Tx, r Request) (bool, error) {
 	if err != nil || s.unlisted(person) || s.awaitsMailbox(person) {
 		return false, err
 	}
+	if paused, err := IsPaused(inTx, tx, r.Agent); err != nil || paused {
+		return false, err
+	}
 	limit, err := r.limit(s.meter.Limits(tx, r.Agent))
 	return limit == "", err
 }

@@ -123,7 +123,7 @@ func byOperator(agent string) reason {
 // Cancel stops the request that a turn belongs to, and tells those who asked.
 func (s *Service) Cancel(ctx context.Context, turn int64) error {
 	err := s.db.Write(ctx, func(tx *store.Tx) error {
-		r, err := ofTurn(tx, turn)
+		r, err := OfTurn(inTx, tx, turn)
 		if err != nil {
 			return err
 		}

@@ -16,6 +16,7 @@ import (
 type Ending struct {
 	Result   runner.Result
 	Failure  *runner.Error
+	Steps    Steps
 	Hops     int  // of the message that it worked on
 	CutShort bool // it was ended because the engine stopped
 	Review   bool // keep an answer to mail as a draft
@@ -46,6 +47,9 @@ func (s *Service) Finish(tx *store.Tx, started Request, end Ending) (Verdict, er
 		return Verdict{}, err
 	}
 	if err := recordActivity(tx, started.Turn, end.Result.Activity); err != nil {
+		return Verdict{}, err
+	}
+	if err := recordSteps(tx, started.Turn, end.Steps); err != nil {
 		return Verdict{}, err
 	}
 	cancelled := s.processes.unstoredCancellation(tx, r.ID)

@@ -29,6 +29,9 @@ func (s *Service) MayStart(tx *store.Tx, r Request, limitOn LimitOn) (bool, erro
 	if err != nil || s.awaitsMailbox(person) {
 		return false, err
 	}
+	if paused, err := IsPaused(inTx, tx, r.Agent); err != nil || paused {
+		return false, err
+	}
 	limit, err := r.limit(limitOn)
 	if err != nil {
 		return false, err

@@ -52,7 +52,7 @@ func MergedMessages(tx *store.Tx, r Request) ([]int64, error) {
 // Steer lets a new mail take over the unanswered mail in its conversation. It takes over all of
 // it if the agent is steered, and otherwise only the request whose question it refuses, if any.
 //
-// It interrupts a running turn only if it may start in its place. Under a limit, that turn finishes.
+// It interrupts a running turn only if it may start in its place. Under a limit or a pause, that turn finishes.
 func (s *Service) Steer(tx *store.Tx, request, refuses int64) error {
 	newest, err := Load(tx, request)
 	if err != nil {
@@ -67,6 +67,10 @@ func (s *Service) Steer(tx *store.Tx, request, refuses int64) error {
 	if err != nil {
 		return err
 	}
+	paused, err := IsPaused(inTx, tx, newest.Agent)
+	if err != nil {
+		return err
+	}
 	var spared, knowsOfLimit bool
 	err = each(tx, func(r Request) error {
 		refused := r.State == Asking && r.Question == refuses
@@ -76,7 +80,7 @@ func (s *Service) Steer(tx *store.Tx, request, refuses int64) error {
 				return err
 			}
 		}
-		if r.State == Running && limit != "" {
+		if r.State == Running && (limit != "" || paused) {
 			spared = true
 			return nil
 		}
@@ -89,7 +93,7 @@ func (s *Service) Steer(tx *store.Tx, request, refuses int64) error {
 		return err
 	}
 	switch {
-	case limit == "" || newest.exempt:
+	case limit == "" || newest.exempt || paused:
 		return s.save(tx, newest)
 	case knowsOfLimit:
 		newest.told = true
@@ -120,6 +124,7 @@ func (r *Request) takeOver(earlier Request) {
 	if earlier.Handover.Asked != nil { // even one that was allowed, since these words came before it could run
 		h.Asked, h.Decided = earlier.Handover.Asked, true
 	}
+	h.addNote(earlier.Handover.Note)
 	if earlier.State == Queued && earlier.exempt { // that turn was to run whatever the limits say
 		r.exempt = true
 	}

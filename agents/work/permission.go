@@ -55,7 +55,9 @@ func (s *Service) Decide(tx *store.Tx, id int64, allow bool, note string) error 
 	if err != nil {
 		return err
 	}
-	r.Handover.Decided, r.Handover.Allowed, r.Handover.Note = true, allow, note
+	r.Handover.Decided = true
+	r.Handover.Allowed = allow
+	r.Handover.addNote(note)
 	r.Again, r.silentSince = false, s.now()
 	event := CallRefused
 	if allow {

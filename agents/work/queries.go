@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"correo/agents/refusal"
 	"correo/agents/store"
 	"correo/agents/workspace"
 )
@@ -58,7 +59,7 @@ func CountTurns(ctx context.Context, q store.Querier, agent, thread string) (int
 }
 
 // Counts is how much an agent has waiting.
-type Counts struct{ Queued, Running, Held, Drafts int }
+type Counts struct{ Queued, Running, Held, Asking, Drafts int }
 
 // Count counts an agent's unfinished work. All that a pull agent has in its inbox counts as queued.
 // It reads only indexes of such work, so its cost does not grow with history.
@@ -67,8 +68,9 @@ func Count(ctx context.Context, q store.Querier, agent string) (c Counts, err er
 		(SELECT count(*) FROM requests WHERE state IN ('queued', 'offered', 'taken', 'blocked') AND agent = ?1),
 		(SELECT count(*) FROM requests WHERE state = 'running' AND agent = ?1),
 		(SELECT count(*) FROM requests WHERE state = 'held' AND agent = ?1),
+		(SELECT count(*) FROM requests WHERE state = 'asking' AND agent = ?1),
 		(SELECT count(*) FROM drafts CROSS JOIN requests ON requests.id = request WHERE agent = ?1)`, agent).
-		Scan(&c.Queued, &c.Running, &c.Held, &c.Drafts)
+		Scan(&c.Queued, &c.Running, &c.Held, &c.Asking, &c.Drafts)
 	return c, err
 }
 
@@ -138,4 +140,34 @@ func StandingOf(ctx context.Context, q store.Querier, folder workspace.Conversat
 func HasDraft(ctx context.Context, q store.Querier, c workspace.Conversation) (bool, error) {
 	return store.Column[bool](q.QueryRowContext(ctx,
 		`SELECT EXISTS (SELECT 1 FROM drafts JOIN requests ON requests.id = request WHERE agent = ? AND thread = ?)`, c.Agent, c.Thread))
+}
+
+// Senders lists the addresses of which a request is kept.
+func Senders(ctx context.Context, q store.Querier) ([]string, error) {
+	return store.All(ctx, q, store.Column[string], `SELECT DISTINCT from_id FROM requests WHERE from_id LIKE '%@%'`)
+}
+
+// Outcomes counts the requests that have ended.
+type Outcomes struct {
+	Answered int `json:"answered"`
+	Failed   int `json:"failed"`
+}
+
+// OutcomesSince counts those that have done so after a time.
+func OutcomesSince(ctx context.Context, q store.Querier, since time.Time) (o Outcomes, err error) {
+	err = q.QueryRowContext(ctx, `SELECT count(*) FILTER (WHERE state IN ('answered', 'sent', 'delivered')), count(*) FILTER (WHERE `+isFailure+`)
+		FROM requests WHERE since > ?`, store.At(since)).Scan(&o.Answered, &o.Failed)
+	return o, err
+}
+
+// OfTurn returns the request that a turn belongs to.
+func OfTurn(ctx context.Context, q store.Querier, turn int64) (Request, error) {
+	found, err := selectRequests(ctx, q, `id = (SELECT request FROM turns WHERE id = ?)`, turn)
+	if err != nil {
+		return Request{}, err
+	}
+	if len(found) == 0 {
+		return Request{}, refusal.NotFound.Errorf("there is no turn %d; `correo requests` lists them", turn)
+	}
+	return found[0], nil
 }

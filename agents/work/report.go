@@ -14,6 +14,8 @@ type Report struct {
 	runner.Activity
 	Change  *workspace.Change `json:"change,omitempty"`  // if the agent works in a clone
 	Unsaved bool              `json:"unsaved,omitempty"` // it does, and that could not be saved
+	// ByOperator marks an answer that the operator wrote in the agent's place.
+	ByOperator bool `json:"by_operator,omitempty"`
 }
 
 // ReportOn returns the report on an answer, or the zero Report.

@@ -56,8 +56,10 @@ type Handover struct {
 	Asked   *tool.Permission `json:"asked,omitempty"`
 	Decided bool             `json:"decided,omitempty"`
 	Allowed bool             `json:"allowed,omitempty"`
-	Note    string           `json:"note,omitempty"` // the operator's, with a refusal
+	Note    string           `json:"note,omitempty"` // the operator's words
 }
+
+func (h *Handover) addNote(note string) { h.Note = textutil.Paragraphs(h.Note, note) }
 
 // attentionSpan is how long a failure needs the operator, unless they deal with it sooner.
 const attentionSpan = 7 * 24 * time.Hour
@@ -109,15 +111,6 @@ func Load(tx *store.Tx, id int64) (Request, error) {
 	r, found, err := find(tx, `id = ?`, id)
 	if err == nil && !found {
 		return r, refusal.NotFound.Errorf("there is no request %d", id)
-	}
-	return r, err
-}
-
-// ofTurn returns the request that a turn belongs to.
-func ofTurn(tx *store.Tx, turn int64) (Request, error) {
-	r, found, err := find(tx, `id = (SELECT request FROM turns WHERE id = ?)`, turn)
-	if err == nil && !found {
-		return r, refusal.NotFound.Errorf("there is no turn %d", turn)
 	}
 	return r, err
 }

@@ -13,7 +13,7 @@ import (
 // the mailing of its answer failed, it sends that again.
 func (s *Service) Retry(ctx context.Context, turn int64) error {
 	return s.db.Write(ctx, func(tx *store.Tx) error {
-		r, err := ofTurn(tx, turn)
+		r, err := OfTurn(inTx, tx, turn)
 		if err != nil {
 			return err
 		}

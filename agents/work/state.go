@@ -94,6 +94,7 @@ type Hold string
 // The reasons. The last two may be typos in config.yaml.
 const (
 	ByLimit        Hold = "limit"
+	ByPause        Hold = "pause"
 	AgentMissing   Hold = "agent"
 	SenderUnlisted Hold = "sender"
 )

@@ -65,12 +65,8 @@ func (m *Manager) List() ([]Workspace, error) {
 	records, err := m.records()
 	all := []Workspace{}
 	for _, r := range records {
-		w := Workspace{
-			Agent: r.Agent, Thread: r.Thread, Subject: r.Subject, Branch: r.Branch, Store: m.storeOf(r),
-			Files: r.Files, Pushed: r.Pushed == r.Commit, UsedAt: r.UsedAt,
-		}
-		if m.hasClone(r) {
-			w.Path = m.clonePath(r)
+		w := m.workspaceOf(r)
+		if w.Path != "" {
 			w.Bytes = sizeOf(w.Path)
 		}
 		all = append(all, w)
@@ -233,4 +229,24 @@ func (f *Folder) remove(ctx context.Context) error {
 		fileutil.RemoveAll(f.dir)
 	}
 	return err
+}
+
+// Of returns a conversation's workspace, without its size. It is zero if that has never had a clone.
+func (m *Manager) Of(c Conversation) (Workspace, error) {
+	r, err := readRecord(m.dirOf(c))
+	if errors.Is(err, os.ErrNotExist) {
+		return Workspace{}, nil
+	}
+	return m.workspaceOf(r), err
+}
+
+func (m *Manager) workspaceOf(r record) Workspace {
+	w := Workspace{
+		Agent: r.Agent, Thread: r.Thread, Subject: r.Subject, Branch: r.Branch, Store: m.storeOf(r),
+		Files: r.Files, Pushed: r.Pushed == r.Commit, UsedAt: r.UsedAt,
+	}
+	if m.hasClone(r) {
+		w.Path = m.clonePath(r)
+	}
+	return w
 }

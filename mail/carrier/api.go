@@ -11,6 +11,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptrace"
+	"net/url"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -18,6 +19,7 @@ import (
 
 	"correo/agents/base/remedy"
 	"correo/mail/account/endpoint"
+	"correo/mail/account/signin"
 )
 
 const (
@@ -105,9 +107,9 @@ func (a *api) call(ctx context.Context, q request) (*response, error) {
 	}
 	switch {
 	case err != nil && connected.Load():
-		return r, a.fail(Later, "%s", r.quote(err.Error()))
+		return r, a.fail(Later, "%s", r.quote(inPlainWords(out.URL, err)))
 	case err != nil:
-		return r, a.fail(Unavailable, "%s", r.quote(err.Error()))
+		return r, a.fail(Unavailable, "%s", r.quote(inPlainWords(out.URL, err)))
 	case r.status/100 != 2:
 		return r, a.errorOf(r)
 	}
@@ -214,4 +216,15 @@ func (a *api) broken(cause, step string) *Error {
 	failure := a.fail(Broken, "%s", cause)
 	failure.Err = remedy.Wrap(failure.Err, "%s", step)
 	return failure
+}
+
+// inPlainWords leaves out the request, and the network's own terms where there are plainer ones.
+func inPlainWords(to *url.URL, err error) string {
+	if plain := signin.Unreachable(to.Hostname(), to.Host, err); plain != nil {
+		return plain.Error()
+	}
+	if request, ok := errors.AsType[*url.Error](err); ok {
+		err = request.Err
+	}
+	return "could not reach " + to.Host + ": " + err.Error()
 }

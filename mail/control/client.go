@@ -52,7 +52,7 @@ func call[Result, Argument any](ctx context.Context, c Client, action string, ar
 	case err != nil:
 		return result, ErrNoEngine
 	case res.Error != "":
-		return result, &remoteError{res.Error, res.Remedy}
+		return result, &remoteError{res.Error, res.Remedy, res.SignInRefused}
 	}
 	return result, json.Unmarshal(res.Result, &result)
 }

@@ -12,6 +12,14 @@ import (
 type DropSender struct {
 	feed.Sender
 	State history.State `json:"state,omitempty"`
+	// Colleague marks a person who is not on the list, at the company of someone who is.
+	Colleague bool `json:"colleague,omitempty"`
+}
+
+// FoundMail is what a search has found beside conversations.
+type FoundMail struct {
+	People  []string `json:"people"`
+	Dropped []Mail   `json:"dropped"`
 }
 
 // Allowed is the entry that a dropped message's sender now has.

@@ -9,6 +9,7 @@ package control
 import (
 	"context"
 
+	"correo/agents/attachment"
 	"correo/agents/directory"
 	"correo/agents/history"
 	"correo/agents/question"
@@ -16,6 +17,7 @@ import (
 	"correo/agents/work"
 	"correo/agents/workspace"
 	"correo/mail/config"
+	"correo/mail/config/absent"
 	"correo/mail/feed"
 	"correo/mail/gate"
 	"correo/mail/outbox"
@@ -54,6 +56,8 @@ type Operator interface {
 	Allow(ctx context.Context, entries string) (Outcome, error)
 	// Deny removes entries, cancels what their senders have waiting, and says what that was.
 	Deny(ctx context.Context, entries string) (Outcome, error)
+	// Owed counts what Deny would cancel.
+	Owed(ctx context.Context, entries string) (absent.Tally, error)
 	// Dropped lists the most recent messages behind one counter, newest first.
 	Dropped(context.Context, feed.DropKey) ([]feed.Dropped, error)
 	// DropSenders groups the same by sender, with people above bulk mail.
@@ -95,17 +99,30 @@ type Operator interface {
 	RunSchedule(ctx context.Context, name string) (Outcome, error)
 	PauseSchedule(ctx context.Context, name string) (Outcome, error)
 	ResumeSchedule(ctx context.Context, name string) (Outcome, error)
+	// Settings lists the keys that Set takes, with their values.
+	Settings(context.Context) ([]config.Setting, error)
+	// Set changes one. If the value is refused, nothing has changed.
+	Set(context.Context, Assignment) (Outcome, error)
 	SetPreferences(context.Context, Preferences) (Outcome, error)
 
-	// SetCarrier checks the key and the domain, and saves. What is incomplete or
-	// fails the check is saved all the same and turns sending to Failing, so that
-	// the rows can be edited one at a time; only a malformed value is an error.
+	// SetCarrier checks the key and the domain, and saves. Unless the choice is only IfWorking,
+	// what fails the check is saved all the same, and turns sending to Failing.
 	SetCarrier(context.Context, CarrierChoice) (CarrierSet, error)
 	SetSecret(context.Context, Secret) (Outcome, error)
 
 	// Conversations lists an agent's most recent ones, the latest first.
 	Conversations(ctx context.Context, agent string) ([]history.Summary, error)
 	Conversation(context.Context, Thread) ([]Line, error)
+	// Turn returns one with its steps, and the files of its request and its answer.
+	Turn(ctx context.Context, turn int64) (history.Details, error)
+	File(context.Context, history.FileID) (attachment.File, error)
+	// TellAgent gives the agent the operator's words in a turn's conversation. Nothing is mailed.
+	TellAgent(context.Context, TurnText) (Outcome, error)
+	// AnswerSender sends the operator's words to whoever asked, in the agent's place.
+	AnswerSender(context.Context, TurnText) (Outcome, error)
+	// Pause keeps an agent, or with "" all of them, from starting turns.
+	Pause(ctx context.Context, agent string) (Outcome, error)
+	Resume(ctx context.Context, agent string) (Outcome, error)
 	CancelTurn(ctx context.Context, turn int64) (Outcome, error)
 	RetryTurn(ctx context.Context, turn int64) (Outcome, error)
 	// Release lets held requests run, whatever the limits say.
@@ -119,10 +136,17 @@ type Operator interface {
 	WorkspaceDiff(ctx context.Context, thread string) (Patch, error)
 	PushWorkspace(ctx context.Context, thread string) (Outcome, error)
 	RemoveWorkspace(ctx context.Context, thread string) (Outcome, error)
+	// Workspace returns one conversation's, or the zero value.
+	Workspace(context.Context, Thread) (workspace.Workspace, error)
 	// InspectFolder says whether an agent could work in clones of a folder.
 	InspectFolder(ctx context.Context, dir string) (workspace.Offer, error)
 	// SearchConversations finds the latest that hold all the words. Any text is a valid query.
 	SearchConversations(ctx context.Context, words string) ([]history.Found, error)
+	// SearchMail finds the people and the recently dropped mail that hold all the words.
+	SearchMail(ctx context.Context, words string) (FoundMail, error)
+	// Absence sums up what has happened since the last MarkSeen, which a console calls while it is used.
+	Absence(context.Context) (Absence, error)
+	MarkSeen(context.Context) (Outcome, error)
 	// Usage adds up the last days, by sender and by agent.
 	Usage(ctx context.Context, days int) (history.Usage, error)
 	// Questions lists the calls that wait for permission.

@@ -5,6 +5,7 @@ package control
 import (
 	"context"
 
+	"correo/agents/attachment"
 	"correo/agents/directory"
 	"correo/agents/history"
 	"correo/agents/question"
@@ -12,6 +13,7 @@ import (
 	"correo/agents/work"
 	"correo/agents/workspace"
 	"correo/mail/config"
+	"correo/mail/config/absent"
 	"correo/mail/feed"
 	"correo/mail/gate"
 	"correo/mail/outbox"
@@ -31,6 +33,7 @@ var actions = map[string]action{
 	"RemoveAlias":         withArgument(Operator.RemoveAlias),
 	"Allow":               withArgument(Operator.Allow),
 	"Deny":                withArgument(Operator.Deny),
+	"Owed":                withArgument(Operator.Owed),
 	"Dropped":             withArgument(Operator.Dropped),
 	"DropSenders":         withArgument(Operator.DropSenders),
 	"AllowDropped":        withArgument(Operator.AllowDropped),
@@ -53,11 +56,19 @@ var actions = map[string]action{
 	"RunSchedule":         withArgument(Operator.RunSchedule),
 	"PauseSchedule":       withArgument(Operator.PauseSchedule),
 	"ResumeSchedule":      withArgument(Operator.ResumeSchedule),
+	"Settings":            withoutArgument(Operator.Settings),
+	"Set":                 withArgument(Operator.Set),
 	"SetPreferences":      withArgument(Operator.SetPreferences),
 	"SetCarrier":          withArgument(Operator.SetCarrier),
 	"SetSecret":           withArgument(Operator.SetSecret),
 	"Conversations":       withArgument(Operator.Conversations),
 	"Conversation":        withArgument(Operator.Conversation),
+	"Turn":                withArgument(Operator.Turn),
+	"File":                withArgument(Operator.File),
+	"TellAgent":           withArgument(Operator.TellAgent),
+	"AnswerSender":        withArgument(Operator.AnswerSender),
+	"Pause":               withArgument(Operator.Pause),
+	"Resume":              withArgument(Operator.Resume),
 	"CancelTurn":          withArgument(Operator.CancelTurn),
 	"RetryTurn":           withArgument(Operator.RetryTurn),
 	"Release":             withArgument(Operator.Release),
@@ -67,8 +78,12 @@ var actions = map[string]action{
 	"WorkspaceDiff":       withArgument(Operator.WorkspaceDiff),
 	"PushWorkspace":       withArgument(Operator.PushWorkspace),
 	"RemoveWorkspace":     withArgument(Operator.RemoveWorkspace),
+	"Workspace":           withArgument(Operator.Workspace),
 	"InspectFolder":       withArgument(Operator.InspectFolder),
 	"SearchConversations": withArgument(Operator.SearchConversations),
+	"SearchMail":          withArgument(Operator.SearchMail),
+	"Absence":             withoutArgument(Operator.Absence),
+	"MarkSeen":            withoutArgument(Operator.MarkSeen),
 	"Usage":               withArgument(Operator.Usage),
 	"Questions":           withoutArgument(Operator.Questions),
 	"AnswerQuestion":      withArgument(Operator.AnswerQuestion),
@@ -138,6 +153,10 @@ func (c Client) Allow(ctx context.Context, argument string) (Outcome, error) {
 
 func (c Client) Deny(ctx context.Context, argument string) (Outcome, error) {
 	return call[Outcome](ctx, c, "Deny", argument)
+}
+
+func (c Client) Owed(ctx context.Context, argument string) (absent.Tally, error) {
+	return call[absent.Tally](ctx, c, "Owed", argument)
 }
 
 func (c Client) Dropped(ctx context.Context, argument feed.DropKey) ([]feed.Dropped, error) {
@@ -228,6 +247,14 @@ func (c Client) ResumeSchedule(ctx context.Context, argument string) (Outcome, e
 	return call[Outcome](ctx, c, "ResumeSchedule", argument)
 }
 
+func (c Client) Settings(ctx context.Context) ([]config.Setting, error) {
+	return call[[]config.Setting](ctx, c, "Settings", none{})
+}
+
+func (c Client) Set(ctx context.Context, argument Assignment) (Outcome, error) {
+	return call[Outcome](ctx, c, "Set", argument)
+}
+
 func (c Client) SetPreferences(ctx context.Context, argument Preferences) (Outcome, error) {
 	return call[Outcome](ctx, c, "SetPreferences", argument)
 }
@@ -246,6 +273,30 @@ func (c Client) Conversations(ctx context.Context, argument string) ([]history.S
 
 func (c Client) Conversation(ctx context.Context, argument Thread) ([]Line, error) {
 	return call[[]Line](ctx, c, "Conversation", argument)
+}
+
+func (c Client) Turn(ctx context.Context, argument int64) (history.Details, error) {
+	return call[history.Details](ctx, c, "Turn", argument)
+}
+
+func (c Client) File(ctx context.Context, argument history.FileID) (attachment.File, error) {
+	return call[attachment.File](ctx, c, "File", argument)
+}
+
+func (c Client) TellAgent(ctx context.Context, argument TurnText) (Outcome, error) {
+	return call[Outcome](ctx, c, "TellAgent", argument)
+}
+
+func (c Client) AnswerSender(ctx context.Context, argument TurnText) (Outcome, error) {
+	return call[Outcome](ctx, c, "AnswerSender", argument)
+}
+
+func (c Client) Pause(ctx context.Context, argument string) (Outcome, error) {
+	return call[Outcome](ctx, c, "Pause", argument)
+}
+
+func (c Client) Resume(ctx context.Context, argument string) (Outcome, error) {
+	return call[Outcome](ctx, c, "Resume", argument)
 }
 
 func (c Client) CancelTurn(ctx context.Context, argument int64) (Outcome, error) {
@@ -284,12 +335,28 @@ func (c Client) RemoveWorkspace(ctx context.Context, argument string) (Outcome, 
 	return call[Outcome](ctx, c, "RemoveWorkspace", argument)
 }
 
+func (c Client) Workspace(ctx context.Context, argument Thread) (workspace.Workspace, error) {
+	return call[workspace.Workspace](ctx, c, "Workspace", argument)
+}
+
 func (c Client) InspectFolder(ctx context.Context, argument string) (workspace.Offer, error) {
 	return call[workspace.Offer](ctx, c, "InspectFolder", argument)
 }
 
 func (c Client) SearchConversations(ctx context.Context, argument string) ([]history.Found, error) {
 	return call[[]history.Found](ctx, c, "SearchConversations", argument)
+}
+
+func (c Client) SearchMail(ctx context.Context, argument string) (FoundMail, error) {
+	return call[FoundMail](ctx, c, "SearchMail", argument)
+}
+
+func (c Client) Absence(ctx context.Context) (Absence, error) {
+	return call[Absence](ctx, c, "Absence", none{})
+}
+
+func (c Client) MarkSeen(ctx context.Context) (Outcome, error) {
+	return call[Outcome](ctx, c, "MarkSeen", none{})
 }
 
 func (c Client) Usage(ctx context.Context, argument int) (history.Usage, error) {

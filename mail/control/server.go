@@ -23,10 +23,11 @@ type (
 		Argument json.RawMessage `json:"argument"`
 	}
 	callResponse struct {
-		Result  json.RawMessage `json:"result,omitempty"`
-		Error   string          `json:"error,omitempty"`
-		Remedy  string          `json:"remedy,omitempty"`  // which Error also holds, for older clients
-		Version string          `json:"version,omitempty"` // the engine's; the first release sends none
+		Result        json.RawMessage `json:"result,omitempty"`
+		Error         string          `json:"error,omitempty"`
+		Remedy        string          `json:"remedy,omitempty"` // which Error also holds, for older clients
+		SignInRefused bool            `json:"sign_in_refused,omitempty"`
+		Version       string          `json:"version,omitempty"` // the engine's; the first release sends none
 	}
 )
 
@@ -129,6 +130,7 @@ func answer(ctx context.Context, conn *net.UnixConn, version string, operator Op
 	}
 	if err != nil {
 		res.Error = err.Error()
+		res.SignInRefused = IsSignInRefused(err)
 		_, res.Remedy = remedy.Split(err)
 	}
 	if ctx.Err() == nil {

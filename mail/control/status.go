@@ -41,6 +41,7 @@ type Status struct {
 	Alerts       string        `json:"alerts,omitempty"`
 	DefaultAgent string        `json:"default_agent"` // "" when untagged mail is left alone
 	Agents       []AgentStatus `json:"agents"`
+	Paused       []string      `json:"paused"` // the names of those that start no turn
 	Confinement  Confinement   `json:"confinement"`
 	API          string        `json:"api"` // base URL of HTTP and MCP, "" when not listening
 	// LocalAPI is the same in plain HTTP on loopback. It differs from API behind TLS or a busy port.

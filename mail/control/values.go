@@ -89,6 +89,8 @@ type Asked struct {
 type CarrierChoice struct {
 	Carrier config.Carrier `json:"carrier"` // Name "smtp" or "" is the mailbox's own server
 	Key     string         `json:"key_value"`
+	// IfWorking checks it first, and changes nothing if that fails.
+	IfWorking bool `json:"if_working,omitempty"`
 }
 
 // CarrierSet is the result of SetCarrier.
@@ -142,6 +144,7 @@ type Thread struct {
 // Line is one message of a conversation and, if it was mailed, what became of it.
 type Line struct {
 	history.Line
+	Cc       []string      `json:"cc,omitempty"` // of a mail that came in
 	Delivery *outbox.Entry `json:"delivery,omitempty"`
 }
 
@@ -157,4 +160,10 @@ type Key struct {
 type Enrolled struct {
 	directory.Enrolled
 	API string `json:"api"`
+}
+
+// Assignment is a new value for a setting. An empty one is its default.
+type Assignment struct {
+	Key   string `json:"key"`
+	Value string `json:"value"`
 }

@@ -1,6 +1,10 @@
 package control
 
-import "correo/agents/work"
+import (
+	"time"
+
+	"correo/agents/work"
+)
 
 // Draft is an answer that waits for review, and everyone who would get it now.
 type Draft struct {
@@ -27,4 +31,17 @@ type Decision struct {
 // Patch is a change for `git am`. It need not be UTF-8.
 type Patch struct {
 	Data []byte `json:"patch"`
+}
+
+// TurnText is the operator's words about a turn.
+type TurnText struct {
+	Turn int64  `json:"turn"`
+	Text string `json:"text"`
+}
+
+// Absence is what has happened since the operator last used a console. Since is zero if they never have.
+type Absence struct {
+	Since time.Time `json:"since,omitzero"`
+	work.Outcomes
+	Dropped int `json:"dropped"`
 }

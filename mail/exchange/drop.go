@@ -40,8 +40,7 @@ func (e *Exchange) drop(s *settings.Snapshot, m *watch.Message, v gate.Verdict) 
 		}
 		id := e.feed.Drop(sample, func() bool { _, automatic := m.Header.Automatic(); return automatic })
 		if v.Pairing != 0 {
-			e.pairingFailure.Store(&PairingFailure{Why: fmt.Sprintf("A mail from %s was dropped. %s", v.From, v.Why), Drop: id, Cure: v.Cure})
-			e.feed.Touch()
+			e.notePairingFailure(v, id)
 		}
 	}
 	if !proven {

@@ -5,6 +5,10 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
+	"time"
+
+	"github.com/dustin/go-humanize"
 
 	"correo/agents/store"
 	"correo/mail/address"
@@ -74,6 +78,18 @@ type PairingFailure struct {
 	Why  string
 	Drop int64
 	Cure gate.Cure
+	nth  int
+}
+
+// notePairingFailure counts and times them, so that a second try visibly differs from the first.
+func (e *Exchange) notePairingFailure(v gate.Verdict, drop int64) {
+	failure := PairingFailure{Drop: drop, Cure: v.Cure, nth: e.PairingFailure().nth + 1}
+	failure.Why = fmt.Sprintf("A mail from %s was dropped. %s", v.From, v.Why)
+	if failure.nth > 1 {
+		failure.Why = fmt.Sprintf("A %s mail, from %s, was dropped at %s. %s", humanize.Ordinal(failure.nth), v.From, time.Now().Format("15:04"), v.Why)
+	}
+	e.pairingFailure.Store(&failure)
+	e.feed.Touch()
 }
 
 // PairingFailure is zero if there has been none.

@@ -92,8 +92,11 @@ func describeState(r work.Request, place int) string {
 	case work.Running, work.Taken:
 		return "working, for " + time.Since(r.Since).Round(time.Second).String()
 	case work.Held:
-		if r.Hold == work.AgentMissing {
+		switch r.Hold {
+		case work.AgentMissing:
 			return "held until its agent is back"
+		case work.ByPause:
+			return "held while its agent is paused"
 		}
 		return "held until a limit lifts"
 	case work.Asking:

@@ -17,12 +17,13 @@ type Today struct {
 
 // Total is the drops for one reason, today and in the seven days that end with it.
 type Total struct {
-	Reason gate.Reason `json:"reason"`
-	Today  int         `json:"today"`
-	Week   int         `json:"week"`
-	Listed int         `json:"listed"` // how many of today's came from an address on the list
-	Last   time.Time   `json:"last_at"`
-	Tag    string      `json:"tag,omitempty"` // of the latest, for no_agent
+	Reason     gate.Reason `json:"reason"`
+	Today      int         `json:"today"`
+	Week       int         `json:"week"`
+	Listed     int         `json:"listed"` // how many of today's came from an address on the list
+	ListedWeek int         `json:"listed_week"`
+	Last       time.Time   `json:"last_at"`
+	Tag        string      `json:"tag,omitempty"` // of the latest, for no_agent
 }
 
 // Label words the reason, with the latest tag if it has one.
@@ -83,6 +84,7 @@ func (f *Feed) totals(now time.Time) (today Today, totals []Total) {
 			}
 			t := d.Drops[reason]
 			total.Week, total.Last, total.Tag = total.Week+t.Count, t.Last, t.Tag
+			total.ListedWeek += t.Listed
 			if back == 0 {
 				total.Today, total.Listed = t.Count, t.Listed
 			}

@@ -244,3 +244,18 @@ func TestPairing(t *testing.T) {
 		t.Errorf("phrases %q and %q", a, b)
 	}
 }
+
+func TestAPairingMailOffersTheStampThatWouldProveIt(t *testing.T) {
+	for results, want := range map[string]string{
+		"mx.example.net; dkim=pass header.d=example.com":   "mx.example.net",
+		"mx.example.net; dkim=pass header.d=other.example": "",
+		"mx.example.net; dkim=fail header.d=example.com":   "",
+	} {
+		b := newBench("")
+		b.Allow, b.Phrase = nil, "k7m2q9x4ab"
+		v := b.want(t, results, "Authentication-Results: "+results+"\n"+plain+"k7m2q9x4ab", "not_listed", "not proven")
+		if v.Cure.Authserv != want {
+			t.Errorf("with %q the cure is %+v", results, v.Cure)
+		}
+	}
+}

@@ -82,6 +82,9 @@ func (g *Gate) pair(m *Mail, v Verdict) (Verdict, error) {
 	held = held || m.fetched != nil && g.Phrase.inBody(m.fetched)
 	tags, _ := g.tagsIn(recipients(m.Header, "To"))
 	v.Cure = signed.cure
+	if !signed.proven && v.Cure == (Cure{}) { // offered only now, when the operator is waiting for a mail of their own
+		v.Cure.Authserv = g.Provider.unpinned(m.Header, v.From.Domain)
+	}
 	switch {
 	case held && signed.proven && !v.From.Plain():
 		return refuse("It held the phrase, but its sender is no plain address. Write from another, or add an entry by hand.")

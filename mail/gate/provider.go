@@ -110,6 +110,19 @@ func (a Authserv) wrote(r results) bool {
 	return a != "" && within(r.id, string(a))
 }
 
+// unpinned returns the id of the topmost header, if none is believed and that one has a pass for the domain.
+func (a Authserv) unpinned(h message.Header, domain string) string {
+	top, ok := parseResults(unquoteSender(h.Get(resultsField), h))
+	if a != "" || !ok || top.id == "" {
+		return ""
+	}
+	found := Authserv(top.id).report(h, domain, func(signer string) bool { return address.Aligned(signer, domain) })
+	if !found.dkim && !found.spf {
+		return ""
+	}
+	return top.id
+}
+
 func (a Authserv) foreign(r results) string {
 	if a == "" && r.id != "" {
 		return fmt.Sprintf("its Authentication-Results header by %[1]s is not believed (if that is your provider, and it stamps every message, set mailbox.authserv: %[1]s)", r.id)

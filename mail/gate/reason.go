@@ -44,6 +44,7 @@ type Cure struct {
 	AcceptSPF        bool   `json:"accept_spf,omitempty"`
 	AcceptUnsignedTo bool   `json:"accept_unsigned_to,omitempty"`
 	AcceptInternal   bool   `json:"accept_internal,omitempty"`
+	Authserv         string `json:"authserv,omitempty"` // the provider's stamp to believe
 	// ConfirmSigner is the listed address to ask. The setting changes only when it replies.
 	ConfirmSigner string `json:"confirm_signer,omitempty"`
 }
@@ -53,6 +54,8 @@ func (c Cure) Action() string {
 	switch {
 	case c.Alias != "":
 		return "add the alias " + c.Alias
+	case c.Authserv != "":
+		return "believe the checks that " + c.Authserv + " records (mailbox.authserv)"
 	case c.AcceptSPF:
 		return "accept SPF as proof (mailbox.accept_spf)"
 	case c.AcceptInternal:
@@ -68,6 +71,8 @@ func (c Cure) Risk() string {
 	switch {
 	case c.Alias != "":
 		return "Whatever a listed sender writes to that address will instruct an agent. Agree only if it is yours, and is forwarded here."
+	case c.Authserv != "":
+		return "Agree only if that is your mailbox's own provider, and it stamps every message. Otherwise a forger can write that line, and pose as anyone on the list."
 	case c.AcceptSPF:
 		return "It holds for every sender. SPF proves only which server sent a mail, so another customer of a sender's provider may be able to pose as them."
 	case c.AcceptInternal:

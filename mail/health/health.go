@@ -28,6 +28,7 @@ const (
 	Deferred   Kind = "deferred" // a mail cannot be taken in, and is tried again
 	Config     Kind = "config"
 	Queue      Kind = "queue"    // turns cannot be started or stored
+	Paused     Kind = "paused"   // every agent is
 	Limit      Kind = "limit"    // a daily limit holds every new request
 	Failing    Kind = "agent"    // its turns fail
 	Unready    Kind = "unready"  // an agent lacks its program, folder or key
@@ -40,13 +41,18 @@ const (
 )
 
 var order = []Kind{
-	Stopped, Database, NoMailbox, Connecting, Reading, Sending, Deferred, Config, Queue, Limit,
+	Stopped, Database, NoMailbox, Connecting, Reading, Sending, Deferred, Config, Queue, Paused, Limit,
 	Failing, Unready, Removed, Unlisted, Schedule, API, Metrics, Pruning,
 }
 
 // HasOwnField reports whether the status shows this kind in a field of its own.
 func (k Kind) HasOwnField() bool {
 	return k == Stopped || k == NoMailbox || k == Connecting || k == Reading || k == Sending
+}
+
+// HoldsEverything reports whether nobody gets an answer while this kind stands.
+func (k Kind) HoldsEverything() bool {
+	return slices.Contains([]Kind{Stopped, Database, Reading, Sending, Queue, Paused, Limit}, k)
 }
 
 // Problem is something that stands until it is fixed.

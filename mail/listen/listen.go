@@ -6,6 +6,7 @@ package listen
 import (
 	"cmp"
 	"crypto/tls"
+	"errors"
 	"fmt"
 	"io"
 	"log"
@@ -46,17 +47,29 @@ func (s Spec) url() string {
 var errCleartext = remedy.New("tokens would cross the network in the clear", "set listen_tls, or listen_insecure: true behind a proxy or a tunnel")
 
 func (s Spec) listen() (net.Listener, error) {
+	secure, err := s.security()
+	switch {
+	case err != nil:
+		return nil, err
+	case secure != nil:
+		return tls.Listen("tcp", s.Addr, secure)
+	}
+	return net.Listen("tcp", s.Addr)
+}
+
+// security is nil where plain HTTP is allowed.
+func (s Spec) security() (*tls.Config, error) {
 	if s.Keys.Cert != "" {
 		pair, err := tls.LoadX509KeyPair(s.Keys.Cert, s.Keys.Key)
 		if err != nil {
 			return nil, fmt.Errorf("read listen_tls: %w", err)
 		}
-		return tls.Listen("tcp", s.Addr, &tls.Config{Certificates: []tls.Certificate{pair}, MinVersion: tls.VersionTLS12})
+		return &tls.Config{Certificates: []tls.Certificate{pair}, MinVersion: tls.VersionTLS12}, nil
 	}
 	if !s.loopback() && !s.Insecure {
 		return nil, errCleartext
 	}
-	return net.Listen("tcp", s.Addr)
+	return nil, nil
 }
 
 // Options say where to listen and what to serve.
@@ -96,6 +109,25 @@ func (l *Listeners) Start(metrics http.Handler) {
 	l.started, l.measure = true, metrics
 	l.mu.Unlock()
 	l.Sync()
+}
+
+// Try returns why a listener could not be opened in place of the one at an address. It leaves none open.
+func Try(wanted Spec, replaces string) error {
+	if _, err := wanted.security(); err != nil {
+		return err
+	}
+	_, held, _ := net.SplitHostPort(replaces)
+	if _, port, _ := net.SplitHostPort(wanted.Addr); port == held {
+		return nil // it is free once that one has closed
+	}
+	listener, err := net.Listen("tcp", wanted.Addr)
+	if failure, ok := errors.AsType[*net.OpError](err); ok {
+		return remedy.Wrap(fmt.Errorf("cannot listen on %s: %w", wanted.Addr, failure.Err), "choose another address")
+	}
+	if err != nil {
+		return err
+	}
+	return listener.Close()
 }
 
 // Sync makes the listeners match what is wanted, and tries again any that could not open.

@@ -34,6 +34,11 @@ func NewCarriers(live *settings.Live, credentials *account.Credentials, store *s
 }
 
 func (o *Carriers) SetCarrier(ctx context.Context, choice control.CarrierChoice) (control.CarrierSet, error) {
+	if choice.IfWorking {
+		if err := o.tryChoice(ctx, choice); err != nil {
+			return control.CarrierSet{}, fmt.Errorf("%w. Nothing has changed", err)
+		}
+	}
 	var keyName string
 	s, err := o.settings.ChangeWith(ctx, func(c *config.Config) error {
 		c.Carrier = choice.Carrier
@@ -63,6 +68,16 @@ func (o *Carriers) SetCarrier(ctx context.Context, choice control.CarrierChoice)
 	}
 	finding, working := o.tryCarrier(ctx)
 	return control.CarrierSet{Outcome: said("%s %s", text, finding), Working: working}, nil
+}
+
+// tryChoice checks a carrier that is not saved.
+func (o *Carriers) tryChoice(ctx context.Context, choice control.CarrierChoice) error {
+	s := *o.settings.Fresh(ctx)
+	s.Config = &config.Config{Mailbox: s.Mailbox, Carrier: choice.Carrier}
+	if err := s.Check(); err != nil {
+		return err
+	}
+	return o.sending.Try(ctx, &s, strings.TrimSpace(choice.Key))
 }
 
 // tryCarrier checks the carrier after a change, and words the result.

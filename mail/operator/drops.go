@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"correo/agents/base/remedy"
 	"correo/agents/history"
@@ -51,8 +53,10 @@ func (o *Drops) Dropped(_ context.Context, key feed.DropKey) ([]feed.Dropped, er
 
 func (o *Drops) DropSenders(ctx context.Context, reason gate.Reason) ([]control.DropSender, error) {
 	all := []control.DropSender{}
+	companies := companiesIn(o.settings.Fresh(ctx).Allow)
 	for _, sender := range o.feed.Senders(reason) {
-		row := control.DropSender{Sender: sender}
+		domain := sender.From[strings.LastIndexByte(sender.From, '@')+1:]
+		row := control.DropSender{Sender: sender, Colleague: companies[domain] && !sender.Listed && !sender.Bulk}
 		if sender.Request != 0 {
 			became, err := o.requests.Get(ctx, sender.Request)
 			if err != nil {
@@ -64,7 +68,18 @@ func (o *Drops) DropSenders(ctx context.Context, reason gate.Reason) ([]control.
 		}
 		all = append(all, row)
 	}
+	rank := func(s control.DropSender) int { return slices.Index([]bool{s.Listed, s.Colleague, true}, true) }
+	slices.SortStableFunc(all, func(a, b control.DropSender) int { return rank(a) - rank(b) })
 	return all, nil
+}
+
+// companiesIn returns the entries' domains, less those at which anyone can have an address.
+func companiesIn(entries config.Entries) map[string]bool {
+	companies := map[string]bool{}
+	for _, entry := range entries.List() {
+		companies[entry.Domain] = !address.IsPublicProvider(entry.Domain)
+	}
+	return companies
 }
 
 func (o *Drops) sample(id int64) (feed.Sample, error) {
@@ -128,13 +143,16 @@ func (o *Drops) Cure(ctx context.Context, id int64) (outcome control.Outcome, er
 	}
 	accept := func(key string, set func(*config.Mailbox)) (control.Outcome, error) {
 		_, err := o.settings.Change(ctx, func(c *config.Config) error { set(&c.Mailbox); return nil })
-		return said("mailbox.%s is now true; remove it from config.yaml to undo that.", key), err
+		return said("mailbox.%s is now true; `correo set` undoes that.", key), err
 	}
 	switch cure := sample.Cure; {
 	case cure.Alias != "" && !isPlain(cure.Alias):
 		err = remedy.Wrap(fmt.Errorf("it was sent to %q, which is not one plain address", cure.Alias), "type the alias that you mean with `correo alias add`")
 	case cure.Alias != "":
 		outcome, err = o.senders.AddAlias(ctx, cure.Alias)
+	case cure.Authserv != "":
+		_, err = o.settings.Change(ctx, func(c *config.Config) error { return c.Set("mailbox.authserv", cure.Authserv) })
+		outcome = said("mailbox.authserv is now %s; `correo set` undoes that.", cure.Authserv)
 	case cure.AcceptSPF:
 		outcome, err = accept("accept_spf", func(m *config.Mailbox) { m.AcceptSPF = true })
 	case cure.AcceptInternal:

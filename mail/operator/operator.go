@@ -18,6 +18,7 @@ type Operator struct {
 	*Senders
 	*Drops
 	*Agents
+	*Configuration
 	*Carriers
 	*Work
 	*Review

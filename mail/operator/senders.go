@@ -112,6 +112,15 @@ func checkDeniable(entries, list config.Entries, held []string) error {
 	return nil
 }
 
+func (o *Senders) Owed(ctx context.Context, text string) (absent.Tally, error) {
+	entries, err := parseEntries(text)
+	if err != nil {
+		return absent.Tally{}, err
+	}
+	remaining := o.settings.Fresh(ctx).Allow.Without(entries)
+	return o.absent.IfUnlisted(ctx, func(person string) bool { return covers(entries, person) && !covers(remaining, person) })
+}
+
 func (o *Senders) Deny(ctx context.Context, text string) (control.Outcome, error) {
 	entries, err := parseEntries(text)
 	if err != nil {

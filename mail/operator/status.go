@@ -61,7 +61,7 @@ func (o *Monitor) Status(ctx context.Context) (control.Status, error) {
 	session, counts := o.session(), o.feed.Counts()
 	status := control.Status{
 		Running: !session.Started.IsZero(), Started: session.Started,
-		ConfigFile: s.Home.ConfigFile(), Problems: []string{}, Secrets: string(o.credentials.Place(s.Mailbox)),
+		ConfigFile: s.Home.ConfigFile(), Problems: []string{}, Paused: []string{}, Secrets: string(o.credentials.Place(s.Mailbox)),
 		Mailbox: o.mailboxStatus(s), SignIn: session.SignIn, API: session.Addresses.API, LocalAPI: session.Addresses.Local, Intake: session.Intake,
 		Allow: append([]string{}, s.Allow...), Phrase: string(s.Gate.Phrase),
 		PairingRefused: session.PairingFailure.Why, PairingDrop: session.PairingFailure.Drop, PairingCure: session.PairingFailure.Cure,
@@ -74,6 +74,9 @@ func (o *Monitor) Status(ctx context.Context) (control.Status, error) {
 		status.Agents = append(status.Agents, control.AgentStatus{
 			Agent: agent, Address: s.AddressOf(agent.Name), Default: agent.Name == status.DefaultAgent, Status: working[agent.Name],
 		})
+		if working[agent.Name].Paused {
+			status.Paused = append(status.Paused, agent.Name)
+		}
 	}
 	if err == nil {
 		status.Sending, err = o.sendingStatus(ctx, s, status.Running)

@@ -68,12 +68,12 @@ func (o *Work) RetryTurn(ctx context.Context, turn int64) (control.Outcome, erro
 }
 
 func (o *Work) Release(ctx context.Context, which work.Selection) (control.Outcome, error) {
-	if _, err := agentIn(o.settings.Fresh(ctx).Config, which.Agent); which.Agent != "" && err != nil {
+	if err := o.checkAgentOrAll(ctx, which.Agent); err != nil {
 		return control.Outcome{}, err
 	}
 	n, err := o.work.Release(ctx, which)
 	if n == 0 {
-		return done(o.feed, err, "Nothing is held.")
+		return done(o.feed, err, "Nothing is held by a limit.")
 	}
 	return done(o.feed, err, "Released %s, to run%s whatever the limits say.", textutil.Count(n, "held request"), o.running.when())
 }

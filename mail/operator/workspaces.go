@@ -26,6 +26,10 @@ func NewClones(live *settings.Live, manager *workspace.Manager, patches *patch.S
 
 func (o *Clones) Workspaces(context.Context) ([]workspace.Workspace, error) { return o.manager.List() }
 
+func (o *Clones) Workspace(_ context.Context, t control.Thread) (workspace.Workspace, error) {
+	return o.manager.Of(workspace.Conversation(t))
+}
+
 func (o *Clones) WorkspaceDiff(ctx context.Context, thread string) (control.Patch, error) {
 	c, err := o.manager.Find(thread)
 	if err != nil {

@@ -18,6 +18,8 @@ const filesListed = 25
 func (m *Mailer) describeReport(agent string, report work.Report) string {
 	refused := describeRefused(report.Refused)
 	switch {
+	case report.ByOperator:
+		return "The operator wrote this answer, and " + agent + " did not."
 	case report.Unsaved:
 		return textutil.Paragraphs(refused, describeCommands(report),
 			"Its work could not be saved, so no change is shown. It is still in its copy of the repository, and its operator can see why.")

@@ -135,7 +135,7 @@ func showAgents(p *page, agents []control.AgentStatus) {
 			name += " (default)"
 		}
 		return []string{
-			name, agent.Address, string(agent.State), strconv.Itoa(agent.Queue), strconv.Itoa(agent.Held), strconv.Itoa(agent.Drafts),
+			name, agent.Address, agent.Label(), strconv.Itoa(agent.Queue), strconv.Itoa(agent.Held), strconv.Itoa(agent.Drafts),
 			strings.TrimSpace(fmt.Sprint(agent.Today.Turns, " ", spent(agent.Today.Usage))), short(runs(agent.Agent)),
 		}
 	})

@@ -38,7 +38,7 @@ func (a *app) carrierSet() *cobra.Command {
 	names := carrier.Names()
 	cmd := &cobra.Command{
 		Use: "set " + strings.Join(names, "|"), Short: "Choose a carrier, and check its key and domain", Args: cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs), ValidArgs: names,
-		Long:    "Choose a carrier. The choice is saved even if its check fails; the exit status is then 1, and replies wait.",
+		Long:    "Choose a carrier. Without --if-working, the choice is saved even if its check fails; the exit status is then 1, and replies wait.",
 		Example: "  correo carrier set mailgun --domain example.com --region eu --key-stdin\n  correo carrier set smtp",
 		RunE: a.run(func(cmd *cobra.Command, args []string) (err error) {
 			if choice.Carrier.Name = args[0]; keyStdin {
@@ -61,6 +61,7 @@ func (a *app) carrierSet() *cobra.Command {
 	f.StringVar(&c.Domain, "domain", "", "the `domain` that the carrier has verified (default: the mailbox's)")
 	f.StringVar(&c.Key, "key", "", "the `name` of the secret that holds the key (default: such as MAILGUN_API_KEY)")
 	f.BoolVar(&keyStdin, "key-stdin", false, "read the key itself from stdin, and store it")
+	f.BoolVar(&choice.IfWorking, "if-working", false, "check it first, and change nothing if that fails")
 	f.StringVar(&c.Region, "region", "", "the carrier's `region`, such as eu")
 	f.StringVar(&c.URL, "url", "", "use this base `URL` in place of the carrier's")
 	return cmd

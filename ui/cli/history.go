@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -11,6 +12,7 @@ import (
 
 	"correo/agents/base/textutil"
 	"correo/agents/history"
+	"correo/agents/work"
 	"correo/mail/control"
 )
 
@@ -56,12 +58,14 @@ func (a *app) requests() *cobra.Command {
 
 // describeState is a request's state and cause, and the command that moves it on.
 func describeState(r history.Request) string {
-	text := strings.TrimSuffix(string(r.State)+": "+textutil.Truncate(r.Cause, 200), ": ")
+	text := strings.TrimSuffix(string(r.State)+": "+textutil.Truncate(cmp.Or(r.Gist, r.Cause), 200), ": ")
 	switch {
 	case r.Draft != 0:
 		text += fmt.Sprintf(" (correo draft send %d)", r.Draft)
 	case r.Question != 0:
 		text += fmt.Sprintf(" (correo question yes %d)", r.Question)
+	case r.Hold == work.ByPause:
+		text += fmt.Sprintf(" (correo resume %s)", r.Agent)
 	case r.State == history.Held:
 		text += fmt.Sprintf(" (correo release --turn %d)", r.Turn)
 	case r.State == history.Failed && r.Reply != 0:
@@ -75,16 +79,28 @@ func describeState(r history.Request) string {
 func (a *app) search() *cobra.Command {
 	type result struct {
 		Results []history.Found `json:"results"`
+		control.FoundMail
 	}
 	return &cobra.Command{
 		Use: "search WORDS...", Short: "Search the requests and answers of every conversation", Args: cobra.MinimumNArgs(1),
 		Long: "Find the latest 50 conversations in which one message holds all the words. Case and accents do not count,\n" +
-			"and a word of three letters or more also finds the words that begin with it.",
+			"and a word of three letters or more also finds the words that begin with it. People and recently dropped\n" +
+			"mail are found by any part of their address or subject.",
 		Example: "  correo search acme invoice\n  correo search -- --force",
 		RunE: view(a, func(ctx context.Context, op control.Operator, args []string) (result, error) {
 			found, err := op.SearchConversations(ctx, strings.Join(args, " "))
-			return result{found}, err
+			if err != nil {
+				return result{}, err
+			}
+			mail, err := op.SearchMail(ctx, strings.Join(args, " "))
+			return result{found, mail}, err
 		}, func(p *page, r result) {
+			for _, person := range r.People {
+				p.line("── %s · `correo why %[1]s` lists their mail", person)
+			}
+			for _, mail := range r.Dropped {
+				p.line("── %s · %s · %s · dropped: %s", moment(mail.At), mail.From, short(mail.Subject), mail.Reason.Label())
+			}
 			if len(r.Results) == 0 {
 				p.line("No conversation holds those words.")
 				return

@@ -118,6 +118,7 @@ func showStatus(p *page, s control.Status) {
 	}
 	optional("", s.Sending.Error)
 	optional("", strings.Join(s.Sending.Notes, " "))
+	optional("paused", strings.Join(s.Paused, ", "))
 	optional("smtp intake", s.Intake)
 	optional("aliases", strings.Join(s.Mailbox.Aliases, ", "))
 	optional("secrets", s.Secrets)

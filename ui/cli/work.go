@@ -151,12 +151,6 @@ func fate(line control.Line) string {
 	return ""
 }
 
-func (a *app) turn() *cobra.Command {
-	return group(&cobra.Command{Use: "turn", Short: "Cancel or retry a turn", Example: "  correo agent log scout\n  correo turn retry 17"},
-		a.numbered("cancel TURN", "Stop a turn, or take it out of the queue", control.Operator.CancelTurn),
-		a.numbered("retry TURN", "Run a turn again that ended without an answer", control.Operator.RetryTurn))
-}
-
 func (a *app) release() *cobra.Command {
 	var which work.Selection
 	cmd := &cobra.Command{

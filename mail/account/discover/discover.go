@@ -11,7 +11,10 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"strings"
 	"time"
+
+	"github.com/agnivade/levenshtein"
 
 	"correo/mail/account/signin"
 	"correo/mail/address"
@@ -138,4 +141,20 @@ func newResult(a address.Address, source Source, imap, smtp signin.Server) Resul
 		r.Provider = k.forDomain(a.Domain).provider()
 	}
 	return r
+}
+
+// Resembles returns the known provider's domain that a domain may be a slip for, or "".
+func Resembles(domain string) string {
+	if _, known := byDomain(domain); known {
+		return ""
+	}
+	for _, provider := range providers {
+		for _, known := range strings.Fields(provider.domains) {
+			slips := len(known)/9 + 1 // two swapped letters count twice, and a short name is near too many others
+			if levenshtein.ComputeDistance(domain, known) <= slips {
+				return known
+			}
+		}
+	}
+	return ""
 }

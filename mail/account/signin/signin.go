@@ -82,24 +82,8 @@ func (a Account) Dial(ctx context.Context) (net.Conn, error) {
 
 // Explain words a failure to reach the server, with the next step if there is one.
 func (a Account) Explain(err error) error {
-	plain := func(format, step string) error {
-		return remedy.Wrap(plainError{fmt.Sprintf(format, a.Server.Addr()), err}, "%s", step)
-	}
-	dns, lookup := errors.AsType[*net.DNSError](err)
-	network, _ := errors.AsType[net.Error](err)
-	switch {
-	case lookup && dns.IsNotFound:
-		return remedy.Wrap(plainError{a.Server.Host + " was not found", err}, "check the name")
-	case lookup:
-		return remedy.Wrap(plainError{a.Server.Host + " could not be looked up", err}, "check that this machine is online")
-	case errors.Is(err, syscall.ECONNREFUSED):
-		return plain("%s refused the connection", "check the port, and that the server is running")
-	case errors.Is(err, syscall.ENETUNREACH), errors.Is(err, syscall.EHOSTUNREACH):
-		return plain("%s cannot be reached", "check that this machine is online")
-	case network != nil && network.Timeout():
-		return plain("%s did not answer in time", "check the port, and whether a firewall blocks it")
-	case errors.Is(err, io.EOF), errors.Is(err, syscall.ECONNRESET):
-		return plain("%s closed the connection", "check the port, or try again later")
+	if plain := Unreachable(a.Server.Host, a.Server.Addr(), err); plain != nil {
+		return plain
 	}
 	err = fmt.Errorf("connect to %s: %w", a.Server.Addr(), err)
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
@@ -110,6 +94,30 @@ func (a Account) Explain(err error) error {
 		return remedy.Wrap(err, "this port may expect STARTTLS, so try %s", starttls)
 	}
 	return err
+}
+
+// Unreachable words the network's usual failures to reach a host at an address. It is nil for any other error.
+func Unreachable(host, addr string, err error) error {
+	plain := func(format, step string) error {
+		return remedy.Wrap(plainError{fmt.Sprintf(format, addr), err}, "%s", step)
+	}
+	dns, lookup := errors.AsType[*net.DNSError](err)
+	network, _ := errors.AsType[net.Error](err)
+	switch {
+	case lookup && dns.IsNotFound:
+		return remedy.Wrap(plainError{host + " was not found", err}, "check the name")
+	case lookup:
+		return remedy.Wrap(plainError{host + " could not be looked up", err}, "check that this machine is online")
+	case errors.Is(err, syscall.ECONNREFUSED):
+		return plain("%s refused the connection", "check the port, and that the server is running")
+	case errors.Is(err, syscall.ENETUNREACH), errors.Is(err, syscall.EHOSTUNREACH):
+		return plain("%s cannot be reached", "check that this machine is online")
+	case network != nil && network.Timeout():
+		return plain("%s did not answer in time", "check the port, and whether a firewall blocks it")
+	case errors.Is(err, io.EOF), errors.Is(err, syscall.ECONNRESET):
+		return plain("%s closed the connection", "check the port, or try again later")
+	}
+	return nil
 }
 
 // plainError says in plain words what its cause says in the network's.

@@ -1,6 +1,8 @@
 package sending
 
 import (
+	"context"
+
 	"correo/mail/account"
 	"correo/mail/account/signin"
 	"correo/mail/carrier"
@@ -21,8 +23,9 @@ func NewSource(live *settings.Live, credentials *account.Credentials) *Source {
 }
 
 // Carrier returns the carrier as it is set at this moment.
-func (c *Source) Carrier() (carrier.Carrier, error) {
-	s := c.settings.Get()
+func (c *Source) Carrier() (carrier.Carrier, error) { return c.carrierOf(c.settings.Get()) }
+
+func (c *Source) carrierOf(s *settings.Snapshot) (carrier.Carrier, error) {
 	if !s.SendsBySMTP() {
 		return c.HTTPCarrier(s.CarrierConfig())
 	}
@@ -35,10 +38,27 @@ func (c *Source) Carrier() (carrier.Carrier, error) {
 
 // HTTPCarrier checks a carrier's settings and builds it.
 func (c *Source) HTTPCarrier(chosen config.Carrier) (carrier.Carrier, error) {
-	return carrier.New(carrier.Config{
-		Name: chosen.Name, Domain: chosen.Domain, Region: chosen.Region, URL: chosen.URL,
-		Key: func() (string, error) { return c.credentials.Key(chosen.Key) },
-	})
+	return newHTTPCarrier(chosen, func() (string, error) { return c.credentials.Key(chosen.Key) })
+}
+
+func newHTTPCarrier(chosen config.Carrier, key func() (string, error)) (carrier.Carrier, error) {
+	return carrier.New(carrier.Config{Name: chosen.Name, Domain: chosen.Domain, Region: chosen.Region, URL: chosen.URL, Key: key})
+}
+
+// Try checks the carrier of settings that are not in force, with a key that is not stored. An empty key is the stored one.
+func (c *Source) Try(ctx context.Context, s *settings.Snapshot, key string) error {
+	var way carrier.Carrier
+	var err error
+	if key == "" || s.SendsBySMTP() {
+		way, err = c.carrierOf(s)
+	} else {
+		way, err = newHTTPCarrier(s.CarrierConfig(), func() (string, error) { return key, nil })
+	}
+	if err != nil {
+		return err
+	}
+	_, err = way.Check(ctx)
+	return err
 }
 
 // Close drops the connection that waits for the next mail.

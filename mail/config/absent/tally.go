@@ -6,11 +6,17 @@ import (
 
 	"correo/agents/base/textutil"
 	"correo/agents/store"
+	"correo/agents/work"
 	"correo/mail/post/notice"
 )
 
 // Tally counts what is held, or has been ended.
-type Tally struct{ Requests, Drafts, Bookings, Mails int }
+type Tally struct {
+	Requests int `json:"requests"`
+	Drafts   int `json:"drafts"`
+	Bookings int `json:"bookings"`
+	Mails    int `json:"mails"`
+}
 
 func (w Tally) plus(more Tally) Tally {
 	return Tally{w.Requests + more.Requests, w.Drafts + more.Drafts, w.Bookings + more.Bookings, w.Mails + more.Mails}
@@ -33,12 +39,27 @@ func (w Tally) String() string {
 
 // held asks each part what it keeps. Something of which only settings or tokens are kept has no Tally.
 func (k *Keeper) held(ctx context.Context, q store.Querier) (map[key]Tally, error) {
+	return k.heldWith(ctx, q, k.Listed)
+}
+
+// IfUnlisted counts what would be held for the people who match, were they off the list.
+func (k *Keeper) IfUnlisted(ctx context.Context, match func(address string) bool) (sum Tally, err error) {
+	held, err := k.heldWith(ctx, k.DB, func(address string) bool { return !match(address) })
+	for gone, tally := range held {
+		if gone.kind == aPerson {
+			sum = sum.plus(tally)
+		}
+	}
+	return sum, err
+}
+
+func (k *Keeper) heldWith(ctx context.Context, q store.Querier, listed func(address string) bool) (map[key]Tally, error) {
 	all := map[key]Tally{}
 	add := func(kind kind, name string, more Tally) {
 		all[key{kind, name}] = all[key{kind, name}].plus(more)
 	}
 
-	owed, err := k.Work.OwedToUnlisted(ctx, q)
+	owed, err := work.OwedToUnlisted(ctx, q, listed)
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +77,7 @@ func (k *Keeper) held(ctx context.Context, q store.Querier) (map[key]Tally, erro
 		add(anAgent, agent, Tally{})
 	}
 
-	timed, err := k.Schedules.Held(ctx, q)
+	timed, err := k.Schedules.Held(ctx, q, listed)
 	if err != nil {
 		return nil, err
 	}
@@ -79,7 +100,7 @@ func (k *Keeper) held(ctx context.Context, q store.Querier) (map[key]Tally, erro
 		return nil, err
 	}
 	for _, person := range slices.Concat(queued, putOff) {
-		if !k.Listed(person) {
+		if !listed(person) {
 			add(aPerson, person, Tally{Mails: 1})
 		}
 	}
