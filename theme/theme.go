@@ -53,6 +53,10 @@ const (
 	Dot      = "·"
 	Mask     = "•"
 	Ellipsis = "…"
+	Folded   = "+"
+	Unfolded = "−"
+	File     = "▤"
+	Marked   = "■"
 )
 
 // Look is what a terminal can show. The zero Look is true colour on a dark ground.

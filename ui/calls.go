@@ -76,6 +76,7 @@ func (m *model) apply(update control.Update) tea.Cmd {
 	m.agents.refresh()
 	m.drops.refresh()
 	m.feed.merge(update)
+	m.gatherNeeds()
 	switch {
 	case first && m.Demo == nil && m.status.Mailbox.Address == "":
 		m.startWizard().askAddress()
@@ -84,7 +85,7 @@ func (m *model) apply(update control.Update) tea.Cmd {
 	case m.wizard != nil:
 		m.wizard.finishIfPaired()
 	}
-	return tea.Batch(m.reload(), m.line.reload())
+	return tea.Batch(m.reload(), m.line.reload(), m.sumUpAbsence())
 }
 
 // requestsShown is how many of the latest requests the feed has.
@@ -94,6 +95,8 @@ const requestsShown = 200
 func (m *model) reload() tea.Cmd {
 	cmds := []tea.Cmd{reloadView(m.preview.view), load(m, &m.requestsLoader, with(m.Operator.Requests, requestsShown), func(all []history.Request) {
 		m.requests = all
+		m.shortenNames()
+		m.gatherNeeds()
 		m.feed.applyFilter()
 	})}
 	for _, v := range slices.Concat(m.screen().panes, m.dialogs) {

@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
-	"github.com/charmbracelet/lipgloss"
 
 	"correo/agents/inbox"
+	"correo/mail/config"
 	"correo/mail/control"
 	"correo/theme"
 	"correo/ui/markdown"
@@ -22,26 +22,24 @@ const transcriptLength = 100
 // maxSuggestions is more completions than fit under the line.
 const maxSuggestions = 12
 
-// commandLine is the line under the panes, and the transcript of what was said there.
+// commandLine is the line under the panes: a palette of all that matches it, and the transcript of what was said there.
 type commandLine struct {
 	m       *model
 	open    bool
 	session slash.Session
 	input   widget.Field
 
-	transcript []*transcriptEntry
+	matches        widget.List[offer] // empty while the line is empty, or is for package slash
+	settings       []config.Setting
+	settingsLoader loader
+	fromWizard     bool // its first screen is to come back, unless a mailbox gets connected here
+
+	transcript []*drawnOnce
 	pager      widget.Pager
 	history    []string
 	recalled   int    // how far back in the history the line is
 	completing string // what tab is completing
 	threads    map[control.Thread]*openThread
-}
-
-// transcriptEntry is one entry of the transcript, drawn once for each width.
-type transcriptEntry struct {
-	draw  func(width int) []string
-	width int
-	lines []string
 }
 
 // openThread is a conversation begun on the command line.
@@ -58,10 +56,39 @@ func newCommandLine(m *model) *commandLine {
 func (c *commandLine) begin(text string) {
 	c.open, c.recalled, c.completing, c.pager.Tail = true, 0, text, true
 	c.input.Set(text)
+	c.match()
+}
+
+// start opens the line, and fetches the settings that it offers.
+func (c *commandLine) start(text string) tea.Cmd {
+	c.begin(text)
+	return load(c.m, &c.settingsLoader, c.m.Operator.Settings, func(all []config.Setting) {
+		c.settings = all
+		if c.matches.At == 0 {
+			c.match()
+		}
+	})
+}
+
+func (c *commandLine) match() {
+	c.matches = widget.List[offer]{}
+	if c.input.Text() != "" && !c.session.Takes(c.input.Value()) {
+		c.matches.Items = c.offers()
+	}
+}
+
+func (c *commandLine) close() {
+	c.begin("") // half a password is not kept
+	c.open = false
+	if c.fromWizard && c.m.status.Mailbox.Address == "" {
+		c.session.Forget()
+		c.m.startWizard().askAddress()
+	}
+	c.fromWizard = false
 }
 
 func (c *commandLine) record(draw func(width int) []string) {
-	c.transcript = append(c.transcript[max(0, len(c.transcript)+1-transcriptLength):], &transcriptEntry{draw: draw})
+	c.transcript = append(c.transcript[max(0, len(c.transcript)+1-transcriptLength):], &drawnOnce{draw: draw})
 	c.pager.Tail = true
 }
 
@@ -69,26 +96,39 @@ func (c *commandLine) field() *widget.Field { return &c.input }
 
 func (c *commandLine) typed() tea.Cmd {
 	c.completing = c.input.Value()
+	c.match()
 	return nil
 }
 
 func (c *commandLine) actions() []action {
+	up := bind("up", "history", do(func() { c.recall(1) }))
+	down := bind("down", "later in the history", do(func() { c.recall(-1) })).quietly()
+	switch {
+	case len(c.matches.Items) > 0 && c.recalled == 0:
+		up = bind("up", "previous match", do(func() { c.choose(-1) }))
+		down = bind("down", "next match", do(func() { c.choose(1) }))
+	case c.input.Value() == "" && c.session.Awaiting() == "":
+		down = bind("down", "list everything", do(func() { c.matches.Items = c.offers() }))
+	}
 	return []action{
-		bind("enter", "run", c.submit),
-		bind("tab", "complete", do(c.complete)),
-		bind("up", "history", do(func() { c.recall(1) })),
-		bind("down", "later in the history", do(func() { c.recall(-1) })).quietly(),
-		bind("esc", "close", do(func() {
-			c.begin("") // half a password is not kept
-			c.open = false
-		})),
+		bind("enter", "run", c.submit), bind("tab", "complete", do(c.complete)), up, down, bind("esc", "close", do(c.close)),
 		bind("pgup", "scroll up", do(func() { c.pager.Move(-c.pager.Page()) })).quietly(),
 		bind("pgdown", "scroll down", do(func() { c.pager.Move(c.pager.Page()) })).quietly(),
 	}
 }
 
-// complete goes round the lines that begin with what was typed.
+// choose goes round, so that one key up from the first match asks the agent.
+func (c *commandLine) choose(by int) {
+	c.matches.At = (c.matches.At + by + len(c.matches.Items)) % len(c.matches.Items)
+}
+
+// complete fills in the match that is selected, or goes round the slash commands that begin with what was typed.
 func (c *commandLine) complete() {
+	if chosen, ok := c.matches.Selected(); ok && !chosen.asks() {
+		c.input.Set(chosen.name + " ")
+		c.typed()
+		return
+	}
 	lines := c.session.Complete(c.completing, c.m.status)
 	if len(lines) == 0 {
 		return
@@ -109,7 +149,13 @@ func (c *commandLine) recall(back int) {
 
 func (c *commandLine) submit() tea.Cmd {
 	line, agent := c.input.Value(), c.m.agents.selected().Name
-	if c.begin(""); strings.TrimSpace(line) == "" {
+	chosen, matched := c.matches.Selected()
+	c.begin("")
+	if matched && !chosen.asks() {
+		c.open, c.fromWizard = false, false
+		return chosen.run()
+	}
+	if strings.TrimSpace(line) == "" {
 		return nil
 	}
 	command := c.session.Parse(line, agent, c.m.status)
@@ -191,47 +237,4 @@ func (c *commandLine) showAnswers(agent string, q *openThread, all []control.Lin
 			}
 		}
 	}
-}
-
-// room is how much of the body the command line may take.
-func (c *commandLine) room(height int) int {
-	if height < roomyHeight {
-		return height
-	}
-	return height * 2 / 3
-}
-
-func (c *commandLine) draw(width, height int, focused bool) theme.Box {
-	width -= 2
-	var lines []string
-	for _, r := range c.transcript {
-		if r.width != width {
-			r.width, r.lines = width, r.draw(width)
-		}
-		lines = append(lines, r.lines...)
-	}
-	if len(lines) == 0 {
-		lines = widget.Wrap(theme.Muted, "/email says where things stand, help lists the commands, and q quits. Other text starts a turn.", width)
-	}
-	agent := c.m.agents.selected()
-	lines = append(lines, c.m.progress(agent, 3, width)...)
-	box := theme.Box{Title: "Command line", Lines: c.pager.Draw(lines, height-1), Place: c.pager.Place()}
-
-	prompt := theme.Cut(theme.Agent.Render(agent.Name), width/3) + theme.Accent.Render(" › ")
-	if c.m.pending > 0 {
-		box.Note = theme.Spinner(c.m.frame)
-	}
-	if mailbox := c.session.Awaiting(); mailbox != "" {
-		box.Status = theme.Warning.Render("next: the password of " + mailbox)
-	} else if c.completing != "" {
-		var words []string
-		lines := c.session.Complete(c.completing, c.m.status)
-		for _, whole := range lines[:min(len(lines), maxSuggestions)] {
-			words = append(words, theme.Muted.Render(strings.TrimSpace(whole[strings.LastIndex(c.completing, " ")+1:])))
-		}
-		box.Status = dotted(words...)
-	}
-	prompt += c.input.DrawMasked(width-lipgloss.Width(prompt), focused, c.session.SecretFrom(c.input.Value()))
-	box.Lines = widget.Prefix(" ", append(slices.Clone(box.Lines), prompt))
-	return box
 }

@@ -30,11 +30,13 @@ type console struct {
 	desk    *desk
 }
 
-// desk is a clipboard and a browser that only remember.
+// desk is a clipboard, a browser and a bell that only remember.
 type desk struct {
 	sync.Mutex
 	got []string
 }
+
+func (d *desk) notify(text string) { _ = d.browse("[" + text + "]") }
 
 func (d *desk) copy(text string) { _ = d.browse(text) }
 

@@ -17,13 +17,16 @@ import (
 	"correo/ui/widget"
 )
 
-// desktop is the clipboard and the browser.
+// desktop is the clipboard, the browser and the notifications.
 type desktop interface {
+	notify(text string)
 	copy(text string)
 	browse(url string) error
 }
 
 type systemDesktop struct{}
+
+func (systemDesktop) notify(text string) { fmt.Print(notifySequence(text, os.Getenv)) }
 
 // copy goes both ways, since a terminal may ignore OSC 52 in silence and there
 // is no native clipboard over SSH.

@@ -20,6 +20,20 @@ func emptyBox(width int, err error, otherwise string) []string {
 	return indent(widget.Wrap(theme.Muted, otherwise, width-margins))
 }
 
+// drawnOnce is text that is costly to draw, and so is drawn once for each width.
+type drawnOnce struct {
+	draw  func(width int) []string
+	width int
+	lines []string
+}
+
+func (d *drawnOnce) at(width int) []string {
+	if d.width != width {
+		d.width, d.lines = width, d.draw(width)
+	}
+	return d.lines
+}
+
 // textDialog is a dialog of text that scrolls.
 type textDialog struct {
 	m           *model
@@ -34,7 +48,7 @@ func (r *textDialog) actions() []action {
 }
 
 func (r *textDialog) draw(width, height int, _ bool) theme.Box {
-	lines := r.pager.Draw(indent(r.body(width-margins)), height)
+	lines := indent(r.pager.Draw(r.body(width-margins), height))
 	return theme.Box{Title: r.title, Note: theme.Muted.Render(r.note), Lines: lines, Place: r.pager.Place()}
 }
 
@@ -42,6 +56,7 @@ func (r *textDialog) draw(width, height int, _ bool) theme.Box {
 type confirmDialog struct {
 	m           *model
 	ask, detail string
+	shows       *drawnOnce // what is asked about, if that is more than the detail
 	yes         func() tea.Cmd
 	no          string // what is said then
 	pager       widget.Pager
@@ -71,6 +86,9 @@ func (q *confirmDialog) actions() []action {
 func (q *confirmDialog) draw(width, height int, _ bool) theme.Box {
 	width -= margins
 	text := widget.Paragraphs(widget.Wrap(theme.Strong, q.ask, width), widget.Wrap(theme.Text, q.detail, width))
+	if q.shows != nil {
+		text = widget.Paragraphs(text, q.shows.at(width))
+	}
 	choice := theme.Accent.Render("y") + " yes   " + theme.Accent.Render("n") + " no " + theme.Muted.Render("(the default)")
 	return theme.Box{Title: "Are you sure?", Lines: indent(widget.Paragraphs(q.pager.Draw(text, height-2), []string{choice})), Place: q.pager.Place()}
 }

@@ -2,15 +2,16 @@ package ui
 
 import (
 	"cmp"
-	"strings"
+	"context"
+	"slices"
 
 	tea "github.com/charmbracelet/bubbletea"
 
 	"correo/agents/history"
+	"correo/agents/inbox"
 	"correo/agents/work"
+	"correo/agents/workspace"
 	"correo/mail/control"
-	"correo/theme"
-	"correo/ui/markdown"
 	"correo/ui/widget"
 )
 
@@ -26,6 +27,12 @@ type conversationDialog struct {
 	pager  widget.Pager
 	bodies map[body][]string // drawn once for each width
 	width  int
+
+	workspace       workspace.Workspace // zero without a clone
+	workspaceLoader loader
+	selected        item // zero for the last
+	seek            bool // to it, at the next drawing
+	unfolded        map[int64]*turnSteps
 }
 
 // body is a message's text, and whether it is the agent's Markdown.
@@ -35,7 +42,7 @@ type body struct {
 }
 
 func (m *model) conversation(agent, thread string) *conversationDialog {
-	return &conversationDialog{m: m, key: control.Thread{Agent: agent, Thread: thread}, pager: widget.Pager{Tail: true}}
+	return &conversationDialog{m: m, key: control.Thread{Agent: agent, Thread: thread}, pager: widget.Pager{Tail: true}, unfolded: map[int64]*turnSteps{}}
 }
 
 func (m *model) openConversation(agent, thread string) tea.Cmd {
@@ -45,7 +52,14 @@ func (m *model) openConversation(agent, thread string) tea.Cmd {
 func (d *conversationDialog) fullWindow() {}
 
 func (d *conversationDialog) reload() tea.Cmd {
-	return load(d.m, &d.loader, with(d.m.Operator.Conversation, d.key), func(lines []control.Line) { d.lines = lines })
+	cmds := []tea.Cmd{load(d.m, &d.loader, with(d.m.Operator.Conversation, d.key), func(lines []control.Line) { d.lines = lines })}
+	if d.m.agentNamed(d.key.Agent).Clones() || !d.workspaceLoader.done {
+		cmds = append(cmds, load(d.m, &d.workspaceLoader, with(d.m.Operator.Workspace, d.key), func(w workspace.Workspace) { d.workspace = w }))
+	}
+	for turn, steps := range d.unfolded {
+		cmds = append(cmds, steps.reload(d.m, turn))
+	}
+	return tea.Batch(cmds...)
 }
 
 // targets are the messages that the keys act on: the first that waits, and the
@@ -92,9 +106,8 @@ func (d *conversationDialog) actions() []action {
 			resend = line.Delivery.ID
 		}
 	}
-	const noDraft = "No draft waits here."
-	return append([]action{
-		bind("s", "send draft", func() tea.Cmd { return m.sendDraft(t.draft) }).unless(t.draft == 0, noDraft),
+	return slices.Concat([]action{
+		bind("s", "send draft", func() tea.Cmd { return m.sendDrafts(t.draft) }).unless(t.draft == 0, noDraft),
 		bind("e", "edit", func() tea.Cmd { return m.editDraft(t.draft, draft.Text) }).unless(t.draft == 0, noDraft),
 		bind("b", "send back", func() tea.Cmd { return m.redoDraft(t.draft, d.key.Agent) }).unless(t.draft == 0, noDraft),
 		bind("d", "discard", func() tea.Cmd {
@@ -102,92 +115,63 @@ func (d *conversationDialog) actions() []action {
 				return m.act(with(m.Operator.DiscardDraft, t.draft))
 			})
 		}).unless(t.draft == 0, noDraft),
-		bind("a", "answer", func() tea.Cmd { return m.showQuestion(asked) }).unless(t.asking == 0, "No question is open here."),
 		bind("u", "release", func() tea.Cmd { return m.act(with(m.Operator.Release, work.Selection{Turn: t.release})) }).
 			unless(t.release == 0, "No limit is holding a request here."),
 		bind("c", "cancel turn", func() tea.Cmd { return m.cancelTurn(d.key.Agent, t.cancel) }).unless(t.cancel == 0, "Every turn here is over."),
 		bind("r", "retry turn", func() tea.Cmd { return m.act(with(m.Operator.RetryTurn, t.retry)) }).
 			unless(t.retry == 0, "No turn here ended without an answer. R retries a failed send."),
 		bind("R", "retry send", func() tea.Cmd { return m.act(with(m.Operator.RetrySend, resend)) }).unless(t.resend == 0, "No send here has failed."),
+	}, d.itemActions(), d.wordActions(asked), d.branchActions(), []action{
 		bind("y", "copy answer", func() tea.Cmd { return m.copy("the last answer", answer) }).unless(answer == "", "There is no answer yet."),
 		m.back(),
-	}, moveActions(&d.pager)...)
+	}, moveActions(&d.pager))
 }
 
-func (d *conversationDialog) draw(width, height int, focused bool) theme.Box {
-	box := theme.Box{Title: "Conversation", Note: theme.Agent.Render(d.key.Agent)}
-	if d.width != width {
-		d.width, d.bodies = width, map[body][]string{}
-	}
-	var blocks [][]string
-	var t targets
-	if focused { // a preview takes no keys
-		t = d.targets()
-	}
+// wordActions are the operator's own words. While the agent asks for permission, a answers that.
+func (d *conversationDialog) wordActions(question int64) []action {
+	var latest control.Line // the latest turn
+	var asked control.Line  // the latest that somebody else is owed an answer to
 	for _, line := range d.lines {
-		blocks = append(blocks, indent(d.drawLine(line, t, min(width-margins, readableWidth))))
+		if line.Turn != nil {
+			latest = line
+		}
+		if line.Turn != nil && line.Type != inbox.Reply && line.From.Kind != inbox.Operator {
+			asked = line
+		}
 	}
-	if len(d.lines) > 0 {
-		box.Title = cmp.Or(d.lines[0].Subject, box.Title)
-	} else if d.loader.done {
-		blocks = append(blocks, emptyBox(width, d.loader.err, "This conversation is no longer kept."))
+	write := func(title, verb, hint string, turn int64, send func(context.Context, control.TurnText) (control.Outcome, error)) func() tea.Cmd {
+		input := widget.Input{Label: "Text", Required: true, Hint: hint + " Ctrl+j begins a new line."}
+		return func() tea.Cmd {
+			return d.m.askNote(title, verb, input, func(ctx context.Context, text string) (control.Outcome, error) {
+				return send(ctx, control.TurnText{Turn: turn, Text: text})
+			})
+		}
 	}
-	box.Lines, box.Place = d.pager.Draw(widget.Paragraphs(blocks...), height), d.pager.Place()
-	return box
+	tell := write("Tell "+d.key.Agent, "tell", "It is told that these are your words. Nothing is mailed.", latest.ID, d.m.Operator.TellAgent)
+	answer := write("Answer "+asked.FromName+" yourself", "send",
+		"It goes to all who asked, marked as yours. "+d.key.Agent+" stops work on that request, and its draft is discarded.", asked.ID, d.m.Operator.AnswerSender)
+	actions := []action{bind("t", "tell agent", tell).unless(latest.ID == 0, "There is no turn here.")}
+	keys := "a A"
+	if question != 0 {
+		keys = "A"
+		actions = slices.Insert(actions, 0, bind("a", "answer its question", func() tea.Cmd { return d.m.showQuestion(question) }))
+	}
+	return append(actions, bind(keys, "answer yourself", answer).unless(asked.ID == 0, "Nobody but you has asked anything here."))
 }
 
-func (d *conversationDialog) drawLine(line control.Line, t targets, width int) []string {
-	width -= 2
-	role := theme.Accent
-	if line.Own {
-		role = theme.Agent
+func (d *conversationDialog) branchActions() []action {
+	m, w := d.m, d.workspace
+	remote := m.agentNamed(d.key.Agent).Push
+	ofBranch := func(a action) action {
+		return a.unless(w.Branch == "", "This conversation has no branch.").unless(w.Files == 0, "Its branch has no change.")
 	}
-	key := body{line.Text, line.Own}
-	if d.bodies[key] == nil {
-		if d.bodies[key] = widget.Wrap(theme.Text, line.Text, width); line.Own {
-			d.bodies[key] = markdown.Render(line.Text, width)
-		}
+	push := func() tea.Cmd {
+		return m.confirm("Push "+w.Branch+" to "+remote+"?", "It goes with your credentials. Work that waits for review stays behind.", func() tea.Cmd {
+			return m.act(with(m.Operator.PushWorkspace, w.Branch))
+		})
 	}
-	heading := role.Render(line.FromName) + theme.Muted.Render(" → "+line.ToName)
-	if line.Notice {
-		heading += theme.Muted.Render(", a notice")
+	return []action{
+		ofBranch(bind("D", "diff", func() tea.Cmd { return m.showFile(m.diffOf(w)) })),
+		ofBranch(bind("P", "push", push)).unless(remote == "", "The agent has no remote to push to. Set its push in Settings (,)."),
 	}
-	lines := append([]string{widget.Spread(heading, theme.Muted.Render(d.m.stamp(line.CreatedAt)), width)}, d.bodies[key]...)
-	for _, file := range line.Files {
-		lines = append(lines, theme.Muted.Render("attached: ")+theme.Code.Render(file.Name))
-	}
-	return widget.Prefix(role.Render("▎")+" ", append(lines, d.drawProgress(line, t, width)...))
-}
-
-// drawProgress is what became of a message: its turn, its review or its delivery.
-func (d *conversationDialog) drawProgress(line control.Line, t targets, width int) (lines []string) {
-	offer := func(target int64, key, does string) string {
-		if target != line.ID {
-			return ""
-		}
-		return theme.Accent.Render(key) + theme.Muted.Render(" "+does)
-	}
-	if line.Draft {
-		return []string{dotted(theme.Warning.Render(theme.Alert+" draft"), offer(t.draft, "s", "sends"), offer(t.draft, "e", "edits"), offer(t.draft, "b", "sends back"), offer(t.draft, "d", "discards"))}
-	}
-	if sent := line.Delivery; sent != nil {
-		return append([]string{dotted(drawDelivery(sent.State), offer(t.resend, "R", "sends again"))}, widget.Wrap(theme.Warning, sent.Detail, width)...)
-	}
-	turn := line.Turn
-	if turn == nil {
-		return nil
-	}
-	lines = []string{dotted(drawState(line.State, *turn), turn.Usage.String(), offer(t.asking, "a", "answers"),
-		offer(t.release, "u", "releases"), offer(t.cancel, "c", "cancels"), offer(t.retry, "r", "retries"))}
-	for _, a := range d.m.status.Agents {
-		if a.Turn == turn.ID && isWorking(a) {
-			lines = d.m.progress(a, 10, width)
-			lines[0] = dotted(lines[0], offer(t.cancel, "c", "cancels"))
-		}
-	}
-	lines = append(lines, widget.Wrap(theme.Warning, turn.Cause, width)...)
-	if len(turn.Denied) > 0 {
-		lines = append(lines, widget.Wrap(theme.Warning, "It was denied: "+strings.Join(turn.Denied, ", "), width)...)
-	}
-	return lines
 }

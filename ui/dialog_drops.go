@@ -88,6 +88,8 @@ func dropGroup(s control.DropSender) string {
 	switch {
 	case s.Listed:
 		return "On the list"
+	case s.Colleague:
+		return "Colleagues of people on the list"
 	case s.Bulk:
 		return "Bulk mail"
 	}
@@ -107,7 +109,7 @@ func (d *dropDialog) drawRow(s control.DropSender, focused bool, width int) []st
 	if selected, _ := d.list.Selected(); selected.From != s.From || s.Request != 0 {
 		return lines
 	}
-	lines = append(lines, widget.Wrap(theme.Warning, s.Why, width)...)
+	lines = append(lines, widget.Wrap(theme.Warning, withKeys(s.Why), width)...)
 	if s.Cure != (gate.Cure{}) && focused {
 		lines = append(lines, widget.Flow(width, widget.Span{Text: "Press "}, widget.Span{Role: theme.Accent, Text: "c"},
 			widget.Span{Text: " to " + s.Cure.Action() + "."})...)

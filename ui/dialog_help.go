@@ -41,33 +41,63 @@ func (m *model) footer() string {
 	return widget.Spread(line, always+" ", m.width)
 }
 
-// helpDialog has its own type so that ? can close it again.
-type helpDialog struct{ *textDialog }
+// helpDialog lists the keys of the view under it, and those that work everywhere.
+type helpDialog struct {
+	m *model
+	filter
+	here, everywhere []action
+	pager            widget.Pager
+}
 
 func (m *model) showHelp() tea.Cmd {
-	if _, showing := m.top().(helpDialog); showing {
+	if _, showing := m.top().(*helpDialog); showing {
 		m.close(m.top())
 		return nil
 	}
-	here, everywhere := m.top().actions(), m.globalActions()
+	d := &helpDialog{m: m, here: m.top().actions(), everywhere: m.globalActions()}
 	if m.inPane() {
-		everywhere = append(m.paneActions(), everywhere...)
+		d.everywhere = append(m.paneActions(), d.everywhere...)
 	}
-	return m.open(helpDialog{&textDialog{m: m, title: "Keys", note: "correo " + m.Version, body: func(width int) []string {
-		if width < 70 {
-			return widget.Paragraphs(keyTable("Here", here, width), keyTable("Everywhere", everywhere, width), m.config.howItWorks(width))
-		}
-		left, right := keyTable("Here", here, width/2-2), keyTable("Everywhere", everywhere, width/2)
-		lines := make([]string, max(len(left), len(right)))
-		copy(lines, left)
-		for i, line := range right {
-			lines[i] = theme.Fit(lines[i], width/2) + line
-		}
-		return widget.Paragraphs(lines, m.config.howItWorks(width))
-	}}})
+	return m.open(d)
+}
+
+func (d *helpDialog) actions() []action {
+	actions := d.filter.actions(d.m, func() tea.Cmd { return nil }, &d.pager)
+	return append(d.escapingBy(d.m.back(), actions), moveActions(&d.pager)...)
+}
+
+func (d *helpDialog) draw(width, height int, _ bool) theme.Box {
+	lines := indent(d.body(width - margins))
+	if len(lines) == 0 {
+		lines = d.empty(width, nil, "")
+	}
+	box := theme.Box{Title: "Keys", Note: d.note(width, theme.Muted.Render("correo "+d.m.Version)), Lines: d.pager.Draw(lines, height)}
+	box.Place = d.pager.Place()
+	return box
+}
+
+func (d *helpDialog) body(width int) []string {
+	matches := func(a action) bool { return d.matches(a.Help().Key, a.Help().Desc) }
+	here, everywhere := keep(d.here, matches), keep(d.everywhere, matches)
+	if d.active() {
+		return widget.Paragraphs(keyTable("Here", here, width), keyTable("Everywhere", everywhere, width))
+	}
+	if width < 70 {
+		return widget.Paragraphs(keyTable("Here", here, width), keyTable("Everywhere", everywhere, width), d.m.config.howItWorks(width))
+	}
+	left, right := keyTable("Here", here, width/2-2), keyTable("Everywhere", everywhere, width/2)
+	lines := make([]string, max(len(left), len(right)))
+	copy(lines, left)
+	for i, line := range right {
+		lines[i] = theme.Fit(lines[i], width/2) + line
+	}
+	return widget.Paragraphs(lines, d.m.config.howItWorks(width))
 }
 
 func keyTable(heading string, actions []action, width int) []string {
+	if len(actions) == 0 {
+		return nil
+	}
 	lines := []string{theme.Strong.Render(heading)}
 	for _, a := range actions {
 		role := theme.Text
@@ -92,7 +122,7 @@ func (m *model) checkEverything() tea.Cmd {
 			for _, c := range checks {
 				lines = append(lines, widget.Hang(marks[c.Result], widget.Flow(width-2,
 					widget.Span{Role: theme.Strong, Text: c.Name + ": "}, widget.Span{Text: c.Detail + "\n"},
-					widget.Span{Role: theme.Muted, Text: c.Remedy}))...)
+					widget.Span{Role: theme.Muted, Text: withKeys(c.Remedy)}))...)
 			}
 			return lines
 		}})

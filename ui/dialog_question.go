@@ -46,7 +46,7 @@ func (m *model) showQuestion(id int64) tea.Cmd {
 
 // askNote takes some words for an agent, and hands them to an action.
 func (m *model) askNote(title, verb string, note widget.Input, send func(context.Context, string) (control.Outcome, error)) tea.Cmd {
-	note.Label, note.Separator = "Note", "\n"
+	note.Label, note.Separator = cmp.Or(note.Label, "Note"), "\n"
 	s := &formDialog{m: m, title: title, verb: verb, form: widget.Form{Inputs: []*widget.Input{&note}}}
 	s.submit = func() tea.Cmd {
 		return attempt(s, "Working…", with(send, note.Text()), func(outcome control.Outcome) tea.Cmd {

@@ -70,7 +70,7 @@ func (d *whyDialog) draw(width, height int, _ bool) theme.Box {
 	incomplete := indent(widget.Wrap(theme.Warning, d.found.Incomplete, width-margins))
 	rows := d.list.Draw(width, height-len(incomplete)-1, true, func(mail control.Mail, width int) []string {
 		if i := slices.IndexFunc(d.m.requests, func(r history.Request) bool { return r.Thread == mail.Thread && r.At.Equal(mail.At) }); i >= 0 {
-			mail.State, mail.Why = d.m.requests[i].State, d.m.requests[i].Cause
+			mail.State, mail.Why = d.m.requests[i].State, gistOf(d.m.requests[i])
 		}
 		state := drawMailState(mail.State)
 		if mail.Reason != "" {
@@ -78,7 +78,7 @@ func (d *whyDialog) draw(width, height int, _ bool) theme.Box {
 		}
 		when := theme.Muted.Render(d.m.clock(mail.At)) + " "
 		lines := []string{widget.Spread(when+theme.Text.Render(cmp.Or(mail.Subject, "no subject")), state, width)}
-		return append(lines, clip(widget.Prefix("         ", widget.Wrap(theme.Muted, mail.Why, width-9)), causeLines, width)...)
+		return append(lines, clip(widget.Prefix("         ", widget.Wrap(theme.Muted, withKeys(mail.Why), width-9)), causeLines, width)...)
 	})
 	switch {
 	case !d.loader.done:

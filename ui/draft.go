@@ -2,28 +2,56 @@ package ui
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
 	"github.com/dustin/go-humanize"
 
 	"correo/mail/control"
+	"correo/theme"
 	"correo/ui/editor"
+	"correo/ui/markdown"
 	"correo/ui/widget"
 )
 
-// sendDraft asks first, naming everyone who would get it and every file.
-func (m *model) sendDraft(id int64) tea.Cmd {
-	isIt := func(d control.Draft) bool { return d.ID == id }
-	return waitForOne(m, m.Operator.Drafts, isIt, "That draft has been decided meanwhile.", func(d control.Draft) tea.Cmd {
-		var details []string
-		for _, f := range d.Files {
-			details = append(details, "With the file "+f.Name+" ("+humanize.Bytes(uint64(f.Size))+")")
+// sendDrafts asks first, showing each with everyone who would get it and every file.
+func (m *model) sendDrafts(ids ...int64) tea.Cmd {
+	return wait(m, m.Operator.Drafts, func(all []control.Draft, err error) tea.Cmd {
+		drafts := keep(all, func(d control.Draft) bool { return slices.Contains(ids, d.ID) })
+		if len(drafts) == 0 {
+			m.report("That draft has been decided meanwhile.", err)
+			return nil
 		}
-		return m.confirm("Send the draft to "+strings.Join(d.Recipients, ", ")+"?", strings.Join(append(details, d.Bookings...), "\n"), func() tea.Cmd {
-			return m.act(with(m.Operator.SendDraft, id))
+		ask := "Send these " + count(len(drafts), "draft") + "?"
+		if len(drafts) == 1 {
+			ask = "Send the draft to " + strings.Join(drafts[0].Recipients, ", ") + "?"
+		}
+		send := func(ctx context.Context, d control.Draft) (control.Outcome, error) {
+			return m.Operator.SendDraft(ctx, d.ID)
+		}
+		return m.open(&confirmDialog{
+			m: m, ask: ask, no: "Nothing was sent.",
+			shows: &drawnOnce{draw: func(width int) []string { return drawDrafts(drafts, width) }},
+			yes:   func() tea.Cmd { return m.act(forEach(drafts, "Sent", send)) },
 		})
 	})
+}
+
+func drawDrafts(drafts []control.Draft, width int) (lines []string) {
+	width -= 2
+	for _, d := range drafts {
+		var heading []string
+		if len(drafts) > 1 {
+			heading = widget.Wrap(theme.Agent, "To "+strings.Join(d.Recipients, ", ")+": "+d.Subject, width)
+		}
+		for _, f := range d.Files {
+			heading = append(heading, widget.Wrap(theme.Code, "With the file "+f.Name+" ("+humanize.Bytes(uint64(f.Size))+")", width)...)
+		}
+		whole := slices.Concat(heading, markdown.Render(d.Text, width), widget.Wrap(theme.Muted, strings.Join(d.Bookings, "\n"), width))
+		lines = widget.Paragraphs(lines, widget.Prefix(theme.Agent.Render("▎")+" ", whole))
+	}
+	return lines
 }
 
 // editDraft gives the terminal to the operator's editor.

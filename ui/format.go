@@ -2,6 +2,7 @@ package ui
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -79,3 +80,40 @@ func splitList(text string) (words []string) {
 }
 
 func equal[T comparable](a, b T) bool { return a == b }
+
+// day is a time of today, a weekday within the week, and otherwise a date.
+func (m *model) day(t time.Time) string {
+	if m.now().Sub(t) < 6*24*time.Hour {
+		return m.formatTime(t, "15:04", "Mon")
+	}
+	return m.minute(t)
+}
+
+// roughly is a length of time in its one largest unit.
+func roughly(d time.Duration) string {
+	if d < 2*time.Hour {
+		return fmt.Sprintf("%d min", int(max(d, 0).Minutes()))
+	}
+	return fmt.Sprintf("%d h", int(d.Hours()))
+}
+
+// few names the first three, and counts the rest.
+func few(names []string) string {
+	const named = 3
+	if len(names) <= named {
+		return strings.Join(names, ", ")
+	}
+	return strings.Join(names[:named], ", ") + " +" + number(len(names)-named)
+}
+
+// keep returns the items that match, and leaves the slice as it is.
+func keep[T any](items []T, match func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !match(item) })
+}
+
+func appendNew(names []string, name string) []string {
+	if slices.Contains(names, name) {
+		return names
+	}
+	return append(names, name)
+}

@@ -18,6 +18,9 @@ func (m *model) header() string {
 		return badge + " " + theme.Airmail(m.width-lipgloss.Width(badge+steps)-2) + " " + steps
 	}
 	left := badge + m.tabs()
+	if paused := len(m.status.Paused); paused > 0 && paused < len(m.status.Agents) && m.width >= roomyWidth {
+		left += theme.Warning.Render(" " + number(paused) + " paused")
+	}
 	reading, sending := m.readingHealth().dot(), m.sendingHealth().dot()
 	long, short := m.needsCount()
 	right := ""
@@ -50,7 +53,7 @@ func (m *model) tabs() (tabs string) {
 }
 
 func (m *model) needsCount() (long, short string) {
-	n := len(m.needs())
+	n := m.needing()
 	if n == 0 {
 		return "", ""
 	}

@@ -24,13 +24,27 @@ var arrows = strings.NewReplacer("pgup", "pgup", "pgdown", "pgdn", "up", "↑", 
 
 // bind takes the keys parted by spaces.
 func bind(keys, does string, run func() tea.Cmd) action {
-	return action{Binding: key.NewBinding(key.WithKeys(strings.Fields(keys)...), key.WithHelp(arrows.Replace(keys), does)), run: run}
+	names := strings.Fields(keys)
+	if keys == "space" {
+		names = append(names, " ") // as Bubble Tea calls it
+	}
+	return action{Binding: key.NewBinding(key.WithKeys(names...), key.WithHelp(arrows.Replace(keys), does)), run: run}
 }
 
 // unless makes the key explain itself instead of acting.
 func (a action) unless(condition bool, disabled string) action {
 	if condition && a.disabled == "" {
 		a.disabled = disabled
+	}
+	return a
+}
+
+// then adds a change that follows the key at once.
+func (a action) then(change func()) action {
+	run := a.run
+	a.run = func() tea.Cmd {
+		defer change()
+		return run()
 	}
 	return a
 }
@@ -153,7 +167,12 @@ func (m *model) commandActions() []action {
 	if len(m.dialogs) == 0 || slices.ContainsFunc(m.dialogs, func(d view) bool { _, form := d.(*formDialog); return form }) {
 		return nil
 	}
-	begin := func(text string) func() tea.Cmd { return do(func() { m.dialogs = nil; m.line.begin(text) }) }
+	begin := func(text string) func() tea.Cmd {
+		return func() tea.Cmd {
+			m.dialogs = nil
+			return m.line.start(text)
+		}
+	}
 	return []action{bind(":", "command", begin("")).quietly(), bind("/", "command", begin("/")).quietly()}
 }
 
@@ -162,7 +181,7 @@ func (m *model) paneActions() []action {
 	var panes []view
 	var screens []action
 	for i, s := range m.screens {
-		panes = append(panes, slices.DeleteFunc(slices.Clone(s.panes), func(v view) bool { return v == m.drops && m.drops.height() == 0 })...)
+		panes = append(panes, slices.DeleteFunc(slices.Clone(s.panes), func(v view) bool { return v == m.drops && m.drops.empty() })...)
 		pane := s.panes[0]
 		if pane == m.config {
 			pane = m.feed
@@ -172,19 +191,23 @@ func (m *model) paneActions() []action {
 	turn := func(by int) func() tea.Cmd {
 		return func() tea.Cmd { return m.setFocus(panes[(slices.Index(panes, m.focus)+by+len(panes))%len(panes)]) }
 	}
-	var demo []action
-	if m.demo != nil {
-		demo = []action{bind("w", "write a mail", m.demo.write)}
-	}
-	return slices.Concat(demo, []action{
-		m.nextNeedAction(),
+	write := bind("w", "write a mail", func() tea.Cmd { return m.demo.write() }).
+		unless(m.demo == nil, "Only the demo can write as a sender. To ask an agent yourself, press : and type.")
+	return slices.Concat([]action{
+		write,
+		bind("n", "needs you", m.showNeeds).unless(len(m.needs) == 0, "Nothing needs you."),
 		bind("f", "find", m.find),
 		bind("tab", "next pane", turn(1)),
 		bind("shift+tab", "previous pane", turn(-1)).quietly(),
-		bind(":", "command", do(func() { m.line.begin("") })),
-		bind("/", "command, if no filter", do(func() { m.line.begin("/") })).quietly(),
+		bind(":", "command", func() tea.Cmd { return m.line.start("") }),
+		bind("/", "command, if no filter", func() tea.Cmd { return m.line.start("/") }).quietly(),
+		bind(",", "settings", func() tea.Cmd { return m.showSettings("") }).quietly(),
+		m.pauseAllAction().quietly(),
+		bind("A", "alerts", m.askAboutAlerts).quietly(),
+		bind("+", "zoom the pane", do(func() { m.zoomed = !m.zoomed })).quietly(),
 		bind("!", "check everything", m.checkEverything).quietly(),
 		bind("f2", "mouse on or off", m.toggleMouse).quietly(),
+		bind("f3", "bell on or off", do(m.toggleBell)).quietly(),
 	}, screens)
 }
 

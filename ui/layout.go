@@ -15,7 +15,7 @@ import (
 const (
 	minWidth, minHeight     = 40, 12
 	roomyWidth, roomyHeight = 72, 17 // below either, only the pane in focus shows
-	wideWidth               = 116    // from here on, the selection is previewed
+	wideWidth               = 136    // from here on, the selection is previewed
 	dialogWidth             = 72
 )
 
@@ -40,7 +40,7 @@ func (m *model) View() string {
 		lines := widget.Wrap(theme.Muted, text, m.width)
 		return strings.Join(lines[:min(len(lines), m.height)], "\n")
 	}
-	above := slices.Concat([]string{m.header()}, m.problemLines())
+	above := slices.Concat([]string{m.header()}, m.bannerLines())
 	below := append(m.noticeLines(), m.footer())
 	body := m.body(m.height - len(above) - len(below))
 	for i := range m.tiles {

@@ -29,7 +29,7 @@ func tall(v view, height int) tile { return tile{view: v, height: height} }
 // panes draws the screen's tiles, which run from left to right in each line.
 func (m *model) panes(height int) []string {
 	m.tiles = column(0, 0, m.width, tall(m.focus, height))
-	if arrange := m.screen().arrange; arrange != nil && m.width >= roomyWidth && height >= roomyHeight {
+	if arrange := m.screen().arrange; arrange != nil && !m.zoomed && m.width >= roomyWidth && height >= roomyHeight {
 		m.tiles = arrange(m.width, height)
 	}
 	lines := make([]string, height)
@@ -44,46 +44,35 @@ func (m *model) panes(height int) []string {
 	return lines
 }
 
-func (m *model) previewWidth(width int) int {
-	if m.preview.view == nil {
+// previewWidth is what is left once the list beside it has room for its subjects. It does not depend on the focus.
+func (m *model) previewWidth(rest int) int {
+	const forTheList, widest = 76, 90
+	if m.width < wideWidth || len(m.requests) == 0 {
 		return 0
 	}
-	return min(width*35/100, 90)
+	return min(max(rest-forTheList, 30), rest*2/5, widest)
 }
 
 func (m *model) arrangeMail(width, height int) []tile {
-	right := m.previewWidth(width)
-	left := max(29, min(width*27/100, 48))
-	if m.focus == m.config || m.focus == m.senders { // there is more to read, and to type
-		left = max(left, min((width-right)/2, 52))
-	}
+	left := max(29, min(width*23/100, 44))
+	right := m.previewWidth(width - left)
+	middle := width - left - right
 	config := min(m.config.height(left-2)+2, height-6)
-	drops := min(m.drops.height(), height-6)
+	drops := min(m.drops.heightAt(middle-2), height/2)
 	return slices.Concat(
 		column(0, 0, left, tall(m.config, config), tall(m.senders, height-config)),
-		column(left, 0, width-left-right, tall(m.feed, height-drops), tall(m.drops, drops)),
+		column(left, 0, middle, tall(m.feed, height-drops), tall(m.drops, drops)),
 		column(width-right, 0, right, tall(m.preview.view, height)))
 }
 
 func (m *model) arrangeAgents(width, height int) []tile {
-	top := min(max(len(m.status.Agents), 1)+3, height/3)
-	right, rest := m.previewWidth(width)*4/3, height-top
-	// A pane takes what its rows need, none if it has none, and half of all while it is in focus.
-	share := func(pane view, lines int) int {
-		if m.focus == pane {
-			return rest / 2
-		} else if lines == 0 {
-			return 0
-		}
-		return min(lines+2, max(rest/4, 4))
-	}
-	directory, schedules := share(m.directory, len(m.directory.list.Items)), share(m.schedules, 2*len(m.schedules.list.Items))
-	conversations := rest - directory - schedules
-	if conversations < 3 { // too little to show anything
-		conversations, schedules = 0, schedules+conversations
-	}
+	top := min(max(len(m.status.Agents), 1)+3, height/3+1)
+	right, rest := m.previewWidth(width), height-top
+	// The conversations get most. Each other pane takes what its rows need, up to its share.
+	share := func(lines int) int { return min(max(lines, 1)+2, max(rest/4, 4)) }
+	directory, schedules := share(len(m.directory.list.Items)), share(2*len(m.schedules.list.Items))
 	return slices.Concat(
 		column(0, 0, width, tall(m.agents, top)),
-		column(0, top, width-right, tall(m.conversations, conversations), tall(m.directory, directory), tall(m.schedules, schedules)),
+		column(0, top, width-right, tall(m.conversations, rest-directory-schedules), tall(m.directory, directory), tall(m.schedules, schedules)),
 		column(width-right, top, right, tall(m.preview.view, rest)))
 }

@@ -36,7 +36,7 @@ func TestManualListsTheKeys(t *testing.T) {
 	}, withDemo)
 	for _, place := range [][2]string{
 		{"Config", toConfig}, {"Who may write", toSenders}, {"Feed", ""}, {"Dropped", "d"}, {"A drop", "d enter"},
-		{"Find", "f"}, {"Someone's mail", "f a@example.com enter"},
+		{"Needs you", "n"}, {"Settings", ","}, {"Find", "f"}, {"Someone's mail", "f a@example.com enter"},
 		{"Agents", "2"}, {"Conversations", "2 enter"}, {"A conversation", "enter"}, {"Outbox", "2 o"}, {"Directory", "2 tab tab"},
 		{"Schedules", "2 s"}, {"Receipts", "3"}, {"Demo", "4"}, {"Command line", ":"}, {"An agent's form", "2 e"},
 	} {

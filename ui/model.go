@@ -8,6 +8,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"correo/agents/history"
+	"correo/mail/config"
 	"correo/mail/control"
 	"correo/mail/feed"
 	"correo/theme"
@@ -48,7 +49,12 @@ type model struct {
 
 	requests       []history.Request // newest first
 	requestsLoader loader
-	visited        string // the need that n last went to
+	needs          []need // the most urgent first
+	names          shortNames
+	attention      attention
+	attendance     attendance
+	offeredAlerts  string // the address that the wizard proposes, until that is answered
+	saveFolder     string // where a file was last saved
 
 	config        *configPane
 	senders       *sendersPane
@@ -67,6 +73,7 @@ type model struct {
 	wizard        *wizard
 	preview       preview
 	tiles         []tile // as they were last drawn
+	zoomed        bool   // only the pane in focus shows
 
 	notice    notice
 	pending   int // calls that the operator is waiting for
@@ -78,7 +85,7 @@ type model struct {
 
 func newModel(ctx context.Context, options Options) *model {
 	m := &model{Options: options, ctx: ctx, desktop: systemDesktop{}, now: time.Now}
-	m.config, m.senders, m.feed = &configPane{m: m}, &sendersPane{m: m}, &feedPane{m: m, following: true}
+	m.config, m.senders, m.feed = &configPane{m: m, carriers: map[string]config.Carrier{}}, &sendersPane{m: m}, &feedPane{m: m, following: true}
 	m.agents, m.conversations, m.directory = &agentsPane{m: m}, &conversationsPane{m: m}, &directoryPane{m: m}
 	m.drops, m.receipts, m.line = &dropsPane{m: m}, &receiptsPane{m: m}, newCommandLine(m)
 	m.schedules = &schedulesPane{m: m}
@@ -112,7 +119,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case tea.WindowSizeMsg:
 		m.width, m.height = msg.Width, msg.Height
 	case tea.KeyMsg:
-		cmd = m.press(msg)
+		cmd = tea.Batch(m.noteKey(), m.press(msg))
 	case tea.MouseMsg:
 		cmd = m.point(msg)
 	case tea.ResumeMsg:
@@ -120,7 +127,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case result:
 		cmd = msg()
 	}
-	return m, tea.Batch(cmd, m.followSelection(), m.animate())
+	return m, tea.Batch(cmd, m.followSelection(), m.callOperator(), m.animate())
 }
 
 // top is the view that keys go to.
@@ -137,6 +144,16 @@ func (m *model) top() view {
 func (m *model) open(dialog view) tea.Cmd {
 	m.dialogs = append(m.dialogs, dialog)
 	return reloadView(dialog)
+}
+
+// agentNamed is zero if there is no such agent.
+func (m *model) agentNamed(name string) control.AgentStatus {
+	for _, a := range m.status.Agents {
+		if a.Name == name {
+			return a
+		}
+	}
+	return control.AgentStatus{}
 }
 
 func reloadView(v view) tea.Cmd {
@@ -181,5 +198,6 @@ func (m *model) suspend() tea.Cmd {
 
 func (m *model) resume() tea.Cmd {
 	m.suspended = false
-	return tea.Batch(tea.EnterAltScreen, m.captureMouse())
+	m.attention.title = "" // the shell has set its own
+	return tea.Batch(tea.EnterAltScreen, m.captureMouse(), m.setTitle())
 }

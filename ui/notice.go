@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"correo/mail/control"
+	"correo/mail/health"
 	"correo/theme"
 	"correo/ui/widget"
 )
@@ -40,7 +41,7 @@ func (m *model) hint(text string) {
 	m.notice = notice{theme.Muted.Render(theme.Dot) + " ", text, theme.Text}
 }
 
-func (n notice) draw(width int) []string { return widget.Item(n.mark, n.role, n.text, width) }
+func (n notice) draw(width int) []string { return widget.Item(n.mark, n.role, withKeys(n.text), width) }
 
 func (m *model) noticeLines() []string {
 	if m.notice.text == "" {
@@ -52,19 +53,35 @@ func (m *model) noticeLines() []string {
 	return widget.Prefix(" ", clip(m.notice.draw(m.width-2), m.height/4, m.width-2))
 }
 
-// problemLines are the faults that hold on every screen.
-func (m *model) problemLines() (lines []string) {
+// bannerLines are what shows on every screen: a lost engine, a problem that holds everything, and an edit that is not in force.
+func (m *model) bannerLines() (lines []string) {
+	width := m.width - 2
 	switch {
 	case errors.Is(m.lost, control.ErrNoEngine):
-		lines = widget.Item(markBad(), theme.Bad, "The engine is not running. Mail waits for it, and so does this console.", m.width-2)
+		lines = widget.Item(markBad(), theme.Bad, "The engine is not running. Mail waits for it, and so does this console.", width)
 	case m.lost != nil:
-		lines = widget.Item(markBad(), theme.Bad, "Still trying to reach the engine: "+m.lost.Error(), m.width-2)
-	default:
-		for _, problem := range m.status.Problems {
-			lines = append(lines, widget.Item(markWarning(), theme.Warning, problem, m.width-2)...)
+		lines = widget.Item(markBad(), theme.Bad, "Still trying to reach the engine: "+m.lost.Error(), width)
+	case m.wizard == nil:
+		lines = m.problemBanner(width)
+	}
+	if m.offeredAlerts != "" && m.status.Alerts == "" {
+		lines = append(lines, widget.Flow(width,
+			widget.Span{Text: "Mail " + m.offeredAlerts + " when something breaks? Press "}, widget.Span{Role: theme.Accent, Text: "A"}, widget.Span{Text: " to answer."})...)
+	}
+	return widget.Prefix(" ", clip(lines, m.height/6, width))
+}
+
+func (m *model) problemBanner(width int) (lines []string) {
+	for _, p := range m.status.Health {
+		switch {
+		case p.Kind == health.Config:
+			lines = append(lines, widget.Item(markWarning(), theme.Warning, withKeys(p.String()), width)...)
+		case p.Kind.HoldsEverything():
+			lines = append(lines, widget.Hang(markBad(), widget.Flow(width-2,
+				widget.Span{Role: theme.Bad, Text: withKeys(p.Cause)}, widget.Span{Role: theme.Faint, Text: " " + theme.Dot}, widget.Span{Role: theme.Accent, Text: "\u00a0n"}))...)
 		}
 	}
-	return widget.Prefix(" ", clip(lines, m.height/6, m.width-2))
+	return lines
 }
 
 // clip keeps the first lines, and marks the last of them if there were more.

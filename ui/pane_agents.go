@@ -54,8 +54,10 @@ func (p *agentsPane) actions() []action {
 		ofAgent("u", "release held", func() tea.Cmd { return m.act(with(m.Operator.Release, work.Selection{Agent: a.Name})) }).
 			unless(a.Held == 0, "No limit is holding a request."),
 		ofAgent("c", "cancel turn", func() tea.Cmd { return m.cancelTurn(a.Name, a.Turn) }).unless(!isWorking(a), "No turn is running."),
+		m.pauseAction(a).unless(a.Name == "", "There is no agent yet. Press a to add one."),
 		bind("a", "add", func() tea.Cmd { return m.editAgent(config.Agent{}, newAgent) }),
 		ofAgent("e", "edit", func() tea.Cmd { return m.editAgent(a.Agent, existingAgent) }),
+		ofAgent(",", "its settings", func() tea.Cmd { return m.showSettings("agents." + a.Name + ".") }),
 		ofAgent("d", "remove", func() tea.Cmd {
 			return m.confirm("Remove the agent "+a.Name+"?", "Its address stops working, and what waits for it is cancelled.", func() tea.Cmd {
 				return m.act(with(m.Operator.RemoveAgent, a.Name))
@@ -74,6 +76,24 @@ func (p *agentsPane) actions() []action {
 			return m.open(&textDialog{m: m, title: "Protections", body: prose(c.Detail, c.Remedy, "An open chat runs elsewhere, and nothing here confines it.")})
 		}),
 	}, moveActions(&p.list, m.conversations.reload)...)
+}
+
+func (m *model) pauseAction(a control.AgentStatus) action {
+	if a.Paused {
+		return bind("P", "resume", func() tea.Cmd { return m.act(with(m.Operator.Resume, a.Name)) })
+	}
+	return bind("P", "pause", func() tea.Cmd { return m.act(with(m.Operator.Pause, a.Name)) })
+}
+
+func (m *model) pauseAllAction() action {
+	if paused := len(m.status.Paused); paused > 0 && paused == len(m.status.Agents) {
+		return bind("P", "resume all agents", func() tea.Cmd { return m.act(with(m.Operator.Resume, work.AllAgents)) })
+	}
+	return bind("P", "pause all agents", func() tea.Cmd {
+		return m.confirm("Pause all agents?", "Running turns finish. Mail is still read and waits, and each sender is told once.", func() tea.Cmd {
+			return m.act(with(m.Operator.Pause, work.AllAgents))
+		})
+	})
 }
 
 func (m *model) editAgent(a config.Agent, why purpose) tea.Cmd {
@@ -162,6 +182,14 @@ func (p *agentsPane) cells(a control.AgentStatus) []string {
 		}
 	case turns.Online:
 		state = theme.Good.Render(theme.On + " online")
+	}
+	switch {
+	case a.Paused:
+		state = theme.Warning.Render(theme.Off + " " + a.Label())
+	case a.Asking > 0 && isWorking(a):
+		state += theme.Warning.Render(", asks")
+	case a.Asking > 0:
+		state = drawAsks()
 	}
 	queue := number(a.Queue)
 	if a.Held > 0 {

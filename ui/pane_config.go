@@ -9,7 +9,6 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"correo/mail/address"
-	"correo/mail/carrier"
 	"correo/mail/config"
 	"correo/mail/control"
 	"correo/ui/slash"
@@ -28,68 +27,52 @@ const (
 	keyRow     setting = "key"
 	regionRow  setting = "region"
 	urlRow     setting = "url"
-
-	ownSMTP = "smtp"
+	moreRow    setting = "more"
 )
 
-// configPane shows how mail comes in and goes out, and edits each row in place.
+// configPane shows how mail comes in and goes out.
 type configPane struct {
-	m       *model
-	list    widget.List[setting]
-	edit    *widget.Input // of the selected row
-	invalid string
+	m        *model
+	list     widget.List[setting]
+	edit     *widget.Input // of the selected row, if that is edited in place
+	invalid  string
+	carriers map[string]config.Carrier // what the carrier's form remembers
 }
 
 func (p *configPane) refresh() {
-	rows := []setting{mailboxRow, aliasesRow, carrierRow, domainRow, keyRow}
+	rows := []setting{mailboxRow, aliasesRow}
 	if p.widerProof() != nil {
-		rows = slices.Insert(rows, 2, proofRow)
+		rows = append(rows, proofRow)
 	}
-	if len(p.regions()) > 0 {
-		rows = append(rows, regionRow)
-	}
+	rows = append(rows, carrierRow)
 	if !p.usesSMTP() {
-		rows = append(rows, urlRow)
+		rows = append(rows, domainRow, keyRow)
 	}
-	before, _ := p.list.Selected()
-	if p.list.Set(rows, equal); !slices.Contains(rows, before) {
-		p.edit = nil
+	for _, optional := range []setting{regionRow, urlRow} {
+		if p.value(optional) != "" {
+			rows = append(rows, optional)
+		}
 	}
+	p.list.Set(append(rows, moreRow), equal)
 }
 
-func (p *configPane) usesSMTP() bool {
-	return cmp.Or(p.m.status.Sending.Carrier.Name, ownSMTP) == ownSMTP
-}
-
-func (p *configPane) regions() []string {
-	service, _ := carrier.Lookup(p.value(carrierRow)) // SMTP is none of them, and has no regions
-	return service.Regions
-}
+func (p *configPane) usesSMTP() bool { return p.value(carrierRow) == ownSMTP }
 
 func (p *configPane) field() *widget.Field {
 	if p.edit == nil {
 		return nil
 	}
-	return &p.edit.Field // also for a choice, so that letters do not act as keys during the edit
+	return &p.edit.Field
 }
 
 func (p *configPane) actions() []action {
 	if p.edit != nil {
-		actions := []action{bind("enter", "save", p.save), bind("esc", "cancel", do(p.endEdit))}
-		if p.edit.Options != nil {
-			actions = append(actions,
-				bind("right down tab", "change", do(func() { p.edit.Turn(1) })),
-				bind("left up shift+tab", "change back", do(func() { p.edit.Turn(-1) })).quietly())
-		}
-		return actions
+		return []action{bind("enter", "save", p.save), bind("esc", "cancel", do(p.endEdit))}
 	}
 	row, _ := p.list.Selected()
 	mailbox := p.m.status.Mailbox.Address
 	return append([]action{
-		bind("enter e", "edit", do(p.beginEdit)).
-			unless(row == proofRow, "This is set when you fix a dropped mail. To undo it, edit mailbox in config.yaml.").
-			unless(row == aliasesRow && mailbox == "", "Connect a mailbox first.").
-			unless((row == domainRow || row == keyRow) && p.usesSMTP(), "The mailbox's own server needs no "+string(row)+". Choose another carrier first."),
+		bind("enter e", "edit", func() tea.Cmd { return p.beginEdit(row) }).unless(row == aliasesRow && mailbox == "", "Connect a mailbox first."),
 		bind("y", "copy address", func() tea.Cmd { return p.m.copy(mailbox, mailbox) }).
 			unless(row != mailboxRow || mailbox == "", "Only a connected mailbox's row has an address to copy."),
 		bind("d", "disconnect", func() tea.Cmd {
@@ -107,79 +90,47 @@ func (p *configPane) value(row setting) string {
 	}[row]
 }
 
-func (p *configPane) beginEdit() {
-	row, _ := p.list.Selected()
-	p.edit = &widget.Input{Hint: map[setting]string{
-		mailboxRow: "Its password is asked for next.",
-		aliasesRow: "Addresses or domains of yours that are forwarded here, parted by commas.",
-		domainRow:  "One that the carrier has verified.",
-		keyRow:     "Paste the value of " + p.value(keyRow) + ".",
-		urlRow:     "Another base for the carrier's API.",
-	}[row]}
+func (p *configPane) beginEdit(row setting) tea.Cmd {
 	switch row {
-	case keyRow:
-		p.edit.Secret = true
-		return
-	case carrierRow:
-		p.edit.Options = []string{ownSMTP}
-		for _, service := range carrier.Services() {
-			p.edit.Options = append(p.edit.Options, service.Name)
-		}
-	case regionRow:
-		p.edit.Options = p.regions()
+	case mailboxRow:
+		p.edit = &widget.Input{Hint: "Its password is asked for next."}
 	case aliasesRow:
-		p.edit.Separator = ", "
+		p.edit = &widget.Input{Hint: "Addresses or domains of yours that are forwarded here, parted by commas.", Field: widget.Field{Separator: ", "}}
+	case proofRow:
+		return p.m.showSettings("mailbox.")
+	case moreRow:
+		return p.m.showSettings("")
+	default:
+		return p.editCarrier(row)
 	}
 	p.edit.With(p.value(row))
+	return nil
 }
 
 func (p *configPane) endEdit() { p.edit, p.invalid = nil, "" }
 
 func (p *configPane) save() tea.Cmd {
-	row, _ := p.list.Selected()
-	text, choice := p.edit.Text(), control.CarrierChoice{Carrier: p.m.status.Sending.Carrier}
-	switch row {
-	case mailboxRow:
-		if _, err := address.Parse(text); err != nil {
-			p.invalid = err.Error()
-			return nil
-		}
-		p.endEdit()
-		return p.m.startWizard().skipToPassword(text)
-	case aliasesRow:
-		return p.apply(p.changeAliases(splitList(text)))
-	case carrierRow:
-		if name := p.edit.Choice(); name != p.value(carrierRow) {
-			choice.Carrier = config.Carrier{Name: name}
-			if name != ownSMTP {
-				choice.Carrier.Domain = p.value(domainRow)
-			}
-		}
-	case domainRow:
-		choice.Carrier.Domain = text
-	case keyRow:
-		choice.Key = text
-	case regionRow:
-		choice.Carrier.Region = p.edit.Choice()
-	case urlRow:
-		choice.Carrier.URL = text
+	text := p.edit.Text()
+	if row, _ := p.list.Selected(); row == aliasesRow {
+		return p.saveAliases(splitList(text))
 	}
-	return p.apply(with(p.m.Operator.SetCarrier, choice))
+	if _, err := address.Parse(text); err != nil {
+		p.invalid = err.Error()
+		return nil
+	}
+	p.endEdit()
+	return p.m.startWizard().skipToPassword(text)
 }
 
-// apply leaves the row open if its value is refused.
-func (p *configPane) apply(change func(context.Context) (control.CarrierSet, error)) tea.Cmd {
+// saveAliases leaves the row open if one is refused.
+func (p *configPane) saveAliases(wanted []string) tea.Cmd {
 	edit := p.edit
-	return wait(p.m, change, func(set control.CarrierSet, err error) tea.Cmd {
-		switch {
-		case err != nil && p.edit == edit:
+	return wait(p.m, p.changeAliases(wanted), func(said string, err error) tea.Cmd {
+		if err != nil && p.edit == edit {
 			p.invalid = err.Error()
 			return nil
-		case err != nil || set.Working:
-			p.m.report(set.Text, err)
-		default:
-			p.m.warn(set.Text)
 		}
+		p.m.report(said, err)
 		if p.edit == edit {
 			p.endEdit()
 		}
@@ -188,7 +139,7 @@ func (p *configPane) apply(change func(context.Context) (control.CarrierSet, err
 }
 
 // changeAliases adds before it removes, so that a mistyped alias costs none of the old ones.
-func (p *configPane) changeAliases(wanted []string) func(context.Context) (control.CarrierSet, error) {
+func (p *configPane) changeAliases(wanted []string) func(context.Context) (string, error) {
 	var changes []func(context.Context) (control.Outcome, error)
 	have := p.m.status.Mailbox.Aliases
 	for _, alias := range wanted {
@@ -201,15 +152,14 @@ func (p *configPane) changeAliases(wanted []string) func(context.Context) (contr
 			changes = append(changes, with(p.m.Operator.RemoveAlias, alias))
 		}
 	}
-	return func(ctx context.Context) (control.CarrierSet, error) {
-		all := control.CarrierSet{Working: true}
+	return func(ctx context.Context) (said string, err error) {
 		for _, change := range changes {
 			outcome, err := change(ctx)
 			if err != nil {
-				return all, err
+				return "", err
 			}
-			all.Text = strings.TrimSpace(all.Text + " " + outcome.Text)
+			said = strings.TrimSpace(said + " " + outcome.Text)
 		}
-		return all, nil
+		return said, nil
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/charmbracelet/lipgloss"
+	"github.com/charmbracelet/x/ansi"
 
 	"correo/agents/base/textutil"
 	"correo/agents/history"
@@ -71,7 +72,11 @@ func (p *configPane) drawRow(row setting, width int) []string {
 		if lipgloss.Width(label+value+state) >= width {
 			state = h.dot()
 		}
-		return append([]string{widget.Spread(label+value, state, width)}, widget.Wrap(theme.Bad, trouble, width)...)
+		lines := []string{widget.Spread(label+value, state, width)}
+		if lipgloss.Width(label+value+state) >= width { // an address is of no use when it is cut
+			lines = append([]string{widget.Spread(label, h.String(), width)}, widget.Wrap(theme.Text, ansi.Strip(value), width)...)
+		}
+		return append(lines, widget.Wrap(theme.Bad, withKeys(trouble), width)...)
 	}
 	switch {
 	case row == mailboxRow:
@@ -96,12 +101,10 @@ func (p *configPane) drawRow(row setting, width int) []string {
 			}
 		}
 		return append(withHealth(p.m.sendingHealth(), sending.Error), widget.Wrap(theme.Warning, strings.Join(sending.Notes, "\n"), width)...)
-	case p.usesSMTP() && (row == domainRow || row == keyRow):
-		return []string{theme.Faint.Render(string(row))}
+	case row == moreRow:
+		value = theme.Muted.Render("limits, alerts…")
 	case row == keyRow && !sending.HasKey:
 		return []string{widget.Spread(label+value, theme.Warning.Render("not set"), width)}
-	case value == "" && (row == regionRow || row == urlRow):
-		value = theme.Muted.Render("the usual")
 	case value == "":
 		value = theme.Muted.Render("none")
 	}

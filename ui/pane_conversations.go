@@ -73,7 +73,7 @@ func (p *conversationsPane) draw(width, height int, focused bool) theme.Box {
 	live := indent(p.m.progress(a, height/2, width-margins))
 	rows := p.list.Draw(width, height-len(live), focused, p.drawRow)
 	if len(rows) == 0 && !p.loader.busy {
-		rows = p.empty(width, p.loader.err, "None yet. Mail it, or press : and type to it.")
+		rows = p.empty(width, p.loader.err, "None yet. Mail it, or press : and ask it.")
 	}
 	box.Lines, box.Place = slices.Concat(live, rows), p.list.Place()
 	return box
@@ -109,7 +109,7 @@ func (p *conversationsPane) drawRow(s history.Summary, width int) []string {
 	if width < 60 {
 		return []string{widget.Spread(subject, state, width), when + " " + theme.Muted.Render(s.From.Name)}
 	}
-	return []string{widget.Spread(when+" "+theme.Fit(theme.Accent.Render(s.From.Name), width/4)+"  "+subject, theme.Fit(state, 11), width)}
+	return []string{widget.Spread(when+" "+theme.Fit(theme.Accent.Render(p.m.names.of(s.From.Name)), min(width/5, 18))+"  "+subject, theme.Fit(state, 11), width)}
 }
 
 // drawState draws a request's state. A turn that is not its request's present one has only its own.

@@ -82,7 +82,7 @@ func (p *demoPane) compose(letter control.Letter) tea.Cmd {
 }
 
 func (p *demoPane) draw(width, height int, _ bool) theme.Box {
-	width = min(width, wideWidth) - margins
+	width = min(width-margins, readableWidth)
 	lines := widget.Wrap(theme.Muted, "This is the mail of "+p.m.Demo.Address()+", who is on the list. Press w to write to an agent.", width)
 	newest := 0
 	for _, letter := range p.letters {

@@ -1,7 +1,6 @@
 package ui
 
 import (
-	"slices"
 	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -24,17 +23,23 @@ type dropsPane struct {
 
 func (p *dropsPane) refresh() {
 	p.list.Set(p.m.status.DropTotals, func(a, b feed.Total) bool { return a.Reason == b.Reason })
-	if p.height() == 0 && p.m.focus == p {
+	if p.empty() && p.m.focus == p {
 		p.m.focus = p.m.feed
 	}
 }
 
-// height is what it needs with its border, and 0 while it is empty.
-func (p *dropsPane) height() int {
-	if len(p.list.Items) == 0 {
+func (p *dropsPane) empty() bool { return len(p.list.Items) == 0 }
+
+// heightAt is what it needs with its border, and 0 while it is empty.
+func (p *dropsPane) heightAt(width int) int {
+	if p.empty() {
 		return 0
 	}
-	return len(p.list.Items) + 2
+	height := 2
+	for _, t := range p.list.Items {
+		height += len(p.drawRow(t, width-margins))
+	}
+	return height
 }
 
 func (p *dropsPane) rising(t feed.Total) bool { return p.m.now().Sub(t.Last).Abs() < risingFor }
@@ -53,36 +58,38 @@ func (p *dropsPane) preview() preview {
 }
 
 func (p *dropsPane) draw(width, height int, focused bool) theme.Box {
-	var rows []counterCells
-	for _, t := range p.list.Items {
-		rows = append(rows, p.cells(t, width >= roomyWidth-10))
-	}
-	var todays, weeks int
-	for _, row := range rows {
-		todays, weeks = max(todays, lipgloss.Width(row.today)), max(weeks, lipgloss.Width(row.week))
-	}
-	return theme.Box{
-		Title: "Dropped", Note: dotted(theme.Strong.Render("today"), theme.Muted.Render("7 days")), Place: p.list.Place(),
-		Lines: p.list.Draw(width, height, focused, func(t feed.Total, width int) []string {
-			row := rows[slices.Index(p.list.Items, t)]
-			return []string{widget.Spread(row.label, widget.Spread("", row.today, todays+1)+widget.Spread("", row.week, weeks+2), width)}
-		}),
-	}
+	box := theme.Box{Title: "Dropped", Note: dotted(theme.Strong.Render("today"), theme.Muted.Render("7 days"))}
+	box.Lines = p.list.Draw(width, height, focused, p.drawRow)
+	box.Place = p.list.Place()
+	return box
 }
 
-// counterCells are the columns of one counter, drawn.
-type counterCells struct{ label, today, week string }
+// drawRow gives up the time before it would cut the reason, and then wraps that.
+func (p *dropsPane) drawRow(t feed.Total, width int) []string {
+	role, label := theme.Text, t.Label()
+	if t.Reason == gate.Unsigned && t.Listed+t.ListedWeek > 0 { // a colleague who is locked out, or someone posing as one
+		role, label = theme.Warning, theme.Alert+" "+label+" "+theme.Dot+" on the list"
+	}
+	when := ""
+	if width >= roomyWidth-20 {
+		when = p.m.drawWhen(t.Last)
+	}
+	counts := p.drawCounts(t)
+	lines := clip(widget.Item(when, role, label, width-lipgloss.Width(counts)-1), 2, width)
+	lines[0] = widget.Spread(lines[0], counts, width)
+	return lines
+}
 
-func (p *dropsPane) cells(t feed.Total, roomy bool) counterCells {
-	when, label, today := p.m.minute(t.Last)+" ", theme.Text.Render(t.Label()), theme.Strong.Render("×"+number(t.Today))
-	if roomy {
-		when = p.m.clock(t.Last) + " dropped "
+// drawCounts lines today's and the week's up with those of the other rows.
+func (p *dropsPane) drawCounts(t feed.Total) string {
+	var todays, weeks int
+	for _, other := range p.list.Items {
+		todays = max(todays, len(number(other.Today)))
+		weeks = max(weeks, len(number(other.Week)))
 	}
-	if t.Reason == gate.Unsigned && t.Listed > 0 { // a colleague who is locked out, or someone posing as one
-		label = theme.Warning.Render(theme.Alert + " " + t.Label() + " " + theme.Dot + " on the list")
-	}
+	today := theme.Strong.Render("×" + number(t.Today))
 	if p.rising(t) {
 		today = theme.Accent.Render("↑×" + number(t.Today))
 	}
-	return counterCells{theme.Muted.Render(when) + label, today, theme.Muted.Render(number(t.Week))}
+	return widget.Spread("", today, todays+3) + widget.Spread("", theme.Muted.Render(number(t.Week)), weeks+2)
 }

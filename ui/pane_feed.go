@@ -8,7 +8,6 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"correo/agents/history"
-	"correo/agents/work"
 	"correo/mail/control"
 	"correo/mail/feed"
 	"correo/theme"
@@ -22,13 +21,17 @@ type feedPane struct {
 	events    []feed.Event
 	list      widget.List[feedRow] // those that pass the filter
 	following bool
+	parties   int // the width of that column
 }
 
-// feedRow has a request or an event, and the other is zero.
+// feedRow has a request, an event or the operator's absence, and the others are zero.
 type feedRow struct {
 	at      time.Time
 	request history.Request
 	event   feed.Event
+	absence bool
+	// sharing counts the rows with its cause, in the latest of them. The cause stands only there.
+	sharing int
 }
 
 func (r feedRow) same(other feedRow) bool {
@@ -65,6 +68,11 @@ func (p *feedPane) applyFilter() {
 			rows = append(rows, feedRow{at: r.At, request: r})
 		}
 	}
+	countSharedCauses(rows)
+	p.parties = p.usualPartiesWidth(rows)
+	if since := p.m.attendance.missed.Since; !since.IsZero() && !p.active() {
+		rows = append(rows, feedRow{at: since, absence: true})
+	}
 	everyEvent := p.m.requestsLoader.err != nil // an older engine lists no requests, so its events stand in for their rows
 	for _, e := range p.events {
 		if (everyEvent || e.Kind != feed.Drops && !isStep(e)) && p.matches(e.Source, e.Text) {
@@ -74,6 +82,23 @@ func (p *feedPane) applyFilter() {
 	slices.SortStableFunc(rows, func(a, b feedRow) int { return a.at.Compare(b.at) })
 	if p.list.Set(rows, feedRow.same); p.following {
 		p.list.Move(len(rows))
+	}
+}
+
+func countSharedCauses(rows []feedRow) {
+	latest := map[string]int{}
+	for i, row := range rows {
+		r := row.request
+		if r.Cause == "" || !r.NeedsOperator && !r.State.Open() {
+			continue
+		}
+		cause := gistOf(r)
+		rows[i].sharing = 1
+		if earlier, shared := latest[cause]; shared {
+			rows[i].sharing += rows[earlier].sharing
+			rows[earlier].sharing = 0
+		}
+		latest[cause] = i
 	}
 }
 
@@ -90,43 +115,24 @@ func (p *feedPane) Move(by int) {
 
 func (p *feedPane) Page() int { return p.list.Page() }
 
-// goTo selects a request, and stays on it.
-func (p *feedPane) goTo(id int64) tea.Cmd {
-	p.filter, p.following = filter{}, false
-	p.applyFilter()
-	p.list.At = max(0, slices.IndexFunc(p.list.Items, func(r feedRow) bool { return r.request.ID == id }))
-	return p.m.setFocus(p)
-}
-
 func (p *feedPane) actions() []action {
 	m := p.m
 	row, ok := p.list.Selected()
 	r := row.request
-	on := func(keys, does string, applies bool, otherwise string, run func() tea.Cmd) action {
-		return bind(keys, does, run).unless(r.ID == 0, "Select a request first.").unless(!applies, otherwise)
+	const noRequest = "Select a request first."
+	actions := []action{
+		bind("enter", "open", func() tea.Cmd { return p.open(row) }).unless(!ok || row.absence, "There is nothing to open."),
+		bind("a", "answer", func() tea.Cmd { return m.showQuestion(r.Question) }).unless(r.ID == 0, noRequest).unless(r.Question == 0, "It asks nothing."),
 	}
-	return append(p.filter.actions(m, p.typed, p,
-		bind("enter", "open", func() tea.Cmd { return p.open(row) }).unless(!ok, "There is no line to open."),
-		on("a", "answer", r.Question != 0, "It asks nothing.", func() tea.Cmd { return m.showQuestion(r.Question) }),
-		on("r", "retry", r.State == history.Failed || r.State == history.Cancelled, "Only a request that failed or was cancelled can be retried.", func() tea.Cmd {
-			if r.Reply != 0 {
-				return m.act(with(m.Operator.RetrySend, r.Reply))
-			}
-			return m.act(with(m.Operator.RetryTurn, r.Turn))
-		}),
-		on("x", "dismiss", r.State == history.Failed && r.NeedsOperator, "Only a failure can be dismissed.", func() tea.Cmd {
-			return m.act(with(m.Operator.Dismiss, r.ID))
-		}),
-		on("u", "release", r.State == history.Held, "No limit is holding it.", func() tea.Cmd {
-			return m.act(with(m.Operator.Release, work.Selection{Turn: r.Turn}))
-		}),
-		on("c", "cancel", r.State.Open() && r.State != history.Draft && r.State != history.Sending, "Its turn is over.", func() tea.Cmd {
-			return m.cancelTurn(r.Agent, r.Turn)
-		}),
-		on("s", "steps", true, "", func() tea.Cmd { return p.showSteps(r) }).quietly(),
-		bind("d", "drops", func() tea.Cmd { return m.setFocus(m.drops) }).unless(m.drops.height() == 0, "Nothing has been dropped this week."),
-		bind("y", "copy line", func() tea.Cmd { return m.copy("the line", row.text()) }).unless(!ok, "There is no line to copy.").quietly(),
-	), moveActions(p)...)
+	for _, a := range []requestAction{m.retrying(), m.dismissing(), m.releasing(), m.cancelling()} {
+		actions = append(actions, m.bindRequests(a, []history.Request{r}))
+	}
+	actions = append(actions,
+		bind("s", "steps", func() tea.Cmd { return m.showSteps(r) }).unless(r.ID == 0, noRequest).quietly(),
+		bind("e", "events", func() tea.Cmd { return p.showEvents(r) }).unless(r.ID == 0, noRequest).quietly(),
+		bind("d", "drops", func() tea.Cmd { return m.setFocus(m.drops) }).unless(m.drops.empty(), "Nothing has been dropped this week."),
+		bind("y", "copy line", func() tea.Cmd { return m.copy("the line", row.text()) }).unless(!ok || row.absence, "There is no line to copy.").quietly())
+	return append(p.filter.actions(m, p.typed, p, actions...), moveActions(p)...)
 }
 
 func (r feedRow) text() string {
@@ -150,7 +156,7 @@ func (p *feedPane) details(row feedRow) view {
 	case e.Agent != "" && e.Thread != "":
 		return p.m.conversation(e.Agent, e.Thread)
 	default:
-		return &textDialog{m: p.m, title: e.Source, note: p.m.stamp(e.At), body: prose(e.Text)}
+		return &textDialog{m: p.m, title: e.Source, note: p.m.stamp(e.At), body: prose(withKeys(e.Text))}
 	}
 }
 
@@ -164,8 +170,8 @@ func (p *feedPane) preview() preview {
 	return preview{}
 }
 
-func (p *feedPane) showSteps(r history.Request) tea.Cmd {
-	return p.m.open(&textDialog{m: p.m, title: "Steps", note: r.Agent, body: func(width int) (lines []string) {
+func (p *feedPane) showEvents(r history.Request) tea.Cmd {
+	return p.m.open(&textDialog{m: p.m, title: "Events", note: r.Agent, body: func(width int) (lines []string) {
 		for _, e := range p.events {
 			if e.Agent == r.Agent && e.Thread == r.Thread {
 				lines = append(lines, widget.Item(theme.Muted.Render(p.m.clock(e.At))+" ", levelRoles[e.Level], e.Text, width)...)

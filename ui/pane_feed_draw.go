@@ -1,44 +1,109 @@
 package ui
 
 import (
+	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/charmbracelet/lipgloss"
 
 	"correo/agents/history"
+	"correo/agents/work"
 	"correo/mail/control"
 	"correo/mail/feed"
 	"correo/theme"
 	"correo/ui/widget"
 )
 
-// causeLines is how much of a cause a row shows. The rest is stderr, and in the conversation.
-const causeLines = 4
+// causeLines is how much of a cause a row shows. The whole is in the conversation.
+const causeLines = 3
 
 // Colour is for what is wrong or waiting. Finished work is quiet.
 var levelRoles = map[feed.Level]theme.Role{feed.Info: theme.Muted, feed.Good: theme.Muted, feed.Warning: theme.Warning, feed.Bad: theme.Bad}
 
 func (p *feedPane) draw(width, height int, focused bool) theme.Box {
-	box := theme.Box{Title: "Feed", Note: p.note(width, p.graph(min(width/3, 30))), Status: p.totals(width)}
-	parties := 0
-	for _, r := range p.m.requests {
-		parties = max(parties, min(lipgloss.Width(drawParties(r)), width*2/5))
+	box := theme.Box{Title: "Feed", Status: p.totals(width)}
+	drawRows := func(height int) []string { return p.list.Draw(width, height, focused, p.drawRow) }
+	box.Lines = drawRows(height)
+	if pinned := p.pinned(width - margins); len(pinned) > 0 && len(pinned) < height {
+		box.Lines = append(indent(pinned), drawRows(height-len(pinned))...)
 	}
-	box.Lines = p.list.Draw(width, height, focused, func(row feedRow, width int) []string {
-		if row.request.ID != 0 {
-			return p.m.drawRequest(row.request, parties, width)
-		}
-		return p.drawEvent(row.event, width)
-	})
-	if len(box.Lines) == 0 {
-		box.Lines = p.empty(width, nil, p.invitation())
+	if len(p.list.Items) == 0 {
+		box.Lines = append(box.Lines, p.empty(width, nil, p.invitation())...)
 	}
-	if !p.following {
-		box.Note = p.note(width, theme.Warning.Render("G follows"))
+	box.Note = p.corner(width)
+	if below := p.list.Below(); !p.following {
+		box.Place = dotted(drawHidden("↓", below), theme.Warning.Render("G follows"))
+	}
+	if box.Place != "" && lipgloss.Width(box.Status+box.Place)+6 > width {
+		box.Status = ""
 	}
 	return box
+}
+
+// pinned stays above the rows: what a filter does not reach, or an absence that has scrolled away.
+func (p *feedPane) pinned(width int) []string {
+	if p.active() && len(p.m.requests) >= requestsShown {
+		return widget.Wrap(theme.Muted, "Only the latest "+number(requestsShown)+" requests are filtered. Enter and then f searches them all.", width)
+	}
+	if slices.ContainsFunc(p.list.Above(), func(row feedRow) bool { return row.absence }) {
+		return p.m.drawAbsence(width)
+	}
+	return nil
+}
+
+// corner is the filter and what is cut off at the top, and the graph if there is room.
+func (p *feedPane) corner(width int) string {
+	above := drawHidden("↑", p.list.Above())
+	room := width - lipgloss.Width(above) - 18
+	if p.active() || p.editing {
+		return dotted(strings.TrimRight(p.note(min(width, 2*room), ""), " "), above)
+	}
+	if room < 20 {
+		return above
+	}
+	return dotted(p.graph(min(room-8, 30)), above)
+}
+
+// drawHidden counts the rows that are out of view, and the failures among them that need the operator.
+func drawHidden(arrow string, rows []feedRow) string {
+	if len(rows) == 0 {
+		return ""
+	}
+	failed := 0
+	for i := range rows {
+		if r := &rows[i].request; r.State == history.Failed && r.NeedsOperator {
+			failed++
+		}
+	}
+	text := theme.Muted.Render(arrow + " " + number(len(rows)) + " more")
+	if failed > 0 {
+		text += theme.Bad.Render(", " + number(failed) + " failed")
+	}
+	return text
+}
+
+func (p *feedPane) drawRow(row feedRow, width int) []string {
+	switch {
+	case row.absence:
+		return p.m.drawAbsence(width)
+	case row.request.ID != 0:
+		return p.m.drawRequest(row, p.parties, width)
+	}
+	return p.drawEvent(row.event, width)
+}
+
+// usualPartiesWidth fits three rows in four, so that one long name does not pad them all.
+func (p *feedPane) usualPartiesWidth(rows []feedRow) int {
+	widths := []int{0}
+	for _, row := range rows {
+		widths = append(widths, len(p.m.names.of(row.request.From.Name))+len(" > ")+len(row.request.Agent))
+	}
+	slices.Sort(widths)
+	return widths[len(widths)*3/4]
 }
 
 func (p *feedPane) invitation() string {
@@ -52,32 +117,45 @@ func (p *feedPane) invitation() string {
 	}
 }
 
-func drawParties(r history.Request) string {
-	name, _, _ := strings.Cut(r.From.Name, "@")
-	return theme.Cut(theme.Text.Render(name), 12) + theme.Faint.Render(" → ") + theme.Agent.Render(r.Agent)
-}
-
-// drawRequest is one row, and under it the progress or the cause.
-func (m *model) drawRequest(r history.Request, parties, width int) []string {
-	when, state := theme.Muted.Render(m.minute(r.At))+" ", m.drawRequestState(r)
+// drawRequest is one row, and under it the progress or the cause. The subject gets a line of its own rather than little room.
+func (m *model) drawRequest(row feedRow, partiesWidth, width int) []string {
+	const leastSubject = 24
+	r := row.request
+	when, state, parties := m.drawWhen(r.At), m.drawRequestState(r), m.drawParties(r)
 	subject := theme.Text.Render(r.Subject)
 	if !r.State.Open() && !r.NeedsOperator {
 		subject = theme.Muted.Render(r.Subject)
 	}
 	under := strings.Repeat(" ", lipgloss.Width(when))
-	lines := []string{widget.Spread(when+theme.Fit(drawParties(r), parties)+"  "+subject, state, width)}
-	if width < 40 {
-		lines = []string{widget.Spread(when+drawParties(r), state, width), under + subject}
+	before := when + theme.Fit(parties, max(partiesWidth, lipgloss.Width(parties))) + "  "
+	lines := []string{widget.Spread(before+subject, state, width)}
+	if room := width - lipgloss.Width(before+state) - 1; room < min(leastSubject, lipgloss.Width(subject)) {
+		lines = []string{widget.Spread(when+parties, state, width), under + subject}
 	}
-	switch width -= len(under); {
-	case r.Progress != "":
-		lines = append(lines, under+theme.Muted.Render(r.Progress))
-	case r.State == history.Failed && r.NeedsOperator:
-		lines = append(lines, widget.Prefix(under, clip(widget.Wrap(theme.Bad, r.Cause, width), causeLines, width))...)
-	case r.State.Open():
-		lines = append(lines, widget.Prefix(under, clip(widget.Wrap(theme.Warning, r.Cause, width), causeLines, width))...)
+	return append(lines, widget.Prefix(under, drawCause(row, width-len(under)))...)
+}
+
+// drawWhen is a row's first column.
+func (m *model) drawWhen(t time.Time) string {
+	return theme.Muted.Render(fmt.Sprintf("%-5s", m.day(t))) + " "
+}
+
+func drawCause(row feedRow, width int) []string {
+	r := row.request
+	if r.Progress != "" {
+		return []string{theme.Muted.Render(r.Progress)}
 	}
-	return lines
+	if row.sharing == 0 {
+		return nil
+	}
+	cause := []widget.Span{{Role: theme.Warning, Text: withKeys(gistOf(r))}}
+	if r.State == history.Failed {
+		cause[0].Role = theme.Bad
+	}
+	if row.sharing > 1 {
+		cause = append(cause, widget.Span{Role: theme.Muted, Text: ", like " + number(row.sharing-1) + " above"})
+	}
+	return clip(widget.Flow(width, cause...), causeLines, width)
 }
 
 func (m *model) drawRequestState(r history.Request) string {
@@ -86,6 +164,8 @@ func (m *model) drawRequestState(r history.Request) string {
 		return theme.Spinner(m.frame) + theme.Accent.Render(" "+elapsed(m.now().Sub(r.Since)))
 	case r.State == history.Failed && !r.NeedsOperator:
 		return theme.Muted.Render(theme.Cross + " failed")
+	case r.Hold == work.ByPause:
+		return theme.Warning.Render(theme.Off + " paused")
 	case r.State == history.Waiting && r.NeedsOperator:
 		return drawAsks()
 	}
@@ -109,7 +189,8 @@ func drawMailState(state history.State) string {
 }
 
 func (p *feedPane) drawEvent(e feed.Event, width int) []string {
-	when, tally := theme.Muted.Render(p.m.minute(e.At))+" ", ""
+	when, tally := p.m.drawWhen(e.At), ""
+	e.Text = withKeys(e.Text)
 	if e.Source == "verify" {
 		e.Text = "verify " + e.Text
 	}

@@ -53,7 +53,7 @@ func TestAFloodIsOneLineAndKeysStillWork(t *testing.T) {
 			if n%100 == 0 {
 				time.Sleep(20 * time.Millisecond)
 				c.keys("?")
-				if _, helping := c.top().(helpDialog); helping != (n%200 != 0) {
+				if _, helping := c.top().(*helpDialog); helping != (n%200 != 0) {
 					t.Fatalf("a key was not handled after %d drops", n)
 				}
 				drawn[c.status.Today.Dropped] = true

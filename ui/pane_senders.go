@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
-	"github.com/charmbracelet/lipgloss"
 
 	"correo/agents/history"
+	"correo/mail/config/absent"
 	"correo/mail/control"
 	"correo/theme"
 	"correo/ui/slash"
@@ -150,7 +150,7 @@ func (p *sendersPane) preview() preview {
 	return preview{"entry " + entry, &textDialog{m: p.m, title: entry, note: "recent mail", body: func(width int) (lines []string) {
 		for _, r := range p.m.requests {
 			if p.entryOf(r.From.Name) == entry {
-				lines = append(lines, p.m.drawRequest(r, lipgloss.Width(drawParties(r)), width)...)
+				lines = append(lines, p.m.drawRequest(feedRow{request: r}, 0, width)...)
 			}
 		}
 		if len(lines) == 0 {
@@ -181,9 +181,22 @@ func (p *sendersPane) allow() tea.Cmd {
 	})
 }
 
+// remove asks first if that would cancel anything, since undoing it brings back only the entry.
 func (p *sendersPane) remove(entry string) tea.Cmd {
-	p.removed = append(p.removed, entry)
-	return p.m.act(with(p.m.Operator.Deny, entry))
+	deny := func() tea.Cmd {
+		p.removed = append(p.removed, entry)
+		return p.m.act(with(p.m.Operator.Deny, entry))
+	}
+	return wait(p.m, with(p.m.Operator.Owed, entry), func(owed absent.Tally, err error) tea.Cmd {
+		const final = "Undoing it brings back the entry, and not what was cancelled."
+		switch {
+		case err != nil: // as with an older engine
+			return p.m.confirm("Take "+entry+" off the list, and cancel whatever waits from there?", final, deny)
+		case owed != absent.Tally{}:
+			return p.m.confirm("Take "+entry+" off the list, and cancel "+owed.String()+"?", final, deny)
+		}
+		return deny()
+	})
 }
 
 func (p *sendersPane) undo() tea.Cmd {

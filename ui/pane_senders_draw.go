@@ -1,7 +1,6 @@
 package ui
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 
@@ -19,7 +18,10 @@ func (p *sendersPane) draw(width, height int, focused bool) theme.Box {
 			widget.Span{Role: theme.Warning, Text: status.PairingRefused})
 		lines = widget.Paragraphs(indent(clip(pairing, height-len(lines)-1, width-margins)), lines)
 	}
-	return theme.Box{Title: "Who may write", Note: p.note(width, theme.Muted.Render(cmp.Or(orders[p.order].name, "7 days"))), Lines: lines, Place: p.list.Place()}
+	return theme.Box{
+		Title: "Who may write", Note: p.note(width, theme.Muted.Render("7 days")), Lines: lines,
+		Status: theme.Muted.Render(orders[p.order].name), Place: p.list.Place(),
+	}
 }
 
 func (p *sendersPane) drawRow(entry string, focused bool, width int) []string {

@@ -30,10 +30,11 @@ func TestKeysAskTheEngineForTheRightThing(t *testing.T) {
 		toConfig + "d y":                                            "Disconnect",
 		toConfig + "d enter":                                        "",
 		toConfig + "j enter ctrl+u a@x.test,b.test enter":           "AddAlias a@x.test; AddAlias b.test; RemoveAlias bot@squad.test",
-		toConfig + "jj enter left enter":                            "SetCarrier {name:resend,domain:squad.test} ",
-		toConfig + "jj enter right right enter":                     "SetCarrier {name:smtp} ",
+		toConfig + "jj enter left tab tab k3y enter":                "SetCarrier {name:resend,domain:squad.test} k3y",
+		toConfig + "jj enter left":                                  "",
 		toConfig + "jjj enter ctrl+u mail.test enter":               "SetCarrier {name:postmark,domain:mail.test,key:POSTMARK_TOKEN} ",
 		toConfig + "jjjj enter s3cret enter":                        "SetCarrier {name:postmark,domain:squad.test,key:POSTMARK_TOKEN} s3cret",
+		toConfig + "jjjj enter s3cret up up left enter":             "SetCarrier {name:resend,domain:squad.test} ",
 		toConfig + "enter enter enter":                              "Connect agents@example.com imaps://in.example.com:993 smtps://out.example.com:465 ",
 		"d enter a y r j a y":                                       "AllowDropped 212; Rejudge 212; AllowDropped 90",
 		"d enter a enter":                                           "",
@@ -41,7 +42,7 @@ func TestKeysAskTheEngineForTheRightThing(t *testing.T) {
 		"d enter jj r":                                              "",
 		"d j enter a":                                               "",
 		"f bo@elsewhere.test enter j a y":                           "AllowDropped 212",
-		"n r x n u c y":                                             "RetryTurn 9; Dismiss 9; Release { 11}; CancelTurn 11",
+		"n r x j u c y":                                             "RetryTurn 9; Dismiss 9; Release { 11}; CancelTurn 11",
 		toSenders + "/ squad enter d":                               "Deny *@squad.test",
 		toSenders + "ss d":                                          "Deny *@squad.test",
 		"2 s r p j p e d y":                                         "RunSchedule standup; PauseSchedule standup; ResumeSchedule booking-k3x9qa; RemoveSchedule booking-k3x9qa",
@@ -149,22 +150,9 @@ func TestDraftsAndHeldRequests(t *testing.T) {
 		c.keys("enter")
 		c.shows("draft · s sends · e edits · b sends back · d discards", "held · u releases", "20 turns an hour")
 		c.keys("s")
-		c.shows("Send the draft to ana@example.com, bo@example.com?", "With the file plan.pdf")
+		c.shows("Send the draft to ana@example.com, bo@example.com?", "With the file plan.pdf", "Shall I?")
 		c.keys("y d y u b shorter enter")
 		c.called("SendDraft 2; DiscardDraft 2; Release { 4}; RedoDraft {2 shorter}")
-	})
-}
-
-func TestNGoesRoundWhatNeedsTheOperator(t *testing.T) {
-	w := busyHome()
-	w.Status.Health = []health.Problem{{Kind: health.Failing, Subject: "scout", Cause: "scout is not signed in", Remedy: "sign its tool in"}}
-	onConsole(t, w, func(c *console) {
-		c.keys("3")
-		c.shows("! 3 need you")
-		for _, want := range []string{"sign its tool in", "▸ 10:53 ana → scout Holiday", "▸ 11:58 eli → clerk Refund", "sign its tool in"} {
-			c.keys("n")
-			c.shows(want)
-		}
 	})
 }
 
@@ -246,7 +234,7 @@ func TestHealthIsShownApart(t *testing.T) {
 	onConsole(t, busyHome(), func(c *console) {
 		c.change(func(w *world) {
 			w.Status.Sending.State, w.Status.Sending.Error = control.SendingFailing, "401 bad token"
-			w.Status.Problems = []string{"config.yaml line 3 is broken; the last good one is in force"}
+			w.Status.Health = []health.Problem{{Kind: health.Config, Cause: "config.yaml line 3 is broken"}}
 		})
 		c.shows("● reading ✗ sending", "401 bad token", "line 3 is broken")
 		c.keys("!")

@@ -18,24 +18,29 @@ type preview struct {
 
 // followSelection keeps the preview on what is selected, and loads it when that changes.
 func (m *model) followSelection() tea.Cmd {
-	var next preview
-	if m.width >= wideWidth && m.height >= roomyHeight {
-		pane, ok := m.focus.(previewer)
-		switch m.focus {
-		case m.config:
-			pane, ok = m.feed, true
-		case m.agents, m.directory, m.schedules:
-			pane, ok = m.conversations, true
-		}
-		if ok {
-			next = pane.preview()
-		}
+	next := m.selectionPreview()
+	if next.view == nil {
+		next = preview{"nothing", &textDialog{m: m, title: "Preview", body: prose()}}
 	}
 	if next.key == m.preview.key {
 		return nil
 	}
-	if m.preview = next; next.view != nil {
-		return reloadView(next.view)
+	m.preview = next
+	return reloadView(next.view)
+}
+
+func (m *model) selectionPreview() preview {
+	if m.width < wideWidth || m.height < roomyHeight {
+		return preview{}
 	}
-	return nil
+	switch m.focus {
+	case m.config:
+		return m.feed.preview()
+	case m.agents, m.directory, m.schedules:
+		return m.conversations.preview()
+	}
+	if pane, ok := m.focus.(previewer); ok {
+		return pane.preview()
+	}
+	return preview{}
 }

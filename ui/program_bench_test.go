@@ -37,13 +37,17 @@ func largeHome(b *testing.B, server *mailtest.Server) home {
 		UPDATE m SET id = id + by, place = place + by, root = root + by, in_reply_to = iif(in_reply_to, in_reply_to + by, 0), thread = thread || by,
 			subject = 'Invoice ' || by, text = replace(hex(zeroblob(40)), '00', 'The invoice for customer' || (by % 977) || ' is due. ');
 		ALTER TABLE m DROP COLUMN by;
+		CREATE TEMP TABLE r AS SELECT requests.*, by FROM copies, requests;
+		UPDATE r SET id = id + by, turn = turn + by, answer = answer + by, mail = mail + by, thread = thread || by, subject = 'Invoice ' || by;
+		ALTER TABLE r DROP COLUMN by;
 		CREATE TEMP TABLE t AS SELECT turns.*, by FROM copies, turns;
-		UPDATE t SET id = id + by, request_id = request_id + by, reply_id = reply_id + by, thread = thread || by;
+		UPDATE t SET id = id + by, request = request + by, reply = reply + by;
 		ALTER TABLE t DROP COLUMN by;
 		CREATE TEMP TABLE o AS SELECT outbox.*, by FROM copies, outbox;
 		UPDATE o SET id = id + by, reply = reply + by, thread = thread || by, message_id = by || message_id;
 		ALTER TABLE o DROP COLUMN by;
 		INSERT INTO messages SELECT * FROM m;
+		INSERT INTO requests SELECT * FROM r;
 		INSERT INTO turns SELECT * FROM t;
 		INSERT INTO outbox SELECT * FROM o`)
 	mailtest.Must(b, err)

@@ -51,9 +51,9 @@ func TestWatchingTheFeedAndSteeringWork(t *testing.T) {
 	drafted := server.Send(mailtest.Letter{To: "agents+clerk@plane.test", Subject: "Refund"})
 	term.await("Order ✓ sent", "Deploy ✗ failed", "out of tea", "Refund ! draft", "2 need you", "not signed · on the list", "1 answered")
 
-	term.press("nx")
+	term.press("njx")
 	term.await("1 needs you")
-	term.press("n\r")
+	term.press("\r")
 	term.await("A first draft.")
 	term.press("e")
 	term.await("My own words.", "still waits")
@@ -64,6 +64,8 @@ func TestWatchingTheFeedAndSteeringWork(t *testing.T) {
 		t.Error(reply.Plain)
 	}
 
+	term.press(escape)
+	term.await("Nothing needs you.")
 	term.press(escape)
 	term.await("Refund ✓ sent")
 	term.press("fKUHLSCHRANK \"")
@@ -127,7 +129,6 @@ func TestTheWizardFixesADroppedPairingMail(t *testing.T) {
 	term.press("y")
 	server.ReplyTo(asked)
 	term.await("when something breaks?")
-	term.press("n")
 	if screen := term.await("ana → scout"); strings.Contains(screen, "was dropped") {
 		t.Errorf("the warning outlives its cure: %s", screen)
 	}
@@ -138,7 +139,37 @@ func TestTheCommandLineHelpsAndQuits(t *testing.T) {
 	term := connectedHome(t, mailtest.Loopback(t), team).open(answering)
 	term.await("● reading")
 	term.press(":help\r")
-	term.await("starts a turn of that agent")
+	term.await("the last match asks")
 	term.press("q\r")
 	term.exits()
+}
+
+func TestRaisingALimitPausingAndAnsweringInTheConsole(t *testing.T) {
+	t.Parallel()
+	server := mailtest.Loopback(t)
+	term := connectedHome(t, server, team+"limits: {turns_per_day: 1}\n").open(answering)
+	term.await("● reading")
+	server.ReplyTo(server.Send(mailtest.Letter{Subject: "First"}))
+	server.ReplyTo(server.Send(mailtest.Letter{Subject: "Second"}))
+	term.await("is holding every new request", "Second ! held")
+	term.press("ne")
+	term.await("Empty is its default")
+	term.press(ctrlU + "lots\r")
+	term.await("a whole number")
+	term.press(ctrlU + "9\r")
+	term.await("Nothing needs you.")
+
+	term.press(":pause\r")
+	term.await("every agent is paused")
+	server.ReplyTo(server.Send(mailtest.Letter{Subject: "Third"}))
+	term.await("Third ○ paused")
+	term.press("\r")
+	term.await("The operator has paused all agents")
+	term.press("aBy hand.\r")
+	term.await("you, for scout", "By hand.", "✓ sent")
+
+	term.press("q")
+	if written := term.exits(); !strings.Contains(written, "\x1b]2;(2) Correo") || !strings.Contains(written, "Correo: the limit turns_per_day") {
+		t.Error("the title never had the count, or there was no notification")
+	}
 }

@@ -44,7 +44,8 @@ func TestFromFirstRunToAnAnsweredMail(t *testing.T) {
 		t.Errorf("the reply is\n%s", reply.Raw)
 	}
 	term.await("when something breaks?")
-	term.press("y")
+	term.press("Ay")
+	term.await("alerts is now")
 	term.await("Who may write", "ana → scout", "✓ sent", "1 answered")
 	term.press("\r")
 	term.await("How are things?", "All is well", "✓ sent")

@@ -26,6 +26,12 @@ import (
 // ErrWantsDemo is how [Run] ends when the wizard's user picks the demo.
 var ErrWantsDemo = errors.New("the demo was chosen")
 
+// A terminal keeps a stack of titles. One that has none is left without a title, and not with a stale count.
+const (
+	saveTitle    = "\x1b[22;0t"
+	restoreTitle = "\x1b]2;\a\x1b[23;0t"
+)
+
 // Options is what the console is opened on.
 type Options struct {
 	Operator control.Operator
@@ -38,6 +44,8 @@ type Options struct {
 	Warning string
 	// Mouse lets the mouse scroll and select, at the cost of the terminal's own text selection.
 	Mouse bool
+	// Quiet keeps the bell from ringing, and sends no notification.
+	Quiet bool
 	// Finder looks for a new mailbox's servers. The zero one uses the network.
 	Finder discover.Finder
 }
@@ -53,12 +61,16 @@ func Run(ctx context.Context, options Options) error {
 	}
 	theme.Use(look)
 	options.Mouse = options.Mouse || os.Getenv("CORREO_MOUSE") == "1"
+	options.Quiet = options.Quiet || os.Getenv("CORREO_NOTIFY") == "0"
+	fmt.Print(saveTitle)
+	defer fmt.Print(restoreTitle)
 
 	calls, stop := context.WithCancel(ctx)
 	defer stop()
 	m := newModel(calls, options)
 	// The renderer ticks even when idle. At 40 frames a second, a key waits 25 ms at most for its frame.
 	_, err = tea.NewProgram(m, tea.WithContext(ctx), tea.WithAltScreen(), tea.WithFPS(40)).Run()
+	m.markLeaving(calls)
 	switch {
 	case err != nil && ctx.Err() == nil && !errors.Is(err, tea.ErrInterrupted):
 		return fmt.Errorf("run the console: %w", err)

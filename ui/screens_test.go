@@ -11,15 +11,18 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"github.com/charmbracelet/x/exp/golden"
 
-	"correo/mail/control"
+	"correo/mail/health"
 )
 
-// tour is every screen, and the keys that lead to it.
-var tour = []struct {
+// stop is a screen, and the keys that lead to it.
+type stop struct {
 	name string
 	home func() world
 	keys string
-}{
+}
+
+// tour is every screen.
+var tour = []stop{
 	{"wizard: address", emptyHome, ""},
 	{"wizard: password", emptyHome, "agents@gmail.com enter secret"},
 	{"wizard: a guess", emptyHome, "agents@example.com enter"},
@@ -29,7 +32,7 @@ var tour = []struct {
 	{"wizard: pairing", emptyHome, "agents@example.com enter secret enter enter"},
 	{"setup skipped", emptyHome, "up enter"},
 	{"feed", busyHome, ""},
-	{"config", busyHome, "shift+tab shift+tab j j enter"},
+	{"config", busyHome, "shift+tab shift+tab j enter"},
 	{"who may write", busyHome, "shift+tab a example.org"},
 	{"a domain is confirmed", busyHome, "shift+tab a example.org enter"},
 	{"what needs the operator", busyHome, "n"},
@@ -50,13 +53,43 @@ var tour = []struct {
 	{"a receipt", busyHome, "3 j enter"},
 	{"command line", busyHome, ":/email enter /email space"},
 	{"help", busyHome, "?"},
+	{"a carrier", busyHome, "shift+tab shift+tab j j enter"},
+	{"settings", busyHome, ","},
+	{"the palette", busyHome, ":s"},
+}
+
+// fullTour is the screens that an operator works in, on a week of mail.
+var fullTour = []stop{
+	{"the feed after an absence", fullHome, ""},
+	{"the feed, scrolled", fullHome, "pgup pgup pgup"},
+	{"the feed, filtered", fullHome, "/ invoices"},
+	{"what needs the operator", fullHome, "n"},
+	{"a group, unfolded and marked", fullHome, "n jjj enter j space"},
+	{"raising the limit", fullHome, "n G e"},
+	{"a conversation", fullHome, "enter"},
+	{"its steps", fullHome, "enter shift+tab enter"},
+	{"its patch", fullHome, "enter enter"},
+	{"answering in the agent's place", fullHome, "enter a"},
+	{"agents", fullHome, "2"},
+	{"an agent's settings", fullHome, "2 ,"},
+	{"the palette", fullHome, ":pa"},
+	{"asking an agent", fullHome, ":what space changed?"},
+	{"find", fullHome, "f ana"},
+	{"a drop", fullHome, "d enter"},
+	{"help, filtered", fullHome, "? / pa"},
 }
 
 func TestScreens(t *testing.T) {
-	for _, size := range [][2]int{{40, 12}, {80, 24}, {120, 40}} {
+	compareScreens(t, tour, [2]int{40, 12}, [2]int{80, 24}, [2]int{120, 40})
+}
+
+func TestFullHome(t *testing.T) { compareScreens(t, fullTour, [2]int{80, 24}, [2]int{140, 40}) }
+
+func compareScreens(t *testing.T, stops []stop, sizes ...[2]int) {
+	for _, size := range sizes {
 		t.Run(fmt.Sprintf("%dx%d", size[0], size[1]), func(t *testing.T) {
 			var all strings.Builder
-			for _, stop := range tour {
+			for _, stop := range stops {
 				onConsole(t, stop.home(), func(c *console) {
 					c.resize(size[0], size[1])
 					c.keys(stop.keys)
@@ -92,7 +125,7 @@ func hostileHome() world {
 	const evil = "\x1b[2J\x1b[5m\x1b]52;c;eA==\a\u202e\u009b\r\n\t日本語日本語日本語日本語日本語日本語日本語日本語日本語"
 	w := busyHome()
 	status, in, r := &w.Status, &w.Directory[1], &w.Receipts[1]
-	status.Problems, status.Sending.Notes = []string{evil}, []string{evil}
+	status.Health, status.Sending.Notes = []health.Problem{{Kind: health.Reading, Cause: evil, Remedy: evil}}, []string{evil}
 	texts := []*string{
 		&status.Mailbox.Error, &status.Sending.Error, &status.PairingRefused, &status.DropTotals[2].Tag, &w.Requests[0].Progress, &w.Requests[1].Cause, &w.Requests[2].Subject, &w.Requests[2].From.Name,
 		&w.Dropped[0].Tag, &w.Schedules[1].Prompt, &w.Schedules[1].Cause, &status.Agents[0].Progress[0],
@@ -124,17 +157,18 @@ func TestHostileTextStaysText(t *testing.T) {
 }
 
 func TestAnyKeysAtAnySize(t *testing.T) {
-	keys := strings.Fields(`enter enter enter esc tab shift+tab up down right pgup pgdown G g 1 2 3 a b c d e f n o p r R s u x y z m / : ? ! ctrl+e ctrl+t 語 a@example.com`)
-	homes := []func() world{emptyHome, hostileHome, hostileHome}
+	keys := strings.Fields(`enter enter enter esc tab shift+tab up down right pgup pgdown G g 1 2 3 a A b c d D e f n n o p P r R s t u x y z m space , + / : ? ! ctrl+e ctrl+t 語 a@example.com`)
+	homes := []func() world{emptyHome, hostileHome, fullHome}
 	for seed := range 12 {
 		onConsole(t, homes[seed%3](), func(c *console) {
+			c.saveFolder = t.TempDir()
 			dice := rand.New(rand.NewPCG(uint64(seed), 0))
 			for i := range 40 {
 				if c.keys(keys[dice.IntN(len(keys))]); i%8 == 0 {
 					c.resize(minWidth+(seed*7+i*3)%90, minHeight+(seed+i)%20)
 				}
 				if i == 30 && seed%2 == 0 { // everything goes while something may be open on it
-					c.change(func(w *world) { *w = world{Status: control.Status{}} })
+					c.change(func(w *world) { *w = world{Files: w.Files} })
 				}
 				c.fits()
 			}

@@ -3,11 +3,13 @@ package ui
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 	"sync"
 	"time"
 
+	"correo/agents/attachment"
 	"correo/agents/directory"
 	"correo/agents/history"
 	"correo/agents/question"
@@ -15,6 +17,7 @@ import (
 	"correo/agents/work"
 	"correo/agents/workspace"
 	"correo/mail/config"
+	"correo/mail/config/absent"
 	"correo/mail/control"
 	"correo/mail/feed"
 	"correo/mail/gate"
@@ -35,6 +38,11 @@ type world struct {
 	Directory []directory.Match
 	Receipts  []receipt.Receipt
 	Stats     receipt.Stats
+	Turn      history.Details
+	Files     []attachment.File
+	Workspace workspace.Workspace
+	Absence   control.Absence
+	Owed      absent.Tally
 }
 
 // script is an operator that shows a world and notes what it is asked to do.
@@ -164,6 +172,9 @@ func (s *script) RenewToken(_ ctx, agent string) (control.AgentAdded, error) {
 
 func (s *script) SetCarrier(_ ctx, c control.CarrierChoice) (control.CarrierSet, error) {
 	o, err := s.did("SetCarrier", compact(c.Carrier), c.Key)
+	if !c.IfWorking {
+		err = errors.New("the console saved a carrier unchecked")
+	}
 	return control.CarrierSet{Outcome: o, Working: true}, err
 }
 
@@ -239,12 +250,7 @@ func (s *script) AnswerQuestion(_ ctx, d control.Decision) (outcome, error) {
 	return s.did("AnswerQuestion", d)
 }
 
-func (s *script) SetPreferences(_ ctx, p control.Preferences) (outcome, error) {
-	if p.Alerts == nil {
-		return outcome{}, nil
-	}
-	return s.did("SetPreferences", *p.Alerts)
-}
+func (s *script) SetPreferences(ctx, control.Preferences) (outcome, error) { return outcome{}, nil }
 
 func (s *script) Questions(ctx) ([]question.Question, error) {
 	return []question.Question{{ID: 4, Agent: "scout", Addressee: "eli@squad.test", Topic: "Bash", Text: "git push --delete origin old-login\u202e"}}, nil

@@ -109,8 +109,17 @@ func (w *wizard) askAddress() {
 		}},
 		{Label: "Skip setup", Press: skip},
 	}
+	s.changed = func() tea.Cmd {
+		if text := strings.ToLower(field.Value()); strings.HasPrefix(text, "/email ") || text == ":" {
+			return w.passToCommandLine(strings.TrimPrefix(field.Value(), ":"))
+		}
+		return nil
+	}
 	s.submit = func() tea.Cmd {
 		text, current := field.Text(), w.m.status.Mailbox.Mailbox
+		if strings.EqualFold(text, "/email") {
+			return tea.Batch(w.passToCommandLine(text), w.m.line.submit())
+		}
 		return attempt(s, "Looking for the servers…", func(ctx context.Context) (discover.Result, error) {
 			return slash.Locate(ctx, w.m.Finder, text, current)
 		}, func(found discover.Result) tea.Cmd {
@@ -123,6 +132,12 @@ func (w *wizard) askAddress() {
 		})
 	}
 	w.show(addressStep, s)
+}
+
+func (w *wizard) passToCommandLine(text string) tea.Cmd {
+	w.leave()
+	w.m.line.fromWizard = true
+	return w.m.line.start(text)
 }
 
 func (w *wizard) askSignIn() {

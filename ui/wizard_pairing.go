@@ -62,13 +62,7 @@ func (w *wizard) finishIfPaired() {
 		w.m.focus = w.m.feed
 		w.m.report("All set: "+textutil.Few(allowed)+" may write to "+w.pairingAddress()+".", nil)
 		if paired := allowed[0]; w.waited && w.m.status.Alerts == "" && !strings.HasPrefix(paired, "*@") {
-			w.m.dialogs = append(w.m.dialogs, &confirmDialog{
-				m: w.m, ask: "Mail " + paired + " when something breaks?", no: "There will be no alerts. `correo alerts ADDRESS` turns them on.",
-				detail: "One mail when an agent starts failing, a limit holds requests or a problem lasts, and one when it is over.",
-				yes: func() tea.Cmd {
-					return w.m.act(with(w.m.Operator.SetPreferences, control.Preferences{Alerts: &paired}))
-				},
-			})
+			w.m.offeredAlerts = paired // not as a dialog, which would take a key that was meant for something else
 		}
 	}
 }
@@ -101,7 +95,7 @@ func (w *wizard) drawLetter(width int) []string {
 		widget.Item(theme.Muted.Render("To      "), theme.Agent, w.pairingAddress(), width),
 		widget.Item(theme.Muted.Render("Phrase  "), theme.Title, status.Phrase, width)...)
 	if status.PairingRefused != "" {
-		why := widget.Item(markWarning(), theme.Warning, status.PairingRefused, width)
+		why := widget.Item(markWarning(), theme.Warning, withKeys(status.PairingRefused), width)
 		if status.PairingCure == (gate.Cure{}) {
 			return widget.Paragraphs(letter, why)
 		}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -25,6 +26,10 @@ func (w *wizard) describeServers(width int, serves string) []string {
 		role = theme.Warning
 	}
 	var warnings []string
+	_, domain, _ := strings.Cut(w.found.Address, "@")
+	if meant := discover.Resembles(domain); meant != "" { // before a password goes to whoever has the slip
+		warnings = widget.Item(markWarning(), theme.Warning, "Did you mean "+meant+", and not "+domain+"? Esc goes back to the address.", width)
+	}
 	for _, warning := range w.found.Provider.Warnings {
 		warnings = append(warnings, widget.Item(markWarning(), theme.Warning, warning, width)...)
 	}
@@ -95,7 +100,7 @@ func (w *wizard) connect(s *formDialog, password, nextStep string) tea.Cmd {
 	cmd := attempt(s, "", func(ctx context.Context) (control.Connected, error) {
 		connected, err := w.m.Operator.Connect(ctx, connection)
 		if err != nil {
-			err = fmt.Errorf("%w\n%s", err, nextStep)
+			err = explainSignIn(err, connection.Mailbox, nextStep)
 		} else if firstRun {
 			// The mailbox is connected whether or not this is saved.
 			_, _ = w.m.Operator.SetPreferences(ctx, control.Preferences{NoteAfter: config.Duration(5 * time.Minute)})
@@ -113,6 +118,14 @@ func (w *wizard) connect(s *formDialog, password, nextStep string) tea.Cmd {
 	})
 	s.show(w.progress)
 	return cmd
+}
+
+// explainSignIn blames the credential only if a server has seen it.
+func explainSignIn(err error, mailbox config.Mailbox, afterRefusal string) error {
+	if control.IsSignInRefused(err) || mailbox.UsesOAuth() {
+		return fmt.Errorf("%w\n%s", err, afterRefusal)
+	}
+	return fmt.Errorf("%w\nNo server has turned the password down. If %s is mistyped, press esc; ctrl+e edits the servers", err, mailbox.Address)
 }
 
 func (w *wizard) offerReadingOnly(s *formDialog, refusal string) {

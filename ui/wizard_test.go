@@ -4,6 +4,7 @@ import (
 	"context"
 	"testing"
 
+	"correo/mail/account/signin"
 	"correo/mail/control"
 )
 
@@ -15,7 +16,7 @@ func TestWizardFromAddressToPairing(t *testing.T) {
 		c.shows("is not an email address")
 		c.keys("@gmail.com enter ctrl+o")
 		c.shows("2-Step Verification", "ordinary password is not wanted")
-		c.refuse("Connect", "the server says: bad credentials")
+		c.engine.refuse["Connect"] = &signin.AuthError{Host: "imap.gmail.com", Words: "bad credentials"}
 		c.paste("abcd efgh\n")
 		c.keys("enter")
 		c.shows("bad credentials", "•••••••••", "replaces the old one")
@@ -31,6 +32,9 @@ func TestWizardFromAddressToPairing(t *testing.T) {
 		c.shows("It was not signed.")
 		c.change(func(w *world) { w.Status.Allow = []string{"ana@example.com"} })
 		c.shows("Feed", "ana@example.com may write to agents+scout@example.com", "Mail ana@example.com when something breaks?")
+		c.keys("2 y") // meant for the agents
+		c.keys("A y")
+		c.called(gmail + "abcd efgh; " + gmail + "abcd efgh; Trial " + scout + "; SetDefault none; AddAgent " + scout + "; Set alerts ana@example.com")
 	})
 }
 
@@ -160,5 +164,29 @@ func TestEscGoesBackAStep(t *testing.T) {
 			c.shows(step)
 			c.keys("esc")
 		}
+	})
+}
+
+func TestAMistypedDomainIsNotTakenForAWrongPassword(t *testing.T) {
+	onConsole(t, emptyHome(), func(c *console) {
+		c.refuse("Connect", "imap.compnay.example was not found")
+		c.keys("agents@compnay.example enter pw enter")
+		c.shows("was not found", "If agents@compnay.example is mistyped")
+		c.hides("type it again")
+		c.keys("esc ctrl+u agents@gmial.com enter")
+		c.shows("Did you mean gmail.com")
+	})
+}
+
+func TestEmailLinesWorkOnTheWizardsFirstScreen(t *testing.T) {
+	onConsole(t, emptyHome(), func(c *console) {
+		c.keys("/email enter")
+		c.shows("No mailbox is connected")
+		c.keys("esc")
+		c.shows("Welcome to Correo")
+		c.keys("/email space agents@gmail.com enter /email space hunter2")
+		c.hides("hunter2")
+		c.keys("enter")
+		c.called(gmail + "hunter2")
 	})
 }

@@ -17,7 +17,8 @@ Sleep 4s
 
 Type "n" Sleep 1.5s
 Type "a" Sleep 2.5s
-Type "y" Sleep 2s
+Type "y" Sleep 1.5s
+Escape Sleep 1s
 
 Type "G" Sleep 1s
 Type "c" Sleep 1.5s Type "y" Sleep 3s

@@ -22,7 +22,7 @@ Enter
 
 Wait+Screen /something breaks/
 Sleep 2s
-Type "y"
+Type "A" Sleep 1.5s Type "y"
 Wait+Screen /✓ sent/
 Sleep 4s
 

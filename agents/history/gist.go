@@ -20,7 +20,7 @@ func Gist(cause string) string {
 	lines := strings.Split(strings.TrimSpace(cause), "\n")
 	first := lines[0]
 	if strings.HasPrefix(first, "is not signed in") { // it goes on to say how to
-		return first
+		return "the agent " + first
 	}
 	for _, line := range slices.Backward(lines[1:]) {
 		if namedError().MatchString(line) {

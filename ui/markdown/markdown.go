@@ -6,6 +6,7 @@ package markdown
 
 import (
 	"fmt"
+	"path"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
@@ -34,6 +35,11 @@ func Render(markdown string, width int) []string {
 	doc := source(theme.Clean(markdown))
 	root := goldmark.New(goldmark.WithExtensions(extension.GFM)).Parser().Parse(text.NewReader(doc))
 	return doc.blocks(root, width)
+}
+
+// Code returns a file's text as drawn lines, coloured for the language that its extension names.
+func Code(name, text string, width int) []string {
+	return widget.Flow(width, highlight(strings.TrimPrefix(path.Ext(name), "."), theme.Clean(text))...)
 }
 
 // source is the text that a tree's segments point into.

@@ -29,7 +29,7 @@ const Help = "| Line | Does |\n|---|---|\n" +
 	"| `/agent NAME` | selects the agent to talk to |\n" +
 	"| `/new` | begins a new conversation with it |\n" +
 	"| `help`, `q` | list these lines, or quit; a `/` or `:` before them changes nothing |\n" +
-	"| anything else | starts a turn of that agent |\n"
+	"| anything else | is matched against the actions, settings, people and agents; the last match asks that agent |\n"
 
 // Session remembers what one console has been asked. Only a [Command]'s Run may
 // be called from another goroutine.
@@ -75,6 +75,14 @@ func (s *Session) Settle(a Answer) {
 
 // Awaiting is the address whose password the next line is taken for, if any.
 func (s *Session) Awaiting() string { return s.connecting.Address }
+
+// Forget gives up the password that is awaited.
+func (s *Session) Forget() { s.connecting = discover.Result{} }
+
+// Takes reports whether a line is a slash command or a password, and so for no palette to match.
+func (s *Session) Takes(line string) bool {
+	return s.Awaiting() != "" || strings.HasPrefix(strings.TrimSpace(line), "/") || isOneOf(line, quitWords) || isOneOf(line, helpWords)
+}
 
 // Parse reads a line meant for the given agent, which may be none.
 func (s *Session) Parse(line, agent string, status control.Status) Command {

@@ -61,6 +61,12 @@ func (l *List[T]) Place() string {
 	return theme.Muted.Render(fmt.Sprintf("%d of %d", l.At+1, len(l.Items)))
 }
 
+// Above returns the items that were last out of view at the top.
+func (l *List[T]) Above() []T { return l.Items[:min(l.top, len(l.Items))] }
+
+// Below returns those that were at the bottom.
+func (l *List[T]) Below() []T { return l.Items[min(l.top+l.page, len(l.Items)):] }
+
 // Draw returns the lines in view, with a pointer and a ground on the selected
 // item if marked. It asks row only for items near the window, in width less margins.
 func (l *List[T]) Draw(width, height int, marked bool, row func(item T, width int) []string) []string {
