@@ -11,6 +11,7 @@ import (
 	"correo/agents/history"
 	"correo/agents/work"
 	"correo/mail/config"
+	"correo/mail/control"
 	"correo/mail/mailtest"
 )
 
@@ -87,4 +88,37 @@ func TestAPauseOfAllIsAProblemAndOneAgentCanGoOn(t *testing.T) {
 	if _, err := r.Pause(r.ctx, "scoot"); err == nil {
 		t.Error("an agent that does not exist was paused")
 	}
+}
+
+func TestRaisingALimitQueuesWhatItHeldAndTellsNobodyTwice(t *testing.T) {
+	r := quick(t)
+	limit := func(turns string) {
+		must(r.Set(r.ctx, control.Assignment{Key: "limits.turns_per_day", Value: turns}))(t)
+	}
+	limit("1")
+	r.ask(letter{})
+	command, open := gated(t)
+	r.scoutRuns(command)
+	r.ask(letter{Subject: "Second"})
+	r.Send(letter{Subject: "Third"})
+	r.reaches("Third", history.Held)
+
+	limit("2")
+	r.reaches("Third", history.Queued)
+	open()
+	holds(t, r.reaches("Third", history.Held).Cause, "turns_per_day (2)")
+	r.ask(letter{Body: "/status"})
+	if told := r.mailsWith("has reached a limit"); told != 1 {
+		t.Errorf("she was told %d times", told)
+	}
+}
+
+func TestAMistypedAgentStaysPaused(t *testing.T) {
+	r := quick(t)
+	must(r.Pause(r.ctx, work.AllAgents))(t)
+	r.edit(func(c *config.Config) { c.Agents[1].Name = "clrek" })
+	must(r.Resume(r.ctx, "scout"))(t)
+	r.edit(func(c *config.Config) { c.Agents[1].Name = "clerk" })
+	holds(t, fmt.Sprint(must(r.Status(r.ctx))(t).Paused), "[clerk]")
+	holds(t, must(r.Ask(r.ctx, control.Prompt{Agent: "clerk", Text: "Hi"}))(t).Text, "once clerk is resumed")
 }

@@ -158,3 +158,35 @@ func TestACarrierThatFailsItsCheckIsNotSwitchedTo(t *testing.T) {
 	}
 	r.ask(letter{})
 }
+
+func TestWhatTheOperatorToldOutlastsAFailedTry(t *testing.T) {
+	r := quick(t)
+	r.scoutRuns(sh("exit 1"))
+	must(r.Pause(r.ctx, "scout"))(t)
+	r.Send(letter{Subject: "Deploy", Body: "Ship it."})
+	turn := r.reaches("Deploy", history.Held).Turn
+	must(r.TellAgent(r.ctx, control.TurnText{Turn: turn, Text: "Use staging."}))(t)
+	must(r.Resume(r.ctx, "scout"))(t)
+	r.reaches("Deploy", history.Failed)
+	r.scoutRuns(sh("cat"))
+	must(r.RetryTurn(r.ctx, turn))(t)
+	holds(t, r.mailWith(mailtest.Ana, "Ship it.").Plain, "Your operator adds: Use staging.", "!reviewer")
+}
+
+func TestTellingAnAgentAboutADraftNeitherPassesItsWorkNorLosesItsFiles(t *testing.T) {
+	s := newShop(t, func(a *config.Agent) { a.Review = true })
+	s.Send(letter{Subject: "Price", Body: "$ [ -e tried ] || { echo hunter2 > secret.txt; touch tried; echo a > $CORREO_OUTBOX/out.csv; }"})
+	draft := s.reaches("Price", history.Draft)
+	must(s.TellAgent(s.ctx, control.TurnText{Turn: draft.Turn, Text: "Why that?"}))(t)
+	s.reaches("Price", history.Answered)
+	must(s.RedoDraft(s.ctx, control.DraftText{Draft: draft.Draft, Text: "Again."}))(t)
+	draft = s.reaches("Price", history.Draft)
+	holds(t, fmt.Sprint(must(s.Turn(s.ctx, draft.Turn))(t).Files), "out.csv")
+
+	must(s.TellAgent(s.ctx, control.TurnText{Turn: draft.Turn, Text: "$ rm secret.txt"}))(t)
+	s.quiet()
+	must(s.RedoDraft(s.ctx, control.DraftText{Draft: draft.Draft, Text: "Again."}))(t)
+	must(s.SendDraft(s.ctx, s.reaches("Price", history.Draft).Draft))(t)
+	holds(t, s.say(s.mailWith(mailtest.Ana, "Done."), "/push").Plain, "Pushed")
+	holds(t, s.pushed().Git("log", "-p"), "!hunter2")
+}

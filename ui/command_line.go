@@ -148,7 +148,7 @@ func (c *commandLine) recall(back int) {
 }
 
 func (c *commandLine) submit() tea.Cmd {
-	line, agent := c.input.Value(), c.m.agents.selected().Name
+	line := c.input.Value()
 	chosen, matched := c.matches.Selected()
 	c.begin("")
 	if matched && !chosen.asks() {
@@ -158,6 +158,12 @@ func (c *commandLine) submit() tea.Cmd {
 	if strings.TrimSpace(line) == "" {
 		return nil
 	}
+	return c.runLine(line)
+}
+
+// runLine runs a slash command, or asks the agent.
+func (c *commandLine) runLine(line string) tea.Cmd {
+	agent := c.m.agents.selected().Name
 	command := c.session.Parse(line, agent, c.m.status)
 	if command.Recall != "" {
 		c.history = slices.Compact(append(c.history[max(0, len(c.history)+1-transcriptLength):], command.Recall))

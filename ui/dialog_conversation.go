@@ -7,6 +7,7 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"correo/agents/base/textutil"
 	"correo/agents/history"
 	"correo/agents/inbox"
 	"correo/agents/work"
@@ -129,16 +130,9 @@ func (d *conversationDialog) actions() []action {
 
 // wordActions are the operator's own words. While the agent asks for permission, a answers that.
 func (d *conversationDialog) wordActions(question int64) []action {
-	var latest control.Line // the latest turn
-	var asked control.Line  // the latest that somebody else is owed an answer to
-	for _, line := range d.lines {
-		if line.Turn != nil {
-			latest = line
-		}
-		if line.Turn != nil && line.Type != inbox.Reply && line.From.Kind != inbox.Operator {
-			asked = line
-		}
-	}
+	turns := keep(d.lines, func(line control.Line) bool { return line.Turn != nil })
+	requests := keep(turns, func(line control.Line) bool { return line.Type != inbox.Reply && line.From.Kind != inbox.Operator })
+	latest, asked := mostInNeed(turns), mostInNeed(requests)
 	write := func(title, verb, hint string, turn int64, send func(context.Context, control.TurnText) (control.Outcome, error)) func() tea.Cmd {
 		input := widget.Input{Label: "Text", Required: true, Hint: hint + " Ctrl+j begins a new line."}
 		return func() tea.Cmd {
@@ -149,7 +143,7 @@ func (d *conversationDialog) wordActions(question int64) []action {
 	}
 	tell := write("Tell "+d.key.Agent, "tell", "It is told that these are your words. Nothing is mailed.", latest.ID, d.m.Operator.TellAgent)
 	answer := write("Answer "+asked.FromName+" yourself", "send",
-		"It goes to all who asked, marked as yours. "+d.key.Agent+" stops work on that request, and its draft is discarded.", asked.ID, d.m.Operator.AnswerSender)
+		"For “"+textutil.Truncate(textutil.OneLine(asked.Text), 40)+"”. It goes to all who asked, marked as yours. "+d.key.Agent+" stops work on that request, and its draft is discarded.", asked.ID, d.m.Operator.AnswerSender)
 	actions := []action{bind("t", "tell agent", tell).unless(latest.ID == 0, "There is no turn here.")}
 	keys := "a A"
 	if question != 0 {
@@ -157,6 +151,17 @@ func (d *conversationDialog) wordActions(question int64) []action {
 		actions = slices.Insert(actions, 0, bind("a", "answer its question", func() tea.Cmd { return d.m.showQuestion(question) }))
 	}
 	return append(actions, bind(keys, "answer yourself", answer).unless(asked.ID == 0, "Nobody but you has asked anything here."))
+}
+
+// mostInNeed is the latest that still lacks its answer, or else the latest of all.
+func mostInNeed(lines []control.Line) (chosen control.Line) {
+	lacksAnswer := func(line control.Line) bool { return line.State.Open() || line.State == history.Failed }
+	for _, line := range lines {
+		if lacksAnswer(line) || !lacksAnswer(chosen) {
+			chosen = line
+		}
+	}
+	return chosen
 }
 
 func (d *conversationDialog) branchActions() []action {

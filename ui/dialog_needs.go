@@ -59,8 +59,11 @@ func (d *needsDialog) refresh() {
 
 // chosen are the requests that a key is for.
 func (d *needsDialog) chosen() (chosen []history.Request) {
+	row, _ := d.list.Selected()
+	if len(d.marked) == 0 && row.problem.Kind == health.Limit {
+		return keep(d.m.requests, func(r history.Request) bool { return r.Hold == work.ByLimit })
+	}
 	if len(d.marked) == 0 {
-		row, _ := d.list.Selected()
 		return row.covers()
 	}
 	for _, n := range d.m.needs {
@@ -87,14 +90,11 @@ func (d *needsDialog) actions() []action {
 		bind("e", "raise the limit", func() tea.Cmd { return m.editSetting(limit) }).unless(limit == "", "No limit is holding this."),
 		bind("P", "resume", func() tea.Cmd { return m.act(with(m.Operator.Resume, pausedAgent(row.need))) }).unless(!paused, "No pause is holding this."),
 	}
-	for _, a := range m.requestActions(d.chosen()) {
-		actions = append(actions, a.then(func() { clear(d.marked) }))
-	}
 	back := m.back()
 	if len(d.marked) > 0 {
 		back = bind("esc", "unmark all", do(func() { clear(d.marked) }))
 	}
-	return slices.Concat(actions, []action{back}, moveActions(&d.list))
+	return slices.Concat(actions, m.requestActions(d.chosen()), []action{back}, moveActions(&d.list))
 }
 
 func pausedAgent(n need) string {

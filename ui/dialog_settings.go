@@ -122,12 +122,12 @@ func (m *model) openSetting(setting config.Setting) tea.Cmd {
 	return m.open(s)
 }
 
-// confirmSetting asks before a change that can widen trust.
+// confirmSetting asks before a change that can widen trust, or delete something.
 func (m *model) confirmSetting(setting config.Setting, value string, set func() tea.Cmd) tea.Cmd {
-	if !setting.WidensTrust || value == cmp.Or(setting.Value, setting.Default) {
+	if setting.Risk == "" || value == cmp.Or(setting.Value, setting.Default) {
 		return set()
 	}
-	return m.confirm("Set "+setting.Key+" to "+cmp.Or(value, "its default")+"?", "It decides who is believed, or what an agent can reach: "+setting.About+".", set)
+	return m.confirm("Set "+setting.Key+" to "+cmp.Or(value, "its default")+"?", setting.Risk, set)
 }
 
 func sentence(words string) string { return strings.ToUpper(words[:1]) + words[1:] + "." }

@@ -39,16 +39,6 @@ func (a action) unless(condition bool, disabled string) action {
 	return a
 }
 
-// then adds a change that follows the key at once.
-func (a action) then(change func()) action {
-	run := a.run
-	a.run = func() tea.Cmd {
-		defer change()
-		return run()
-	}
-	return a
-}
-
 func (a action) quietly() action {
 	a.quiet = true
 	return a

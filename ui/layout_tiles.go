@@ -70,7 +70,7 @@ func (m *model) arrangeAgents(width, height int) []tile {
 	right, rest := m.previewWidth(width), height-top
 	// The conversations get most. Each other pane takes what its rows need, up to its share.
 	share := func(lines int) int { return min(max(lines, 1)+2, max(rest/4, 4)) }
-	directory, schedules := share(len(m.directory.list.Items)), share(2*len(m.schedules.list.Items))
+	directory, schedules := share(len(m.directory.list.Items)), share(2*max(len(m.schedules.list.Items), 1))
 	return slices.Concat(
 		column(0, 0, width, tall(m.agents, top)),
 		column(0, top, width-right, tall(m.conversations, rest-directory-schedules), tall(m.directory, directory), tall(m.schedules, schedules)),

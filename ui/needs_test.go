@@ -26,22 +26,23 @@ func TestWhatNeedsTheOperatorIsGroupedByCauseTheMostUrgentFirst(t *testing.T) {
 
 func TestKeysActOnAGroupOrOnWhatIsMarked(t *testing.T) {
 	for keys, want := range map[string]string{
-		"n jjj r":                         "RetryTurn 800; RetryTurn 936; RetryTurn 940",
-		"n jjj enter j space j space x":   "Dismiss 800; Dismiss 940",
-		"n jjj space space space r":       "RetryTurn 800; RetryTurn 936; RetryTurn 940; RetryTurn 998",
-		"n jjj space esc r":               "RetryTurn 998",
-		"n jj d y":                        "DiscardDraft 1859; DiscardDraft 1899",
-		"n G c enter":                     "",
-		"n enter y":                       "AnswerQuestion {4 true false }",
-		"n G e 300 enter":                 "Set limits.turns_per_day 300",
-		"n j e 300 enter":                 "Set limits.turns_per_day 300",
-		"P y":                             "Pause all",
-		"2 j P":                           "Pause clerk",
-		", / keep enter enter 30 enter":   "Set limits.keep_days 30",
-		"2 , j enter right enter enter":   "",
-		"2 , j enter right enter y":       "Set agents.scout.access ask",
-		"enter t Use space staging enter": "TellAgent {1 Use staging}",
-		"enter a Done enter":              "AnswerSender {1 Done}",
+		"n jjj r":                           "RetryTurn 800; RetryTurn 936; RetryTurn 940",
+		"n jjj enter j space j space x":     "Dismiss 800; Dismiss 940",
+		"n jjj space space space r":         "RetryTurn 800; RetryTurn 936; RetryTurn 940; RetryTurn 998",
+		"n jjj space esc r":                 "RetryTurn 998",
+		"n jj d y":                          "DiscardDraft 1859; DiscardDraft 1899",
+		"n jjjj space c enter r":            "RetryTurn 998",
+		"n G c enter":                       "",
+		"n enter y":                         "AnswerQuestion {4 true false }",
+		"n G e 300 enter":                   "Set limits.turns_per_day 300",
+		"n j e 300 enter":                   "Set limits.turns_per_day 300",
+		"P y":                               "Pause all",
+		"2 j P":                             "Pause clerk",
+		", / keep_d enter enter 30 enter y": "Set limits.keep_days 30",
+		"2 , j enter right enter enter":     "",
+		"2 , j enter right enter y":         "Set agents.scout.access ask",
+		"enter t Use space staging enter":   "TellAgent {1 Use staging}",
+		"enter a Done enter":                "AnswerSender {1 Done}",
 	} {
 		t.Run(keys, func(t *testing.T) {
 			onConsole(t, fullHome(), func(c *console) {
@@ -54,10 +55,10 @@ func TestKeysActOnAGroupOrOnWhatIsMarked(t *testing.T) {
 
 func TestAGroupGoesOnAfterARefusalAndSaysSo(t *testing.T) {
 	onConsole(t, fullHome(), func(c *console) {
-		c.keys("n G u")
+		c.keys("n j u")
 		c.shows("Released all 48.")
 		c.refuse("RetryTurn", "its agent has been removed")
-		c.keys("kk r")
+		c.keys("jj r")
 		c.shows("Retried 0 of 3", "its agent has been removed")
 	})
 }

@@ -12,6 +12,7 @@ import (
 
 	"correo/agents/base/textutil"
 	"correo/agents/work"
+	"correo/mail/address"
 	"correo/mail/config"
 	"correo/mail/control"
 )
@@ -34,12 +35,15 @@ func (c *commandLine) offers() []offer {
 	if set, ok := c.assignment(line); ok {
 		matching = append(matching, set)
 	}
+	if edit, ok := c.listEdit(line); ok {
+		matching = append(matching, edit)
+	}
 	byCloseness := map[closeness][]offer{}
 	for _, o := range c.everything() {
 		match := matchName(o.name, line)
 		byCloseness[match] = append(byCloseness[match], o)
 	}
-	matching = slices.Concat(matching, byCloseness[same], byCloseness[begun], byCloseness[mistyped])
+	matching = slices.Concat(matching, byCloseness[same], byCloseness[leading], byCloseness[begun], byCloseness[mistyped])
 	if line == "" {
 		return matching
 	}
@@ -52,7 +56,7 @@ func (c *commandLine) offers() []offer {
 }
 
 func (c *commandLine) everything() []offer {
-	return slices.Concat(c.pauseOffers(), c.actionOffers(), c.agentOffers(), c.settingOffers(), c.peopleOffers())
+	return slices.Concat(c.agentOffers(), c.actionOffers(), c.pauseOffers(), c.settingOffers(), c.peopleOffers())
 }
 
 // actionOffers are the keys that work in the pane in focus, and the places that have no key there.
@@ -84,7 +88,7 @@ func (c *commandLine) pauseOffers() []offer {
 	m := c.m
 	both := func(name, agent, key string) []offer {
 		return []offer{
-			{"pause " + name, key, "pauses " + name + ". Running turns finish, and mail waits", func() tea.Cmd { return m.act(with(m.Operator.Pause, agent)) }},
+			{"pause " + name, key, "pauses " + name + ". Running turns finish, and mail waits", func() tea.Cmd { return m.pause(agent) }},
 			{"resume " + name, key, "lets " + name + " go on", func() tea.Cmd { return m.act(with(m.Operator.Resume, agent)) }},
 		}
 	}
@@ -124,24 +128,41 @@ func (c *commandLine) peopleOffers() (offers []offer) {
 
 // assignment reads a line such as "set limits.turns_per_day 300". A mistyped key is the engine's to refuse, and no question for an agent.
 func (c *commandLine) assignment(line string) (offer, bool) {
-	rest, saysSet := strings.CutPrefix(line, "set ")
-	key, value, _ := strings.Cut(rest, " ")
-	isIt := func(s config.Setting) bool { return s.Key == key }
-	known, shaped := slices.ContainsFunc(c.settings, isIt), strings.ContainsAny(key, "._")
-	isAssignment := saysSet && (known || shaped) || known && shaped
-	if !isAssignment || value == "" {
+	words := strings.SplitN(line, " ", 3)
+	if len(words) < 3 || !strings.EqualFold(words[0], "set") || !c.resemblesKey(strings.ToLower(words[1])) {
 		return offer{}, false
 	}
-	m := c.m
-	set := func() tea.Cmd { return m.act(with(m.Operator.Set, control.Assignment{Key: key, Value: value})) }
-	return offer{name: "set " + key + " " + value, does: "sets " + key + " to " + value, run: func() tea.Cmd {
+	m, change := c.m, control.Assignment{Key: strings.ToLower(words[1]), Value: words[2]}
+	set := func() tea.Cmd { return m.act(with(m.Operator.Set, change)) }
+	return offer{name: line, does: "sets " + change.Key + " to " + change.Value, run: func() tea.Cmd {
 		return wait(m, m.Operator.Settings, func(all []config.Setting, _ error) tea.Cmd {
-			if i := slices.IndexFunc(all, isIt); i >= 0 {
-				return m.confirmSetting(all[i], value, set)
+			if i := slices.IndexFunc(all, func(s config.Setting) bool { return s.Key == change.Key }); i >= 0 {
+				return m.confirmSetting(all[i], change.Value, set)
 			}
 			return set()
 		})
 	}}, true
+}
+
+// resemblesKey tells "set parallel 2" from "set up a meeting".
+func (c *commandLine) resemblesKey(word string) bool {
+	endsKey := func(s config.Setting) bool { return strings.HasSuffix("."+s.Key, "."+word) }
+	return strings.ContainsAny(word, "._") || slices.ContainsFunc(c.settings, endsKey)
+}
+
+// listEdit reads "allow ENTRY" and "deny ENTRY".
+func (c *commandLine) listEdit(line string) (offer, bool) {
+	verb, entries, _ := strings.Cut(line, " ")
+	if list, err := address.ParseList(entries); err != nil || len(list) == 0 {
+		return offer{}, false
+	}
+	switch strings.ToLower(verb) {
+	case "allow":
+		return offer{name: line, does: "puts that on the list", run: func() tea.Cmd { return c.runLine("/email allow " + entries) }}, true
+	case "deny":
+		return offer{name: line, does: "takes that off the list", run: func() tea.Cmd { return c.m.senders.remove(entries) }}, true
+	}
+	return offer{}, false
 }
 
 // closeness is how well a line matches a name.
@@ -151,6 +172,7 @@ const (
 	unlike   closeness = iota
 	mistyped           // a word of the line is a slip for one of the name's
 	begun              // each word of the line begins one of the name's
+	leading            // and the line begins with the name's first word
 	same
 )
 
@@ -171,6 +193,9 @@ func matchName(name, line string) closeness {
 		default:
 			return unlike
 		}
+	}
+	if best == begun && len(typed) > 0 && strings.HasPrefix(words[0], typed[0]) {
+		return leading
 	}
 	return best
 }

@@ -82,18 +82,23 @@ func (m *model) pauseAction(a control.AgentStatus) action {
 	if a.Paused {
 		return bind("P", "resume", func() tea.Cmd { return m.act(with(m.Operator.Resume, a.Name)) })
 	}
-	return bind("P", "pause", func() tea.Cmd { return m.act(with(m.Operator.Pause, a.Name)) })
+	return bind("P", "pause", func() tea.Cmd { return m.pause(a.Name) })
 }
 
 func (m *model) pauseAllAction() action {
 	if paused := len(m.status.Paused); paused > 0 && paused == len(m.status.Agents) {
 		return bind("P", "resume all agents", func() tea.Cmd { return m.act(with(m.Operator.Resume, work.AllAgents)) })
 	}
-	return bind("P", "pause all agents", func() tea.Cmd {
-		return m.confirm("Pause all agents?", "Running turns finish. Mail is still read and waits, and each sender is told once.", func() tea.Cmd {
-			return m.act(with(m.Operator.Pause, work.AllAgents))
-		})
-	})
+	return bind("P", "pause all agents", func() tea.Cmd { return m.pause(work.AllAgents) })
+}
+
+// pause asks first if it is for all.
+func (m *model) pause(agent string) tea.Cmd {
+	pause := func() tea.Cmd { return m.act(with(m.Operator.Pause, agent)) }
+	if agent != work.AllAgents {
+		return pause()
+	}
+	return m.confirm("Pause all agents?", "Running turns finish. Mail is still read and waits, and each sender is told once.", pause)
 }
 
 func (m *model) editAgent(a config.Agent, why purpose) tea.Cmd {

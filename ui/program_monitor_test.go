@@ -159,7 +159,7 @@ func TestRaisingALimitPausingAndAnsweringInTheConsole(t *testing.T) {
 	term.press(ctrlU + "9\r")
 	term.await("Nothing needs you.")
 
-	term.press(":pause\r")
+	term.press(":pause\ry")
 	term.await("every agent is paused")
 	server.ReplyTo(server.Send(mailtest.Letter{Subject: "Third"}))
 	term.await("Third ○ paused")

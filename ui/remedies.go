@@ -39,6 +39,9 @@ var places = []struct{ command, place string }{
 
 var namedCommand = lazyregexp.New("(\\b[Rr]un )?`correo ([^`]+)`")
 
+// A command is run, and a key is used.
+var useForRun = strings.NewReplacer("run", "use", "Run", "Use")
+
 // withKeys rewords the engine's messages, which name subcommands, wherever the console has a key for one.
 func withKeys(text string) string {
 	if !strings.Contains(text, "`correo ") {
@@ -46,7 +49,7 @@ func withKeys(text string) string {
 	}
 	return namedCommand().ReplaceAllStringFunc(text, func(named string) string {
 		match := namedCommand().FindStringSubmatch(named)
-		verb := map[string]string{"run ": "use ", "Run ": "Use "}[match[1]]
+		verb := useForRun.Replace(match[1])
 		for _, p := range places {
 			if strings.HasPrefix(match[2]+" ", p.command+" ") {
 				return verb + p.place

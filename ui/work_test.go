@@ -46,16 +46,22 @@ func TestAConversationHasItsStepsAndItsBranch(t *testing.T) {
 
 func TestThePaletteSaysWhatEnterDoesAndDoesIt(t *testing.T) {
 	for _, test := range []struct{ typed, says, calls string }{
-		{"pause", "Enter pauses all agents", "Pause all"},
+		{"pause", "Enter pauses all agents", ""}, // it asks first
+		{"sco", "Enter shows scout", ""},
+		{"agents", "go to Agents", ""},
+		{"deny space bo@company.example", "Enter takes that off", "Deny bo@company.example"},
+		{"allow space dana@company.example", "Enter puts that on", "Allow dana@company.example"},
+		{"set space parallel space 2", "Enter sets", "Set parallel 2"},
+		{"set space them space a space task", "Enter asks scout", "Ask scout set them a task"},
 		{"pasue space ops", "Enter pauses ops", "Pause ops"},
 		{"pause up", "Enter asks scout, which starts a turn", "Ask scout pause"},
 		{"why space is space it space slow", "Enter asks scout", "Ask scout why is it slow"},
-		{"set space limits.keep_days space 30", "Enter sets limits.keep_days to 30", "Set limits.keep_days 30"},
+		{"set space limits.message_mb space 30", "Enter sets limits.message_mb to 30", "Set limits.message_mb 30"},
 		{"set space limts.keep_days space 30", "Enter sets", "Set limts.keep_days 30"},
-		{"keep_d tab 30", "Enter sets limits.keep_days to 30", "Set limits.keep_days 30"},
+		{"message_ tab 30", "Enter sets limits.message_mb to 30", "Set limits.message_mb 30"},
 		{"release", "Enter does what u does", "Release { 1000}"},
 		{"vandenb", "Enter shows their mail", ""},
-		{"set space agents.scout.access space full", "Enter sets", ""}, // it asks first
+		{"set space agents.Scout.access space full", "Enter sets", ""}, // it asks first
 	} {
 		t.Run(test.typed, func(t *testing.T) {
 			onConsole(t, fullHome(), func(c *console) {

@@ -66,7 +66,10 @@ func EmptyThreads(ctx context.Context, q store.Querier, threads []string) ([]str
 		`SELECT value FROM json_each(?) WHERE type = 'text' AND NOT EXISTS (SELECT 1 FROM messages WHERE thread = value)`, store.JSON(&threads))
 }
 
+// Told is the status note of the operator's words about a request. It sets them apart from a reviewer's.
+const Told = "told by the operator"
+
 // ReviewNotes returns the notes with which a request's drafts were sent back, oldest first.
 func ReviewNotes(ctx context.Context, q store.Querier, request int64) ([]Message, error) {
-	return selectWhere(ctx, q, `in_reply_to = ? AND type = 'note' AND from_kind != 'instance' ORDER BY id`, request)
+	return selectWhere(ctx, q, `in_reply_to = ? AND type = 'note' AND from_kind != 'instance' AND status_note != ? ORDER BY id`, request, Told)
 }

@@ -47,7 +47,7 @@ func (j *job) activityIn(out *tool.Outcome) (activity Activity) {
 		if c.Ending == tool.Unfinished && out.Permission != nil {
 			continue // it is the one that is asked about
 		}
-		c.Line = textutil.Truncate(textutil.OneLine(j.shortenPaths(j.log.redact(c.Line))), maxCommandLine)
+		c.Line = textutil.Truncate(textutil.OneLine(j.shortenPaths(maskCredentials(j.log.redact(c.Line)))), maxCommandLine)
 		commands = append(commands, c)
 	}
 	activity.Add(Activity{Commands: commands, Refused: out.Refused})

@@ -57,39 +57,60 @@ func namesOf(entries []fs.DirEntry) map[string]bool {
 	return names
 }
 
-// takeOutbox moves what other turns have left in the outbox, sent or not, to the conversation's files.
-// That is done only now, so that the files of an answer that never left go with the next try.
+// takeOutbox leaves in the outbox just what earlier tries at this answer have put there. Whatever other turns
+// have left, sent or not, moves to the conversation's files. So the files of an answer that never left go with its next try.
 func (j *job) takeOutbox() error {
-	owner := j.folder.OutboxOwner()
-	if owner == 0 || owner != j.turn.ID && !slices.Contains(j.turn.TakesOver, owner) {
-		if err := j.emptyOutbox(); err != nil {
+	outbox, err := j.folder.Outbox()
+	if err != nil {
+		return err
+	}
+	own := append([]int64{j.turn.ID}, j.turn.TakesOver...)
+	if outbox.Turn == 0 || !slices.Contains(own, outbox.Turn) {
+		moved, err := j.moveFiles(tool.OutboxDir, tool.FilesDir, func(string) bool { return true })
+		if err != nil {
 			return err
 		}
+		if len(moved) > 0 && outbox.Turn != 0 {
+			outbox.Moved[outbox.Turn] = moved
+		}
 	}
-	if owner == j.turn.ID {
+	for _, turn := range own {
+		wasOurs := func(name string) bool { return slices.Contains(outbox.Moved[turn], name) }
+		if _, err := j.moveFiles(tool.FilesDir, tool.OutboxDir, wasOurs); err != nil {
+			return err
+		}
+		delete(outbox.Moved, turn)
+	}
+	if outbox.Turn == j.turn.ID {
 		return nil
 	}
-	return j.folder.SetOutboxOwner(j.turn.ID)
+	outbox.Turn = j.turn.ID
+	return j.folder.SetOutbox(outbox)
 }
 
-func (j *job) emptyOutbox() error {
+// moveFiles moves those that match between two of the conversation's folders, and returns their new names.
+func (j *job) moveFiles(from, to string, match func(name string) bool) (moved []string, err error) {
 	mail := j.folder.Mail
-	left, err := fs.ReadDir(mail.FS(), tool.OutboxDir)
+	sources, err := fs.ReadDir(mail.FS(), from)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	kept, err := fs.ReadDir(mail.FS(), tool.FilesDir)
+	present, err := fs.ReadDir(mail.FS(), to)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	taken := namesOf(kept)
-	for _, entry := range left {
-		name := attachment.UniqueName(entry.Name(), taken)
-		if err := mail.Rename(filepath.Join(tool.OutboxDir, entry.Name()), filepath.Join(tool.FilesDir, name)); err != nil {
-			return err
+	taken := namesOf(present)
+	for _, source := range sources {
+		if !match(source.Name()) {
+			continue
 		}
+		name := attachment.UniqueName(source.Name(), taken)
+		if err := mail.Rename(filepath.Join(from, source.Name()), filepath.Join(to, name)); err != nil {
+			return moved, err
+		}
+		moved = append(moved, name)
 	}
-	return nil
+	return moved, nil
 }
 
 // saveAttachments saves each of them twice: for this request, and beside the files that are kept.

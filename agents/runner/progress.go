@@ -5,7 +5,6 @@ import (
 	"strings"
 	"sync"
 
-	"correo/agents/base/lazyregexp"
 	"correo/agents/base/textutil"
 )
 
@@ -41,14 +40,11 @@ func (l *progressLog) addSecret(secret string) {
 	}
 }
 
-// credentials are how a secret that Correo does not know usually stands in a command.
-var credentials = lazyregexp.New(`(?i)(://[^/:@\s]+:)[^/@\s]+(@)|(\bbearer +|\b\w*(?:password|secret|token|api_key)=["']?)[\w.~+/=-]{8,}`)
-
 func (l *progressLog) redact(text string) string {
 	for _, secret := range l.secrets {
 		text = strings.ReplaceAll(text, secret, "[secret]")
 	}
-	return credentials().ReplaceAllString(text, "${1}${3}[secret]${2}")
+	return text
 }
 
 // Step reports what the agent is doing.
@@ -58,7 +54,7 @@ func (l *progressLog) Step(line string) { l.write(line, false) }
 func (l *progressLog) Stderr(line string) { l.write(line, true) }
 
 func (l *progressLog) write(line string, keep bool) {
-	line = textutil.Clip(strings.Join(strings.Fields(l.redact(line)), " "), maxLine)
+	line = textutil.Clip(strings.Join(strings.Fields(maskCredentials(l.redact(line))), " "), maxLine)
 	if line == "" {
 		return
 	}

@@ -63,15 +63,28 @@ func (p prompter) header(tx *store.Tx, r work.Request, m inbox.Message) (string,
 	if r.Again {
 		say("An earlier try at this was cut short. Check what it already did before you repeat anything.")
 	}
-	answers, err := work.OperatorsAnswers(tx, r)
+	operators, err := operatorsLines(tx, r)
 	if err != nil {
 		return "", err
 	}
-	for _, answer := range answers {
-		say("Your operator has answered an earlier request here in your place: %s", textutil.Truncate(textutil.OneLine(answer), quotedAnswer))
-	}
 	notes, err := p.reviewNotes(tx, r)
-	return strings.Join(slices.Concat(lines, handoverLines(r.Handover), notes), "\n"), err
+	return strings.Join(slices.Concat(lines, handoverLines(r.Handover), operators, notes), "\n"), err
+}
+
+// operatorsLines are read afresh for each try, so that no restart or retry loses them.
+func operatorsLines(tx *store.Tx, r work.Request) (lines []string, err error) {
+	answers, err := work.OperatorsAnswers(tx, r)
+	if err != nil {
+		return nil, err
+	}
+	for _, answer := range answers {
+		lines = append(lines, "Your operator has answered an earlier request here in your place: "+textutil.Truncate(textutil.OneLine(answer), quotedAnswer))
+	}
+	notes, err := work.OperatorsNotes(tx, r)
+	for _, note := range notes {
+		lines = append(lines, "Your operator adds: "+textutil.OneLine(note))
+	}
+	return lines, err
 }
 
 func handoverLines(h work.Handover) (lines []string) {

@@ -81,7 +81,7 @@ func (s *Service) holdByLimit(tx *store.Tx, r Request, limit string) error {
 	if err != nil {
 		return err
 	}
-	if ofEntry >= maxHeld {
+	if ofEntry >= maxHeld && !r.wasPaused {
 		return s.end(tx, r, Expired, reason{
 			cause:  fmt.Sprintf("%s is reached, and %d requests from %s are held already", limit, maxHeld, r.Entry),
 			notice: fmt.Sprintf("%s has reached a limit and has too much waiting, so it will not see this. Send it again later.", r.Agent),
@@ -95,7 +95,7 @@ func (s *Service) holdByLimit(tx *store.Tx, r Request, limit string) error {
 
 // explainLimit tells those who asked, unless the agent is holding something else of theirs.
 func (s *Service) explainLimit(tx *store.Tx, r Request) error {
-	if r.Answer != 0 {
+	if r.Answer != 0 || r.limitTold {
 		return nil
 	}
 	askers, err := Askers(inTx, tx, r.ID)
@@ -134,6 +134,29 @@ func (s *Service) explainDelay(tx *store.Tx, r Request, text string) error {
 		return err
 	}
 	return s.notify(tx, r, "", text)
+}
+
+// requeueLifted takes the requests out of hold whose limit an edit has raised, so that they no longer seem to need the operator.
+func (s *Service) requeueLifted(tx *store.Tx) error {
+	limits := map[string]LimitOn{}
+	for _, a := range s.roster.Agents() {
+		limits[a.Name] = s.meter.Limits(tx, a.Name)
+	}
+	return each(tx, func(r Request) error {
+		if limits[r.Agent] == nil {
+			return nil
+		}
+		limit, err := r.limit(limits[r.Agent])
+		if err != nil {
+			return err
+		}
+		if limit != "" {
+			return s.move(tx, &r, Held, limit) // its number may have changed
+		}
+		r.limitTold = true
+		s.announce(tx, r, TurnReleased, "")
+		return s.move(tx, &r, Queued, "")
+	}, `state = 'held' AND hold = ?`, ByLimit)
 }
 
 // Selection picks held turns. The zero Selection picks all of them.

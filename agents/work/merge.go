@@ -124,7 +124,6 @@ func (r *Request) takeOver(earlier Request) {
 	if earlier.Handover.Asked != nil { // even one that was allowed, since these words came before it could run
 		h.Asked, h.Decided = earlier.Handover.Asked, true
 	}
-	h.addNote(earlier.Handover.Note)
 	if earlier.State == Queued && earlier.exempt { // that turn was to run whatever the limits say
 		r.exempt = true
 	}

@@ -48,28 +48,32 @@ func leading(tx *store.Tx, turn int64) (Request, error) {
 func (s *Service) addOperatorsNote(tx *store.Tx, r Request, text string) error {
 	note, err := s.messages.Add(tx, inbox.Message{
 		From: operator, To: inbox.Party{Kind: inbox.Instance, ID: directory.AgentID(r.Agent)},
-		Type: inbox.Note, Status: inbox.Completed, Thread: r.Thread, Subject: r.Subject, Text: text,
+		Type: inbox.Note, Status: inbox.Completed, StatusNote: inbox.Told, InReplyTo: r.ID, Thread: r.Thread, Subject: r.Subject, Text: text,
 	}, nil)
 	if err != nil {
 		return err
 	}
-	if err := s.markRead(tx, note.ID); err != nil {
-		return err
-	}
-	r.Handover.addNote(text)
-	return s.save(tx, r)
+	return s.markRead(tx, note.ID)
+}
+
+// OperatorsNotes lists what the operator has told the agent about r, and about the mail that r has taken over.
+func OperatorsNotes(tx *store.Tx, r Request) ([]string, error) {
+	return store.All(inTx, tx, store.Column[string], `SELECT text FROM messages WHERE type = 'note' AND status_note = ?2
+		AND in_reply_to IN (SELECT id FROM requests WHERE id = ?1 OR merged_into = ?1 AND merged_into > 0) ORDER BY id`, r.ID, inbox.Told)
 }
 
 // AnswerInstead sends the operator's words to all who asked, in the agent's place. Whatever the agent
 // still had to do for the request ends, and its drafts go. After an answer, this is a further one.
-func (s *Service) AnswerInstead(ctx context.Context, turn int64, text string) (r Request, err error) {
+// It returns the request as it was before.
+func (s *Service) AnswerInstead(ctx context.Context, turn int64, text string) (before Request, err error) {
 	if err := refusal.Blank("an answer", text); err != nil {
-		return r, err
+		return before, err
 	}
 	err = s.db.Write(ctx, func(tx *store.Tx) (err error) {
-		if r, err = leading(tx, turn); err != nil {
+		if before, err = leading(tx, turn); err != nil {
 			return err
 		}
+		r := before
 		if err := s.checkAnswerable(r); err != nil {
 			return err
 		}
@@ -94,7 +98,7 @@ func (s *Service) AnswerInstead(ctx context.Context, turn int64, text string) (r
 		}
 		return s.markAnswered(tx, &r)
 	})
-	return r, err
+	return before, err
 }
 
 func (s *Service) checkAnswerable(r Request) error {

@@ -1,15 +1,14 @@
 package work
 
 import (
-	"cmp"
 	"context"
 
 	"correo/agents/store"
 )
 
-// PauseSchema keeps the pauses, and who has been told of each. The agent ” stands for all.
+// PauseSchema keeps the pauses, and who has been told of each. An agent's own row overrides that of [AllAgents].
 const PauseSchema = `
-CREATE TABLE pauses (agent TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
+CREATE TABLE pauses (agent TEXT PRIMARY KEY, paused INTEGER NOT NULL) STRICT, WITHOUT ROWID;
 CREATE TABLE pause_notices (
 	agent  TEXT NOT NULL REFERENCES pauses ON DELETE CASCADE,
 	sender TEXT NOT NULL,
@@ -21,13 +20,17 @@ const AllAgents = ""
 
 // IsPaused reports whether an agent may start no turn.
 func IsPaused(ctx context.Context, q store.Querier, agent string) (bool, error) {
-	return store.Column[bool](q.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM pauses WHERE agent IN (?, ?))`, agent, AllAgents))
+	return store.Column[bool](q.QueryRowContext(ctx,
+		`SELECT coalesce((SELECT paused FROM pauses WHERE agent IN (?, ?) ORDER BY agent DESC), false)`, agent, AllAgents))
 }
 
 // Pause keeps an agent, or [AllAgents], from starting turns. Those that are running finish.
 func (s *Service) Pause(ctx context.Context, agent string) error {
 	return s.db.Write(ctx, func(tx *store.Tx) error {
-		if _, err := tx.Exec(`INSERT OR IGNORE INTO pauses VALUES (?)`, agent); err != nil {
+		if _, err := tx.Exec(`DELETE FROM pauses WHERE NOT paused AND ? IN ('', agent)`, agent); err != nil {
+			return err
+		}
+		if _, err := tx.Exec(`INSERT OR IGNORE INTO pauses VALUES (?, true)`, agent); err != nil {
 			return err
 		}
 		for _, a := range s.roster.Agents() {
@@ -53,6 +56,7 @@ func (s *Service) HoldForPause(tx *store.Tx, agent string) error {
 		if s.unlisted(person) {
 			return s.keepUnlisted(tx, r)
 		}
+		r.wasPaused = true
 		if err := s.hold(tx, &r, ByPause, agent+" is paused"); err != nil {
 			return err
 		}
@@ -72,11 +76,18 @@ func (s *Service) explainPause(tx *store.Tx, r Request) error {
 	if r.Answer != 0 || r.From.Kind.Timed() {
 		return nil // nobody is waiting for it
 	}
-	pause, err := store.Column[string](tx.QueryRow(`SELECT min(agent) FROM pauses WHERE agent IN (?, ?)`, r.Agent, AllAgents))
+	var pause string
+	var someGoOn bool
+	err := tx.QueryRow(`SELECT min(agent), EXISTS (SELECT 1 FROM pauses WHERE NOT paused) FROM pauses WHERE agent IN (?, ?)`, r.Agent, AllAgents).
+		Scan(&pause, &someGoOn)
 	if err != nil {
 		return err
 	}
-	text := "The operator has paused " + cmp.Or(pause, "all agents") + ". This is kept, and will be answered once that ends. " +
+	whom := r.Agent
+	if pause == AllAgents && !someGoOn {
+		whom = "all agents"
+	}
+	text := "The operator has paused " + whom + ". This is kept, and will be answered once that ends. " +
 		"So will anything else that you send meanwhile."
 	askers, err := Askers(inTx, tx, r.ID)
 	if err != nil {
@@ -104,7 +115,7 @@ func (s *Service) explainPause(tx *store.Tx, r Request) error {
 // Resume ends the pause of an agent, or of [AllAgents], and counts the requests that go back in the queue.
 func (s *Service) Resume(ctx context.Context, agent string) (queued int, err error) {
 	err = s.db.Write(ctx, func(tx *store.Tx) error {
-		if err := s.endPause(tx, agent); err != nil {
+		if err := endPause(tx, agent); err != nil {
 			return err
 		}
 		return each(tx, func(r Request) error {
@@ -116,20 +127,11 @@ func (s *Service) Resume(ctx context.Context, agent string) (queued int, err err
 	return queued, err
 }
 
-// endPause turns a pause of all into one of each other agent, if only one is to go on.
-func (s *Service) endPause(tx *store.Tx, agent string) error {
-	if agent == AllAgents {
-		_, err := tx.Exec(`DELETE FROM pauses`)
+// endPause leaves a pause of all in force for the others, if only one agent is to go on.
+func endPause(tx *store.Tx, agent string) error {
+	if _, err := tx.Exec(`DELETE FROM pauses WHERE ? IN ('', agent)`, agent); err != nil {
 		return err
 	}
-	for _, other := range s.roster.Agents() {
-		if _, err := tx.Exec(`INSERT OR IGNORE INTO pauses SELECT ? FROM pauses WHERE agent = ?`, other.Name, AllAgents); err != nil {
-			return err
-		}
-		if _, err := tx.Exec(`INSERT OR IGNORE INTO pause_notices SELECT ?, sender FROM pause_notices WHERE agent = ?`, other.Name, AllAgents); err != nil {
-			return err
-		}
-	}
-	_, err := tx.Exec(`DELETE FROM pauses WHERE agent IN (?, ?)`, agent, AllAgents)
+	_, err := tx.Exec(`INSERT INTO pauses SELECT ?, false FROM pauses WHERE agent = ?`, agent, AllAgents)
 	return err
 }

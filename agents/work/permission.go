@@ -57,7 +57,7 @@ func (s *Service) Decide(tx *store.Tx, id int64, allow bool, note string) error 
 	}
 	r.Handover.Decided = true
 	r.Handover.Allowed = allow
-	r.Handover.addNote(note)
+	r.Handover.Note = note
 	r.Again, r.silentSince = false, s.now()
 	event := CallRefused
 	if allow {

@@ -67,10 +67,11 @@ func (s *Service) tellWhatIsLeft(tx *store.Tx, r Request, result runner.Result) 
 	return s.notify(tx, r, "", r.Agent+" has stopped.")
 }
 
-// LastPassed returns the commit in the latest answer of r's conversation that is no draft, or "".
+// LastPassed returns the commit in the latest answer of r's conversation that was mailed, or "". No other has met a reviewer.
 func LastPassed(tx *store.Tx, r Request) (string, error) {
 	return store.Column[string](tx.QueryRow(`SELECT coalesce((SELECT report ->> '$.change.commit'
 		FROM requests JOIN turns ON turns.request = requests.id JOIN reports ON reports.answer = turns.reply
-		WHERE agent = ? AND thread = ? AND report -> 'change' IS NOT NULL AND turns.reply NOT IN (SELECT id FROM drafts)
+		WHERE agent = ? AND thread = ? AND from_kind NOT IN ('instance', 'operator')
+		AND report -> 'change' IS NOT NULL AND turns.reply NOT IN (SELECT id FROM drafts)
 		ORDER BY turns.reply DESC LIMIT 1), '')`, r.Agent, r.Thread))
 }

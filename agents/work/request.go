@@ -41,6 +41,8 @@ type Request struct {
 	crashes     int
 	exempt      bool // from the limits
 	told        bool // its sender knows that it is taking a while
+	limitTold   bool // and that a limit has held this turn
+	wasPaused   bool // its sender was promised an answer, so it is not turned away for a full hold
 	silentSince time.Time
 	dismissed   bool // the operator has seen its failure
 
@@ -56,10 +58,8 @@ type Handover struct {
 	Asked   *tool.Permission `json:"asked,omitempty"`
 	Decided bool             `json:"decided,omitempty"`
 	Allowed bool             `json:"allowed,omitempty"`
-	Note    string           `json:"note,omitempty"` // the operator's words
+	Note    string           `json:"note,omitempty"` // the operator's, with a refusal
 }
-
-func (h *Handover) addNote(note string) { h.Note = textutil.Paragraphs(h.Note, note) }
 
 // attentionSpan is how long a failure needs the operator, unless they deal with it sooner.
 const attentionSpan = 7 * 24 * time.Hour
@@ -73,13 +73,13 @@ func (r Request) NeedsOperator(now time.Time) bool {
 }
 
 const changingColumns = `state, since, cause, hold, turn, merged_into, question, answer, mail,
-	handover, again, crashes, exempt, told, silent_since, dismissed`
+	handover, again, crashes, exempt, told, limit_told, was_paused, silent_since, dismissed`
 
 // changing are the fields of those columns, to scan or to store.
 func (r *Request) changing() []any {
 	return []any{
 		&r.State, store.Time(&r.Since), &r.Cause, &r.Hold, &r.Turn, &r.MergedInto, &r.Question, &r.Answer, &r.Mail,
-		store.JSON(&r.Handover), &r.Again, &r.crashes, &r.exempt, &r.told, store.Time(&r.silentSince), &r.dismissed,
+		store.JSON(&r.Handover), &r.Again, &r.crashes, &r.exempt, &r.told, &r.limitTold, &r.wasPaused, store.Time(&r.silentSince), &r.dismissed,
 	}
 }
 

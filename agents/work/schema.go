@@ -31,6 +31,8 @@ CREATE TABLE requests (
 	crashes      INTEGER NOT NULL DEFAULT 0,
 	exempt       INTEGER NOT NULL DEFAULT 0,
 	told         INTEGER NOT NULL DEFAULT 0,
+	limit_told   INTEGER NOT NULL DEFAULT 0,
+	was_paused   INTEGER NOT NULL DEFAULT 0,
 	silent_since INTEGER NOT NULL,
 	dismissed    INTEGER NOT NULL DEFAULT 0
 ) STRICT;

@@ -100,6 +100,9 @@ func (s *Service) SettingsChanged(ctx context.Context) error {
 		if err := s.requeueSwitched(tx); err != nil {
 			return err
 		}
+		if err := s.requeueLifted(tx); err != nil {
+			return err
+		}
 		return s.updateReviews(tx)
 	})
 }

@@ -51,6 +51,7 @@ func (s *Service) begin(tx *store.Tx, r *Request, state State) error {
 	if r.State == Held {
 		s.announce(tx, *r, TurnReleased, "")
 	}
+	r.limitTold = false
 	if !r.Again {
 		if err := s.meter.Began(tx, *r); err != nil {
 			return err

@@ -1,10 +1,11 @@
 package workspace
 
 import (
+	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"strconv"
 
 	"correo/agents/base/fileutil"
 	"correo/secrets/atomicfile"
@@ -58,14 +59,32 @@ func (f *Folder) Discard() {
 	f.manager.locks.Delete(f.dir)
 }
 
-// OutboxOwner returns the turn that last had the outbox, or 0.
-func (f *Folder) OutboxOwner() int64 {
-	text, _ := os.ReadFile(f.path(ownerFile)) // there is none before the first turn
-	turn, _ := strconv.ParseInt(string(text), 10, 64)
-	return turn
+// Outbox says whose files a conversation's outbox holds, and has held.
+type Outbox struct {
+	Turn int64 `json:"turn"` // that has it now
+	// Moved names what each earlier turn had in it, among the conversation's files.
+	Moved map[int64][]string `json:"moved"`
 }
 
-// SetOutboxOwner notes that what the outbox holds from now on goes with a turn's answer.
-func (f *Folder) SetOutboxOwner(turn int64) error {
-	return atomicfile.Write(f.path(ownerFile), []byte(strconv.FormatInt(turn, 10)))
+// Outbox returns that. It is empty before the first turn.
+func (f *Folder) Outbox() (Outbox, error) {
+	outbox := Outbox{Moved: map[int64][]string{}}
+	data, err := os.ReadFile(f.path(outboxFile))
+	if errors.Is(err, os.ErrNotExist) {
+		return outbox, nil
+	}
+	if err != nil {
+		return outbox, err
+	}
+	err = json.Unmarshal(data, &outbox)
+	return outbox, err
+}
+
+// SetOutbox stores it.
+func (f *Folder) SetOutbox(outbox Outbox) error {
+	data, err := json.Marshal(outbox)
+	if err != nil {
+		return err
+	}
+	return atomicfile.Write(f.path(outboxFile), data)
 }

@@ -38,7 +38,7 @@ const (
 	cloneDir   = "clone"
 	tempDir    = "temp"
 	recordFile = "workspace.json"
-	ownerFile  = "outbox-owner" // the turn that what the outbox holds is for
+	outboxFile = "outbox.json"
 )
 
 func (m *Manager) agentDir(agent string) string { return filepath.Join(m.Work, agent) }

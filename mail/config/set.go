@@ -23,8 +23,8 @@ type Setting struct {
 	Default string   `json:"default,omitempty"`
 	About   string   `json:"about"`
 	Choices []string `json:"choices,omitempty"`
-	// WidensTrust marks one that can let more people, or an agent, do more.
-	WidensTrust bool `json:"widens_trust,omitempty"`
+	// Risk, if set, is what the operator should know before they change it.
+	Risk string `json:"risk,omitempty"`
 }
 
 // slot is a setting, and the field that holds it.
@@ -87,18 +87,20 @@ func (c *Config) Set(key, text string) error {
 		return unknownSetting(key, slots)
 	}
 	s := slots[i]
-	if text = strings.TrimSpace(text); text == "" {
+	if text = strings.TrimSpace(text); text == "" || text == `''` || text == `""` {
 		s.field.SetZero()
 		return nil
 	}
 	if err := parseValue(text, s); err != nil {
 		return fmt.Errorf("%q will not do for %s: %w", text, s.Key, err)
 	}
-	if s.field.IsZero() && s.field.CanInt() && strings.HasPrefix(s.Key, "limits.") && s.Default != noDefault {
-		return fmt.Errorf("%s must be more than 0; an empty value is its default, %s", s.Key, s.Default)
+	if isLimit(s.Key) && s.field.IsZero() { // config.yaml would take that for the default, which may be no limit at all
+		return fmt.Errorf("%s must be more than 0; an empty value is its default (%s), and `correo pause` stops an agent", s.Key, s.Default)
 	}
 	return nil
 }
+
+func isLimit(key string) bool { return strings.Contains(key, "limits.") && key != "limits.note_after" }
 
 func unknownSetting(key string, slots []slot) error {
 	distance := func(s slot) int {
@@ -171,12 +173,30 @@ func parseWords(text string, command bool) (words Words, err error) {
 		}
 		words = slices.DeleteFunc(words, func(word string) bool { return word == "" })
 	default:
-		words, err = shlex.Split(text)
+		words, err = splitWords(text)
 	}
 	if err != nil {
 		return nil, errors.New("a quote or a bracket is left open")
 	}
 	return words, nil
+}
+
+// splitWords splits as a shell would, but takes no # for a comment.
+func splitWords(text string) (Words, error) {
+	const standIn = "\x00"
+	words, err := shlex.Split(strings.ReplaceAll(text, "#", standIn))
+	for i, word := range words {
+		words[i] = strings.ReplaceAll(word, standIn, "#")
+	}
+	return words, err
+}
+
+// ValueOf joins the arguments that a shell has split into one value for a key. A list keeps them apart.
+func ValueOf(key string, args []string) string {
+	if len(args) > 1 && isCommand(tidy(key)) {
+		return formatValue(reflect.ValueOf(Words(args)))
+	}
+	return strings.Join(args, " ")
 }
 
 func formatValue(field reflect.Value) string {

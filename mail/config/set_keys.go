@@ -9,6 +9,11 @@ import (
 // noDefault is the default of a setting that does nothing when it is left out.
 const noDefault = "none"
 
+const (
+	whoIsBelieved = "It decides what counts as proof of a sender, and so who can instruct every agent."
+	whatItReaches = "It decides what the agent, and whoever misleads it, can reach."
+)
+
 func commonSettings(c *Config) []Setting {
 	usual := Limits{}.InForce()
 	defaults := []string{NoAgent}
@@ -22,17 +27,17 @@ func commonSettings(c *Config) []Setting {
 		{Key: "limits.message_mb", Default: strconv.Itoa(usual.MessageMB), About: "the largest mail that is read"},
 		{Key: "limits.verify_timeout", Default: usual.VerifyTimeout.String(), About: "the longest wait for a verification mail"},
 		{Key: "limits.note_after", Default: noDefault, About: "how long a sender waits before they get a note"},
-		{Key: "limits.keep_days", Default: strconv.Itoa(usual.KeepDays), About: "how many days an idle conversation is kept; a lower number deletes older ones within the hour"},
+		{Key: "limits.keep_days", Default: strconv.Itoa(usual.KeepDays), About: "how many days an idle conversation is kept", Risk: "A lower number deletes the older ones within the hour."},
 		{Key: "alerts", Default: noDefault, About: "the listed address that is mailed when something breaks"},
 		{Key: "default_agent", Default: "the first", About: "who gets untagged mail", Choices: defaults},
 		{Key: "listen", Default: DefaultListen, About: "where agents find HTTP and MCP"},
 		{Key: "listen_tls", Default: noDefault, About: "the certificate's file and the key's, for that address"},
-		{Key: "listen_insecure", About: "allow plain HTTP beyond this machine, as behind a proxy", WidensTrust: true},
+		{Key: "listen_insecure", About: "allow plain HTTP beyond this machine, as behind a proxy", Risk: "Tokens can then cross the network in the clear."},
 		{Key: "metrics", Default: noDefault, About: "where Prometheus finds the metrics"},
-		{Key: "mailbox.authserv", About: "the provider whose checks of a sender are believed", WidensTrust: true},
-		{Key: "mailbox.accept_spf", About: "take SPF alone as proof of a sender", WidensTrust: true},
-		{Key: "mailbox.accept_unsigned_to", About: "accept signatures that leave out To", WidensTrust: true},
-		{Key: "mailbox.accept_internal", About: "believe Microsoft 365 that a mail is from your own organisation", WidensTrust: true},
+		{Key: "mailbox.authserv", About: "the provider whose checks of a sender are believed", Risk: whoIsBelieved},
+		{Key: "mailbox.accept_spf", About: "take SPF alone as proof of a sender", Risk: whoIsBelieved},
+		{Key: "mailbox.accept_unsigned_to", About: "accept signatures that leave out To", Risk: whoIsBelieved},
+		{Key: "mailbox.accept_internal", About: "believe Microsoft 365 that a mail is from your own organisation", Risk: whoIsBelieved},
 	}
 }
 
@@ -51,7 +56,7 @@ func agentSettings(a Agent) []Setting {
 			Setting{Key: "limits.turn_timeout", Default: common, About: "how long its turn may run"})
 	}
 	return append(all,
-		Setting{Key: "review", About: "keep its answers as drafts"},
+		Setting{Key: "review", About: "keep its answers as drafts, as a reviewer also does", Risk: "Without review, its answers leave unread."},
 		Setting{Key: "reviewer", Default: noDefault, About: "the listed address that decides its drafts by mail"},
 		Setting{Key: "verify", About: "let it start verification runs"},
 		Setting{Key: "description", About: "what its card says in the directory"},
@@ -69,7 +74,7 @@ func runnerSettings(a Agent) []Setting {
 	case a.Preset != "":
 		return []Setting{
 			{Key: "preset", About: "its coding tool", Choices: runner.PresetNames()},
-			{Key: "access", Default: "read", About: "what its tool may do", Choices: runner.AccessNames(), WidensTrust: true},
+			{Key: "access", Default: "read", About: "what its tool may do", Choices: runner.AccessNames(), Risk: whatItReaches},
 		}
 	case len(a.ACP) > 0:
 		return []Setting{{Key: "acp", About: "its command, which speaks the Agent Client Protocol"}}
@@ -91,9 +96,9 @@ func programSettings() []Setting {
 		{Key: "base", Default: "what is checked out", About: "where a clone starts"},
 		{Key: "setup", Default: noDefault, About: "a command that runs once in each new clone"},
 		{Key: "push", Default: noDefault, About: "the remote that /push writes to"},
-		{Key: "sandbox", Default: SandboxShared, About: "whether it sees your home folder", Choices: []string{SandboxShared, SandboxPrivate}, WidensTrust: true},
-		{Key: "sandbox_read", About: "more paths that a private sandbox may read"},
-		{Key: "sandbox_write", About: "more paths that a private sandbox may change"},
-		{Key: "env", About: "the names of the variables or secrets that it gets"},
+		{Key: "sandbox", Default: SandboxShared, About: "whether it sees your home folder", Choices: []string{SandboxShared, SandboxPrivate}, Risk: whatItReaches},
+		{Key: "sandbox_read", About: "more paths that a private sandbox may read", Risk: whatItReaches},
+		{Key: "sandbox_write", About: "more paths that a private sandbox may change", Risk: whatItReaches},
+		{Key: "env", About: "the names of the variables or secrets that it gets", Risk: whatItReaches},
 	}
 }

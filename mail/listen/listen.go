@@ -117,10 +117,11 @@ func Try(wanted Spec, replaces string) error {
 		return err
 	}
 	_, held, _ := net.SplitHostPort(replaces)
-	if _, port, _ := net.SplitHostPort(wanted.Addr); port == held {
-		return nil // it is free once that one has closed
+	host, port, _ := net.SplitHostPort(wanted.Addr)
+	if port == held { // it is free once that one has closed, so only the host is tried
+		port = "0"
 	}
-	listener, err := net.Listen("tcp", wanted.Addr)
+	listener, err := net.Listen("tcp", net.JoinHostPort(host, port))
 	if failure, ok := errors.AsType[*net.OpError](err); ok {
 		return remedy.Wrap(fmt.Errorf("cannot listen on %s: %w", wanted.Addr, failure.Err), "choose another address")
 	}

@@ -41,13 +41,29 @@ func (o *Work) TellAgent(ctx context.Context, words control.TurnText) (control.O
 	o.settings.Fresh(ctx)
 	ownTurn, err := o.work.Tell(ctx, words.Turn, words.Text)
 	if ownTurn {
-		return done(o.feed, err, "The agent will read that in a turn of its own%s. Its answer is for you, and nothing is mailed.", o.running.when())
+		return done(o.feed, err, "The agent will read that in a turn of its own%s. Its answer is for you, and nothing is mailed.", o.whenTurn(ctx, words.Turn))
 	}
 	return done(o.feed, err, "The agent will read that with the request, before it answers the sender.")
 }
 
 func (o *Work) AnswerSender(ctx context.Context, words control.TurnText) (control.Outcome, error) {
 	o.settings.Fresh(ctx)
-	r, err := o.work.AnswerInstead(ctx, words.Turn, words.Text)
-	return done(o.feed, err, "Your answer goes out%s, marked as yours. %s does no more for that request.", o.running.when(), r.Agent)
+	before, err := o.work.AnswerInstead(ctx, words.Turn, words.Text)
+	if before.Answer != 0 {
+		return done(o.feed, err, "Your answer goes out%s, marked as yours. It follows the earlier one, which is not taken back.", o.running.when())
+	}
+	return done(o.feed, err, "Your answer goes out%s, marked as yours. %s does no more for that request.", o.running.when(), before.Agent)
+}
+
+// whenTurn says how soon the agent of a turn can work again.
+func (o *Work) whenTurn(ctx context.Context, turn int64) string {
+	r, _ := work.OfTurn(ctx, o.db, turn) // the action itself reports a turn that is not there
+	return o.whenAgent(ctx, r.Agent)
+}
+
+func (o *Work) whenAgent(ctx context.Context, agent string) string {
+	if paused, _ := work.IsPaused(ctx, o.db, agent); paused {
+		return " once " + agent + " is resumed"
+	}
+	return o.running.when()
 }

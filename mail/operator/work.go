@@ -51,7 +51,7 @@ func (o *Work) Ask(ctx context.Context, q control.Prompt) (control.Asked, error)
 		return o.askByMail(ctx, q, text)
 	}
 	m, err := o.work.Ask(ctx, q.Agent, q.Thread, text)
-	outcome, err := done(o.feed, err, "%s will answer%s. Nothing is mailed.", q.Agent, o.running.when())
+	outcome, err := done(o.feed, err, "%s will answer%s. Nothing is mailed.", q.Agent, o.whenAgent(ctx, q.Agent))
 	return control.Asked{Outcome: outcome, Thread: m.Thread, Turn: m.ID}, err
 }
 
@@ -64,7 +64,7 @@ func (o *Work) CancelTurn(ctx context.Context, turn int64) (control.Outcome, err
 }
 
 func (o *Work) RetryTurn(ctx context.Context, turn int64) (control.Outcome, error) {
-	return done(o.feed, o.work.Retry(ctx, turn), "Turn %d will be tried again%s.", turn, o.running.when())
+	return done(o.feed, o.work.Retry(ctx, turn), "Turn %d will be tried again%s.", turn, o.whenTurn(ctx, turn))
 }
 
 func (o *Work) Release(ctx context.Context, which work.Selection) (control.Outcome, error) {
@@ -140,6 +140,6 @@ func (o *Work) askByMail(ctx context.Context, q control.Prompt, text string) (co
 		m, err = starter.Begin(tx, work.Incoming{From: script, Agent: q.Agent, Subject: subject, Text: text}, to)
 		return err
 	})
-	outcome, err := done(o.feed, err, "Queued. %s will mail its answer to %s%s.", q.Agent, textutil.Few(to), o.running.when())
+	outcome, err := done(o.feed, err, "Queued. %s will mail its answer to %s%s.", q.Agent, textutil.Few(to), o.whenAgent(ctx, q.Agent))
 	return control.Asked{Outcome: outcome, Thread: m.Thread, Turn: m.ID}, err
 }

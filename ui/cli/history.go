@@ -92,8 +92,8 @@ func (a *app) search() *cobra.Command {
 			if err != nil {
 				return result{}, err
 			}
-			mail, err := op.SearchMail(ctx, strings.Join(args, " "))
-			return result{found, mail}, err
+			mail, _ := op.SearchMail(ctx, strings.Join(args, " ")) // an older engine finds only conversations
+			return result{found, mail}, nil
 		}, func(p *page, r result) {
 			for _, person := range r.People {
 				p.line("── %s · `correo why %[1]s` lists their mail", person)

@@ -20,13 +20,14 @@ type settingList struct {
 func (a *app) set() *cobra.Command {
 	list := view(a, listSettings, showSettings)
 	change := a.tell(func(ctx context.Context, op control.Operator, args []string) (control.Outcome, error) {
-		return op.Set(ctx, control.Assignment{Key: args[0], Value: strings.Join(args[1:], " ")})
+		return op.Set(ctx, control.Assignment{Key: args[0], Value: config.ValueOf(args[0], args[1:])})
 	})
 	return &cobra.Command{
 		Use: "set [KEY [VALUE]]", Short: "List the settings, or change one",
 		Long: "Change one setting of config.yaml. It applies at once. A bad value changes nothing, and an empty one is the default.\n" +
 			"Without a value, list the settings whose keys begin with KEY.",
-		Example:           "  correo set limits.turns_per_day 300\n  correo set agents.scout.access ask\n  correo set alerts ''\n  correo set agents.scout",
+		Example: "  correo set limits.turns_per_day 300\n  correo set agents.scout.access ask\n  correo set alerts ''\n  correo set agents.scout\n" +
+			"  correo set agents.clerk.command -- my-agent --quiet",
 		ValidArgsFunction: completing(settingKeys),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) < 2 {

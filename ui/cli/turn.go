@@ -111,7 +111,7 @@ func saveFiles(ctx context.Context, op control.Operator, args []string) (savedFi
 
 func (a *app) turnWords(use, short string, do func(control.Operator, context.Context, control.TurnText) (control.Outcome, error)) *cobra.Command {
 	return &cobra.Command{
-		Use: use, Short: short, Args: cobra.MinimumNArgs(2),
+		Use: use, Short: short, Long: short + ". Put -- before a text that has a word beginning with a dash.", Args: cobra.MinimumNArgs(2),
 		RunE: a.tell(func(ctx context.Context, op control.Operator, args []string) (control.Outcome, error) {
 			id, err := parseID(args[0])
 			if err != nil {
