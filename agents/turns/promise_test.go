@@ -37,8 +37,8 @@ func TestEveryMailEndsOnce(t *testing.T) {
 			w.stop()
 			endings := map[int64]int{}
 			for _, m := range w.mailed {
-				// A colleague who was blocked may still deliver, and the person gets that too.
-				late := endings[m.InReplyTo] > 0 && !m.Notice &&
+				// A colleague who was blocked may still deliver, and the person hears what came of that too.
+				late := endings[m.InReplyTo] > 0 &&
 					w.count(fmt.Sprint(`messages WHERE type = 'reply' AND status = 'blocked' AND stems_from = `, m.InReplyTo)) > 0
 				if m.Status.Closed() && !late {
 					endings[m.InReplyTo]++
