@@ -61,6 +61,9 @@ func (f *agentForm) readOptionalRows(a *config.Agent) (err error) {
 	}
 	a.Sandbox = f.sandbox.Choice()
 	f.readWork(a)
+	if a.Pull {
+		a.Network, a.Hosts = "", nil
+	}
 	if !f.sandbox.When() && !f.setsUpCoding() || a.Sandbox == config.SandboxShared {
 		a.Sandbox, a.SandboxRead, a.SandboxWrite = "", nil, nil
 	}

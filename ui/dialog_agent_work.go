@@ -1,6 +1,8 @@
 package ui
 
 import (
+	"cmp"
+
 	tea "github.com/charmbracelet/bubbletea"
 
 	"correo/agents/runner/tool"
@@ -15,7 +17,7 @@ const (
 	inCopies    = "on a copy for each thread"
 )
 
-// workChoice is the one row that sets an agent up for coding tasks: full access, a private sandbox, clones and /push.
+// workChoice is the one row that sets an agent up for coding tasks: full access, a private sandbox, a limited network, clones and /push.
 type workChoice struct {
 	*widget.Input
 	folder string // that the offer is, or will be, about
@@ -68,6 +70,9 @@ func (f *agentForm) describeWork() {
 		f.work.Hint += ", and replying /push publishes its branch to " + remote
 	}
 	f.work.Hint += "."
+	if f.m.status.Confinement.LimitsNetwork && !f.base.Clones() {
+		f.work.Hint += " Beyond its model, it reaches only the hosts that you or a sender allow."
+	}
 }
 
 func (f *agentForm) readWork(a *config.Agent) {
@@ -80,6 +85,9 @@ func (f *agentForm) readWork(a *config.Agent) {
 	a.Workspace = config.WorkspaceClone
 	a.Push = f.work.offer.Remote
 	a.Sandbox = config.SandboxPrivate
+	if f.m.status.Confinement.LimitsNetwork {
+		a.Network = cmp.Or(a.Network, config.NetworkAsk)
+	}
 	if a.Preset != "" {
 		a.Access = string(tool.Full)
 	}

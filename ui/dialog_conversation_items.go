@@ -12,15 +12,17 @@ import (
 
 	"correo/agents/history"
 	"correo/agents/runner/tool"
+	"correo/agents/sandbox/proxy"
 	"correo/mail/control"
 	"correo/theme"
 	"correo/ui/widget"
 )
 
-// item is something in a conversation that opens: a turn's steps, or a file.
+// item is something in a conversation that can be selected: a turn's steps, a file, or a host that was refused.
 type item struct {
-	turn int64
-	file history.File
+	turn    int64
+	file    history.File
+	refused proxy.Refusal
 }
 
 // turnSteps are the steps of a turn that is unfolded.
@@ -47,14 +49,23 @@ func (m *model) showSteps(r history.Request) tea.Cmd {
 	return m.open(d)
 }
 
-// itemsOf are a message's files, and then the steps of the turn that it started.
+// itemsOf are a message's files, and then the steps of the turn that it started, and the hosts that this still lacks.
 func (d *conversationDialog) itemsOf(line control.Line) (items []item) {
 	for _, file := range history.FilesOf(line.Message, line.Own) {
 		items = append(items, item{file: file})
 	}
 	turn := line.Turn
-	if turn != nil && (turn.Work.Steps+turn.Work.Commands > 0 || turn.State == history.TurnRunning || d.unfolded[line.ID] != nil) {
+	if turn == nil {
+		return items
+	}
+	if turn.Work.Steps+turn.Work.Commands > 0 || turn.State == history.TurnRunning || d.unfolded[line.ID] != nil {
 		items = append(items, item{turn: line.ID})
+	}
+	agent := d.m.agentNamed(d.key.Agent)
+	for _, refusal := range turn.Blocked {
+		if agent.LimitsNetwork() && !slices.Contains(agent.Hosts, refusal.Host) {
+			items = append(items, item{turn: line.ID, refused: refusal})
+		}
 	}
 	return items
 }
@@ -79,8 +90,15 @@ func (d *conversationDialog) itemActions() []action {
 	move := func(by int) func() tea.Cmd {
 		return do(func() { d.selected, d.seek = all[(at+by+len(all))%len(all)], true })
 	}
+	refused := current.refused
+	for _, other := range all {
+		if current.refused.Host == "" && other.refused.Host != "" { // so that one key does for the latest
+			refused = other.refused
+		}
+	}
 	const none = "There are no steps or files here."
 	return []action{
+		bind("h", "allow host", func() tea.Cmd { return d.allowHost(refused) }).unless(refused.Host == "", "No host was refused here."),
 		bind("enter", "open", func() tea.Cmd { return d.openItem(current) }).unless(at < 0, none),
 		bind("tab", "select", move(1)).unless(at < 0, none),
 		bind("shift+tab", "select back", move(-1)).unless(at < 0, none).quietly(),
@@ -89,7 +107,19 @@ func (d *conversationDialog) itemActions() []action {
 	}
 }
 
+func (d *conversationDialog) allowHost(refused proxy.Refusal) tea.Cmd {
+	entry := control.AgentHost{Agent: d.key.Agent, Host: refused.Host}
+	risk := "It can then send that host anything that it can read, in every conversation."
+	if refused.Private {
+		risk += " That host may be on this machine, or on your own network."
+	}
+	return d.m.confirm("Let "+entry.Agent+" reach "+entry.Host+" for good?", risk, func() tea.Cmd { return d.m.act(with(d.m.Operator.AllowHost, entry)) })
+}
+
 func (d *conversationDialog) openItem(it item) tea.Cmd {
+	if it.refused.Host != "" {
+		return d.allowHost(it.refused)
+	}
 	if it.turn == 0 {
 		return d.m.showFile(d.m.attached(it.file))
 	}
@@ -103,6 +133,9 @@ func (d *conversationDialog) openItem(it item) tea.Cmd {
 }
 
 func (d *conversationDialog) drawItem(it item, line control.Line, width int) []string {
+	if it.refused.Host != "" {
+		return widget.Item(markWarning(), theme.Warning, "refused "+it.refused.Host, width)
+	}
 	if it.turn == 0 {
 		return []string{theme.Code.Render(theme.File+" "+it.file.Name) + theme.Muted.Render(" "+humanize.Bytes(uint64(it.file.Size)))}
 	}

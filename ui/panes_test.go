@@ -312,7 +312,7 @@ func (c *console) copied(want string) {
 }
 
 func TestARepositoryIsOfferedAsOneChoice(t *testing.T) {
-	const coding = "AddAgent {name:pat,preset:claude,access:full,dir:~/shop,workspace:clone,push:origin,sandbox:private,steer:true}"
+	const coding = "AddAgent {name:pat,preset:claude,access:full,dir:~/shop,workspace:clone,push:origin,sandbox:private,network:ask,steer:true}"
 	for keys, want := range map[string]string{
 		"enter":           coding,
 		"tab right enter": "AddAgent {name:pat,preset:claude,access:read,dir:~/shop,sandbox:private,steer:true}",

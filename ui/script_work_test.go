@@ -73,3 +73,5 @@ func (s *script) SearchMail(_ ctx, words string) (found control.FoundMail, err e
 	}
 	return found, nil
 }
+
+func (s *script) AllowHost(_ ctx, h control.AgentHost) (outcome, error) { return s.did("AllowHost", h) }

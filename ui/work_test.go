@@ -8,6 +8,8 @@ import (
 	"slices"
 	"testing"
 
+	"correo/agents/sandbox/proxy"
+	"correo/mail/config"
 	"correo/mail/config/absent"
 )
 
@@ -139,5 +141,19 @@ func TestWSaysWhyItDoesNothingOutsideTheDemo(t *testing.T) {
 	onConsole(t, busyHome(), func(c *console) {
 		c.keys("w")
 		c.shows("Only the demo can write")
+	})
+}
+
+func TestARefusedHostIsAllowedWithOneKey(t *testing.T) {
+	w := fullHome()
+	w.Status.Agents[0].Network = config.NetworkAsk
+	w.Lines[0].Turn.Blocked = []proxy.Refusal{{Host: "10.0.0.7:8080", Private: true}, {Host: "packages.example"}}
+	onConsole(t, w, func(c *console) {
+		c.keys("enter h y")
+		c.called("AllowHost {scout packages.example}")
+		c.change(func(w *world) { w.Status.Agents[0].Hosts = config.Words{"packages.example"} })
+		c.hides("refused packages.example")
+		c.keys("shift+tab enter")
+		c.shows("reach 10.0.0.7:8080 for good?", "on your own network")
 	})
 }

@@ -39,7 +39,7 @@ func busyHome() world {
 				Counts: map[outbox.State]int{outbox.Bounced: 1}, Replies: []outbox.Entry{bounced},
 			},
 			Allow: []string{"ana@example.com", "*@squad.test"}, DefaultAgent: "scout",
-			Confinement: control.Confinement{Sandboxed: true, Detail: "Turns cannot read Correo's files."},
+			Confinement: control.Confinement{Sandboxed: true, LimitsNetwork: true, Detail: "Turns cannot read Correo's files."},
 			Agents: []control.AgentStatus{
 				{Agent: config.Agent{Name: "scout", Preset: "claude", Access: "read"}, Address: "agents+scout@example.com", Default: true, Status: turns.Status{
 					State: turns.Working, Queue: 1, Turn: 3, Since: ago(12), Progress: []string{"Read calendar.ics"},

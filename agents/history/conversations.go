@@ -9,6 +9,7 @@ import (
 	"correo/agents/inbox"
 	"correo/agents/refusal"
 	"correo/agents/runner/tool"
+	"correo/agents/sandbox/proxy"
 	"correo/agents/work"
 )
 
@@ -25,8 +26,9 @@ type Turn struct {
 	Denied []string `json:"denied,omitempty"`
 	// Question is the one that it is asking.
 	Question int64 `json:"question,omitempty"`
-	// Work is left out of lists.
-	Work Work `json:"work,omitzero"`
+	// Work and Blocked are left out of lists.
+	Work    Work            `json:"work,omitzero"`
+	Blocked []proxy.Refusal `json:"blocked,omitempty"` // the hosts that it was kept from
 }
 
 // showTurn gives a request's present turn that request's state. An earlier one has ended
@@ -168,6 +170,7 @@ func (h *Reader) addWork(ctx context.Context, line *Line) error {
 	if line.Turn != nil {
 		done, err := work.DoneIn(ctx, h.db, line.ID)
 		line.Turn.Work = workOf(done)
+		line.Turn.Blocked = done.Activity.Blocked
 		return err
 	}
 	report, err := work.ReportOn(ctx, h.db, line.ID)

@@ -96,6 +96,7 @@ func (h *Reader) Details(ctx context.Context, id int64, unstored func(request, t
 	}
 	done.Steps = steps.Count
 	d.Work = workOf(done)
+	d.Blocked = done.Activity.Blocked
 	d.Steps = append([]work.Step{}, steps.Kept...)
 	d.Ran = append([]tool.Command{}, done.Activity.Commands...)
 	return d, err

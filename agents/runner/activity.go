@@ -7,14 +7,16 @@ import (
 
 	"correo/agents/base/textutil"
 	"correo/agents/runner/tool"
+	"correo/agents/sandbox/proxy"
 	"correo/agents/workspace"
 )
 
 // Activity is what Correo has seen a turn do. None of it rests on the agent's words.
 type Activity struct {
-	Commands []tool.Command `json:"commands,omitempty"` // the latest
-	Earlier  int            `json:"earlier,omitempty"`  // how many came before those
-	Refused  int            `json:"refused,omitempty"`  // calls of any kind
+	Commands []tool.Command  `json:"commands,omitempty"` // the latest
+	Earlier  int             `json:"earlier,omitempty"`  // how many came before those
+	Refused  int             `json:"refused,omitempty"`  // calls of any kind
+	Blocked  []proxy.Refusal `json:"blocked,omitempty"`  // the hosts that it was kept from
 
 	Merged    workspace.Merge `json:"merged,omitzero"`     // into its clone, before it began
 	Unfetched bool            `json:"unfetched,omitempty"` // what others have pushed could not be brought in
@@ -23,6 +25,7 @@ type Activity struct {
 
 const (
 	maxCommands    = 20
+	maxBlocked     = 50
 	maxCommandLine = 200
 	maxReason      = 500
 )
@@ -34,6 +37,11 @@ func (a *Activity) Add(later Activity) {
 	a.Commands = all[cut:]
 	a.Earlier += later.Earlier + cut
 	a.Refused += later.Refused
+	for _, refusal := range later.Blocked {
+		if len(a.Blocked) < maxBlocked && !slices.Contains(a.Blocked, refusal) {
+			a.Blocked = append(a.Blocked, refusal)
+		}
+	}
 	a.Merged.Commits += later.Merged.Commits
 	a.Merged.Conflicts = append(a.Merged.Conflicts, later.Merged.Conflicts...)
 	a.Merged.Rewritten = a.Merged.Rewritten || later.Merged.Rewritten

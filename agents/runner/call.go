@@ -53,6 +53,7 @@ func (j *job) preset(ctx context.Context) (Result, error) {
 // resumeOrStart continues the conversation's session, if the tool still has it.
 func (j *job) resumeOrStart(ctx context.Context, t tool.Tool, run runFunc) (Result, error) {
 	j.Sandbox.Env.Inherit(t.Env...)
+	j.allowTool(t)
 	if t.Files != nil {
 		j.Sandbox.Files = t.Files(j.Setup)
 	}
@@ -71,7 +72,22 @@ func (j *job) resumeOrStart(ctx context.Context, t tool.Tool, run runFunc) (Resu
 		j.log.forget()
 		j.log.Step(t.Title + " has lost this conversation; starting afresh with its history")
 	}
-	return j.call(ctx, t, session{Tool: t.Name, Dir: j.Sandbox.Dir}, run)
+	return j.start(ctx, t, run)
+}
+
+// start begins a new session. It tries again if the tool has collided with another of its kind before doing anything.
+func (j *job) start(ctx context.Context, t tool.Tool, run runFunc) (result Result, err error) {
+	const tries = 3
+	for range tries {
+		result, err = j.call(ctx, t, session{Tool: t.Name, Dir: j.Sandbox.Dir}, run)
+		failure, failed := errors.AsType[*Error](err)
+		didNothing := result.Usage == tool.Usage{} && len(result.Activity.Commands) == 0
+		if !failed || !didNothing || t.Collided == nil || !t.Collided(failure.Detail) || ctx.Err() != nil {
+			break
+		}
+		j.log.forget()
+	}
+	return result, err
 }
 
 // call runs the tool once, resuming s if it has an id.

@@ -24,7 +24,7 @@ func (r *Runner) Workspaces() *workspace.Manager {
 func (j *job) openClone(ctx context.Context) (err error) {
 	j.clone, err = j.folder.Clone(ctx, workspace.Wanted{
 		Settings: j.spec.Workspace, Source: j.Sandbox.Dir, Subject: j.turn.Subject, Private: j.spec.Sandbox.Private,
-		Review: j.turn.Review,
+		Review: j.turn.Review, SetUpOnBase: j.spec.Network.Limited && len(j.spec.Workspace.Setup) > 0,
 	})
 	if err != nil {
 		return &Error{Cause: "could not get a copy of its repository", Detail: err.Error()}
@@ -37,6 +37,9 @@ func (j *job) openClone(ctx context.Context) (err error) {
 
 // runInClone brings the clone up to date, runs the turn, and saves what it leaves, however it ends.
 func (j *job) runInClone(ctx context.Context, run func(context.Context) (Result, error)) (Result, error) {
+	if err := j.setUp(ctx); err != nil {
+		return Result{}, err
+	}
 	var before Activity
 	var faults []error
 	if j.turn.Decision == nil { // the call that was asked about must find things as they were
@@ -46,9 +49,6 @@ func (j *job) runInClone(ctx context.Context, run func(context.Context) (Result,
 			before.Unfetched = true
 			faults = append(faults, fmt.Errorf("bring in what others have pushed to %s: %w", j.clone.Branch(), err))
 		}
-	}
-	if err := j.setUp(ctx); err != nil {
-		return Result{}, err
 	}
 	j.turn.Prompt = j.cloneNote(before.Merged) + j.turn.Prompt
 	result, err := run(ctx)
@@ -87,7 +87,8 @@ func (j *job) setUp(ctx context.Context) error {
 	}
 	j.log.Step("setting up its clone: " + strings.Join(command, " "))
 	output := &lineWriter{limit: 16 * maxLine, each: func(line []byte) { j.log.Stderr(string(line)) }}
-	err := j.Sandbox.Run(ctx, command, sandbox.TextInput(""), output, output)
+	box := j.setupSandbox()
+	err := box.Run(ctx, command, sandbox.TextInput(""), output, output)
 	output.flush()
 	if err != nil {
 		return &Error{
@@ -96,7 +97,12 @@ func (j *job) setUp(ctx context.Context) error {
 		}
 	}
 	j.log.forget()
-	return j.clone.MarkSetUp()
+	if box.Caches != j.Sandbox.Caches {
+		if err := sandbox.SeedCaches(box.Caches, j.Sandbox.Caches); err != nil {
+			return fmt.Errorf("pass on what its setup has downloaded: %w", err)
+		}
+	}
+	return j.clone.MarkSetUp(ctx)
 }
 
 // cloneNote tells the agent where it is, above the rest of what Correo says.

@@ -91,7 +91,11 @@ func (j *job) furnish(ctx context.Context) (err error) {
 	if err := j.saveHistory(); err != nil {
 		return err
 	}
-	return j.buildEnv()
+	if err := j.buildEnv(); err != nil {
+		return err
+	}
+	j.limitNetwork()
+	return nil
 }
 
 // newScratch makes a turn's own folder among those of its agent's turns.

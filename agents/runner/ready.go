@@ -8,6 +8,7 @@ import (
 
 	"correo/agents/base/remedy"
 	"correo/agents/runner/tool"
+	"correo/agents/sandbox"
 )
 
 // AccessNames lists the levels of access, from the least.
@@ -38,6 +39,11 @@ func Unready(spec Spec) error {
 				"run `npm install -g @agentclientprotocol/%s`", t.ACPProgram)
 		}
 	}
+	if spec.Network.Limited {
+		if err := sandbox.CanLimitNetwork(); err != nil {
+			return err
+		}
+	}
 	return spec.Sandbox.Unready()
 }
 
@@ -51,7 +57,7 @@ func Warnings(spec Spec) (warnings []error) {
 	if t.AsRoot != "" && os.Geteuid() == 0 {
 		warnings = append(warnings, remedy.Wrap(fmt.Errorf("%s does not work fully as root: %s", t.Title, t.AsRoot), "run Correo as an ordinary user"))
 	}
-	if gap := spec.Sandbox.Gap(); gap != nil {
+	if gap := spec.Sandbox.Gap(); gap != nil && !spec.Network.Limited { // abstract sockets belong to a network
 		warnings = append(warnings, gap)
 	}
 	return warnings

@@ -36,6 +36,7 @@ type Spec struct {
 	Dir          string // "" is a folder of its own under [Runner.Work]
 	Workspace    workspace.Settings
 	Sandbox      sandbox.Settings
+	Network      Network
 	Instructions string
 	Env          []string      // names, whose values come from [Runner.Lookup]
 	Timeout      time.Duration // zero is 15 minutes
@@ -72,6 +73,8 @@ type Turn struct {
 	Decision *tool.Decision
 	// Always is what has been allowed for the rest of the conversation.
 	Always []tool.Permission
+	// Opened are the hosts that senders have opened for the conversation.
+	Opened []string
 	// Review is set if the answer will wait for a reviewer.
 	Review *workspace.Review
 	// Throwaway marks one that belongs to no conversation, and leaves no folder.
@@ -205,6 +208,7 @@ func (r *Runner) run(ctx context.Context, spec Spec, turn Turn, log *progressLog
 	} else {
 		result, err = j.runInClone(ctx, func(ctx context.Context) (Result, error) { return runJob(j, ctx) })
 	}
+	result.Activity.Add(Activity{Blocked: j.refusedHosts()})
 	switch {
 	case err != nil:
 		return result, err

@@ -3,6 +3,7 @@ package sandbox
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -20,6 +21,8 @@ type Protection struct {
 	Sandboxed bool   `json:"sandboxed"`
 	Detail    string `json:"detail"`
 	Remedy    string `json:"remedy,omitempty"`
+	// LimitsNetwork means that a turn can be given a network of its own.
+	LimitsNetwork bool `json:"limits_network"`
 }
 
 // Confinement reports the protections in force. The first call tries bubblewrap out.
@@ -28,7 +31,7 @@ func Confinement() Protection { return probed().Protection }
 type confinement struct {
 	Protection
 	bwrap string
-	why   string // there is no sandbox
+	why   string // there is no sandbox, or it cannot limit the network
 }
 
 var probed = sync.OnceValue(probe)
@@ -54,19 +57,33 @@ func probe() confinement {
 	if err != nil {
 		return unconfined("bubblewrap is not installed", "install it (`apt install bubblewrap`, `dnf install bubblewrap`) and restart Correo")
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
-	defer cancel()
-	if message, err := exec.CommandContext(ctx, bwrap, slices.Concat([]string{"--bind", "/", "/"}, isolation, []string{"/bin/sh", "-c", ":"})...).CombinedOutput(); err != nil {
-		return unconfined(fmt.Sprintf("bubblewrap cannot run here (%s)", cmp.Or(textutil.Clip(strings.TrimSpace(string(message)), 200), err.Error())),
-			"allow it unprivileged user namespaces (see docs/sandbox.md) and restart Correo")
+	noNetwork := tryBubblewrap(bwrap, "--unshare-net")
+	if noNetwork != nil {
+		if err := tryBubblewrap(bwrap); err != nil {
+			return unconfined(fmt.Sprintf("bubblewrap cannot run here (%v)", err), "allow it unprivileged user namespaces (see docs/sandbox.md) and restart Correo")
+		}
 	}
 	found := confinement{bwrap: bwrap, Protection: Protection{
-		Sandboxed: true,
-		Detail:    "bubblewrap: a turn cannot see Correo's files, other agents' folders, the keyring or the engine",
+		Sandboxed: true, LimitsNetwork: noNetwork == nil,
+		Detail: "bubblewrap: a turn cannot see Correo's files, other agents' folders, the keyring or the engine",
 	}}
+	if noNetwork != nil {
+		found.why = fmt.Sprintf("bubblewrap cannot give a turn a network of its own here (%v)", noNetwork)
+	}
 	if strings.Contains(os.Getenv("DBUS_SESSION_BUS_ADDRESS"), "abstract=") {
 		found.Detail = "bubblewrap: a turn cannot see Correo's files, other agents' folders or the engine, but the session bus has an abstract socket, which cannot be hidden"
 		found.Remedy = "run Correo outside this desktop session, with CORREO_SECRETS=file"
 	}
 	return found
+}
+
+// tryBubblewrap returns what it says if it cannot run a shell.
+func tryBubblewrap(bwrap string, more ...string) error {
+	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
+	defer cancel()
+	message, err := exec.CommandContext(ctx, bwrap, slices.Concat([]string{"--bind", "/", "/"}, isolation, more, []string{"/bin/sh", "-c", ":"})...).CombinedOutput()
+	if err == nil {
+		return nil
+	}
+	return errors.New(cmp.Or(textutil.Clip(strings.TrimSpace(string(message)), 200), err.Error()))
 }

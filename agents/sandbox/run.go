@@ -32,6 +32,13 @@ func (s *Sandbox) Run(ctx context.Context, argv []string, feed func(io.WriteClos
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
 	cmd.Dir, cmd.Env, cmd.WaitDelay = s.Dir, slices.Clone(s.Env), Grace
 	cmd.Stdout, cmd.Stderr = stdout, stderr
+	if s.Proxy != nil {
+		stop, err := s.serveProxy(cmd)
+		if err != nil {
+			return fmt.Errorf("start the turn's proxy: %w", err)
+		}
+		defer stop()
+	}
 
 	ended := make(chan error)
 	go func() {

@@ -7,12 +7,14 @@ package sandbox
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
 
 	"correo/agents/base/fileutil"
 	"correo/agents/base/remedy"
+	"correo/agents/sandbox/proxy"
 )
 
 // Settings are what a turn sees of the operator's files. With the zero value it
@@ -55,6 +57,10 @@ type Sandbox struct {
 	Caches   string
 	Identity Identity
 
+	// Proxy, if set, is the program's only network. Offline gives it none, where that can be done.
+	Proxy   *proxy.Proxy
+	Offline bool
+
 	SSHAgent  bool // the operator has named SSH_AUTH_SOCK for this agent
 	ReadsOnly bool // its program cannot change the project, which so needs no guarding
 	Off       bool // lets tests run as on a system without bubblewrap
@@ -70,6 +76,9 @@ const HomeInfix = ".home-"
 // must call release once the program has ended.
 func (s *Sandbox) confine(argv []string) (_ []string, release func(), err error) {
 	release = func() {}
+	if s.Proxy != nil && (s.Off || !probed().LimitsNetwork) {
+		return nil, nil, cmp.Or(CanLimitNetwork(), errors.New("its network is limited, but there is no sandbox"))
+	}
 	if s.Off || !probed().Sandboxed {
 		return argv, release, s.checkUnconfined()
 	}
@@ -82,7 +91,11 @@ func (s *Sandbox) confine(argv []string) (_ []string, release func(), err error)
 	if err != nil {
 		return nil, nil, err
 	}
-	return slices.Concat([]string{probed().bwrap}, v.rootMount(), isolation, gpus(), v.mounts(), []string{"--chdir", s.Dir, "--"}, argv), release, nil
+	network := s.cutNetwork(v)
+	if s.Proxy != nil {
+		argv = s.throughProxy(argv)
+	}
+	return slices.Concat([]string{probed().bwrap}, v.rootMount(), isolation, network, gpus(), v.mounts(), []string{"--chdir", s.Dir, "--"}, argv), release, nil
 }
 
 // checkUnconfined refuses a turn whose limits only the sandbox can keep.

@@ -51,6 +51,9 @@ func (r *run) prepare(tx *store.Tx, a roster.Agent, request work.Request) (*atte
 	if input.turn.Always, err = r.work.AlwaysAllowed(tx, request); err != nil {
 		return nil, err
 	}
+	if input.turn.Opened, err = r.work.OpenedHosts(tx, request); err != nil {
+		return nil, err
+	}
 	if a.Review && a.Workspace.Clone {
 		passed, err := work.LastPassed(tx, request)
 		if err != nil {

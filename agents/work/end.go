@@ -89,7 +89,7 @@ func (s *Service) giveUp(tx *store.Tx, r Request, state State, why reason) error
 	slices.Reverse(merged)
 	told := []string{why.by}
 	for _, one := range append([]Request{r}, merged...) {
-		one.Left = r.Left
+		one.Left, one.Blocked = r.Left, r.Blocked
 		if one.State == Undelivered { // an interim answer's mail
 			if err := s.move(tx, &one, Merged, ""); err != nil {
 				return err

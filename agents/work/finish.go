@@ -68,6 +68,7 @@ func (s *Service) Finish(tx *store.Tx, started Request, end Ending) (Verdict, er
 		return Verdict{Worked: true}, err
 	}
 	r.Left = end.Result.Change
+	r.Blocked = end.Result.Activity.Blocked
 	return Verdict{Failure: failure}, s.fail(tx, r, failure)
 }
 

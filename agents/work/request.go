@@ -8,6 +8,7 @@ import (
 	"correo/agents/inbox"
 	"correo/agents/refusal"
 	"correo/agents/runner/tool"
+	"correo/agents/sandbox/proxy"
 	"correo/agents/store"
 	"correo/agents/workspace"
 )
@@ -47,8 +48,9 @@ type Request struct {
 	dismissed   bool // the operator has seen its failure
 
 	// Left is the work in its clone, when a turn ends without an answer just now. It is not stored.
-	Left  *workspace.Change
-	spent tool.Usage // by the turn that is ending just now; not stored
+	Left    *workspace.Change
+	Blocked []proxy.Refusal // likewise, the hosts that it was kept from
+	spent   tool.Usage      // by the turn that is ending just now; not stored
 }
 
 // Handover is what the next turn is told beside its message. That turn's start spends it.

@@ -24,6 +24,8 @@ type Wanted struct {
 	Subject string // names the branch and Correo's commits
 	Private bool   // the agent's sandbox is
 	Review  *Review
+	// SetUpOnBase keeps all that turns have written out of the clone until it has been set up.
+	SetUpOnBase bool
 }
 
 // Clone is a conversation's clone, while its [Folder] is open.
@@ -44,8 +46,18 @@ func (c *Clone) BaseName() string { return c.record.BaseName }
 // NeedsSetup reports whether the agent's setup command has yet to succeed in this clone.
 func (c *Clone) NeedsSetup() bool { return !c.record.SetUp }
 
-// MarkSetUp records that it has.
-func (c *Clone) MarkSetUp() error { return c.update(func(r *record) { r.SetUp = true }) }
+// MarkSetUp records that it has, and brings the conversation's work back if that was kept out.
+func (c *Clone) MarkSetUp(ctx context.Context) error {
+	if c.record.OnBase && c.record.Commit != c.record.Base {
+		if err := c.script(ctx, `git checkout --quiet --force -B "$1" "$2" --`, "", io.Discard, c.record.Branch, c.record.Commit); err != nil {
+			return fmt.Errorf("bring the work back after the setup: %w", err)
+		}
+	}
+	return c.update(func(r *record) {
+		r.SetUp = true
+		r.OnBase = false
+	})
+}
 
 func (c *Clone) update(change func(*record)) error {
 	updated, err := c.folder.manager.update(c.folder.conversation, change)
@@ -63,6 +75,9 @@ func (f *Folder) Clone(ctx context.Context, want Wanted) (*Clone, error) {
 			return nil, err
 		}
 	}
+	if err := f.clearForSetup(ctx, want); err != nil {
+		return nil, err
+	}
 	exists := fileutil.IsDir(f.path(cloneDir))
 	r, err := f.manager.update(f.conversation, func(r *record) {
 		if r.hasMovedTo(ctx, want.Source) {
@@ -71,6 +86,7 @@ func (f *Folder) Clone(ctx context.Context, want Wanted) (*Clone, error) {
 		r.Private = want.Private
 		r.Review = want.Review
 		r.SetUp = r.SetUp && exists
+		r.OnBase = want.SetUpOnBase && !r.SetUp
 		r.UsedAt = time.Now()
 	})
 	if err != nil {
@@ -82,6 +98,18 @@ func (f *Folder) Clone(ctx context.Context, want Wanted) (*Clone, error) {
 		}
 	}
 	return f.existingClone(r)
+}
+
+// clearForSetup removes a clone that a setup has left half done, or that a turn has had and a setup must not see.
+func (f *Folder) clearForSetup(ctx context.Context, want Wanted) error {
+	r, err := readRecord(f.dir)
+	if err != nil {
+		return err
+	}
+	if r.OnBase || want.SetUpOnBase && !r.SetUp {
+		return f.removeClone(ctx)
+	}
+	return nil
 }
 
 // hasMovedTo reports whether the conversation's repository is gone, and another has its base.
@@ -172,6 +200,11 @@ func (f *Folder) checkOut(ctx context.Context, r record) error {
 	if _, err := g.run(ctx, "remote", "remove", "origin"); err != nil {
 		return err
 	}
+	if r.OnBase && r.Commit != r.Base {
+		if _, err := g.run(ctx, "reset", "--quiet", "--hard", r.Base); err != nil {
+			return err
+		}
+	}
 	branches := map[string]string{r.BaseName: r.Base}
 	maps.Copy(branches, r.Others)
 	for name, commit := range branches {
@@ -208,7 +241,7 @@ func (c *Clone) script(ctx context.Context, script string, stdin string, stdout 
 	box := &sandbox.Sandbox{
 		Settings: sandbox.Settings{Private: c.record.Private},
 		Dir:      c.Dir, Store: c.Store, Scratch: scratch, Own: m.agentDir(c.record.Agent), Work: m.Work, Hide: m.Hide,
-		Env: sandbox.Env{"LC_ALL=C"}, ReadsOnly: true, Off: m.Unconfined, Warn: func(string) {},
+		Env: sandbox.Env{"LC_ALL=C"}, ReadsOnly: true, Offline: true, Off: m.Unconfined, Warn: func(string) {},
 	}
 	box.Env.Inherit("PATH", "HOME", "XDG_CONFIG_HOME", "TMPDIR", "SystemRoot", "USERPROFILE")
 	argv := slices.Concat([]string{"git"}, runNothing,

@@ -53,6 +53,8 @@ type record struct {
 	Replaced     string   `json:"replaced,omitempty"`  // the tip that others have rewritten, until the clone has followed
 	Conflicts    []string `json:"conflicts,omitempty"` // the files in which a merge has left markers
 
+	// OnBase means that the clone has the base checked out, for its setup, and so holds no work.
+	OnBase bool      `json:"on_base,omitempty"`
 	SetUp  bool      `json:"set_up"`
 	UsedAt time.Time `json:"used_at"`
 }

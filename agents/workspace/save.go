@@ -60,6 +60,9 @@ type Saved struct {
 
 // Save commits what a turn has left over, and copies the clone's commits to the store.
 func (c *Clone) Save(ctx context.Context) (Saved, error) {
+	if c.record.OnBase {
+		return Saved{}, nil
+	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), saveTimeout)
 	defer cancel()
 	c.removeLocks()

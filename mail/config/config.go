@@ -94,6 +94,8 @@ type Agent struct {
 	Sandbox      string      `yaml:"sandbox,omitempty" json:"sandbox,omitempty"`
 	SandboxRead  Words       `yaml:"sandbox_read,omitempty,flow" json:"sandbox_read,omitempty"`
 	SandboxWrite Words       `yaml:"sandbox_write,omitempty,flow" json:"sandbox_write,omitempty"`
+	Network      string      `yaml:"network,omitempty" json:"network,omitempty"`
+	Hosts        Words       `yaml:"hosts,omitempty,flow" json:"hosts,omitempty"`
 	Instructions string      `yaml:"instructions,omitempty" json:"instructions,omitempty"`
 	Env          Words       `yaml:"env,omitempty,flow" json:"env,omitempty"` // names, never values
 	Review       bool        `yaml:"review,omitempty" json:"review,omitempty"`
@@ -126,6 +128,16 @@ const (
 	SandboxShared  = "shared"  // a turn sees the operator's files, but not Correo's
 	SandboxPrivate = "private" // a turn sees an empty home
 )
+
+// The values of [Agent.Network]. Left out, it is open.
+const (
+	NetworkOpen   = "open"
+	NetworkListed = "listed" // a turn reaches only its hosts, and its tool's own
+	NetworkAsk    = "ask"    // and those that a sender opens
+)
+
+// LimitsNetwork reports whether its turns are behind a proxy.
+func (a Agent) LimitsNetwork() bool { return a.Network == NetworkListed || a.Network == NetworkAsk }
 
 // Model is an OpenAI-compatible chat endpoint.
 type Model struct {

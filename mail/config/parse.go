@@ -84,16 +84,16 @@ func parse(text string) (*Config, *Fault) {
 
 var (
 	anyKey       = regexp.MustCompile(`^\s*(?:- )?(\w+):(?:\s|$)`)
-	bareWildcard = regexp.MustCompile(`(^\s*(?:- +)?|: +|[\[,]\s*)(\*?@[^\s,\]}#"']+)`)
+	bareWildcard = regexp.MustCompile(`(^\s*(?:- +)?|: +|[\[,]\s*)((?:\*?@|\*\.)[^\s,\]}#"']+)`)
 )
 
-// quoteWildcards lets *@example.com stand unquoted where addresses are listed.
+// quoteWildcards lets *@example.com and *.example.com stand unquoted where addresses or hosts are listed.
 // YAML would take it for an alias.
 func quoteWildcards(text string) string {
 	lines, listing := strings.Split(text, "\n"), false
 	for i, line := range lines {
 		if m := anyKey.FindStringSubmatch(line); m != nil {
-			listing = m[1] == "allow" || m[1] == "aliases"
+			listing = m[1] == "allow" || m[1] == "aliases" || m[1] == "hosts"
 		}
 		if listing {
 			lines[i] = bareWildcard.ReplaceAllString(line, `$1"$2"`)

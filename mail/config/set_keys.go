@@ -50,6 +50,8 @@ func agentSettings(a Agent) []Setting {
 	}
 	if !a.Pull {
 		all = append(all,
+			Setting{Key: "network", Default: NetworkOpen, About: "whether it reaches only its hosts", Choices: []string{NetworkOpen, NetworkListed, NetworkAsk}, Risk: whatItReaches},
+			Setting{Key: "hosts", About: "the hosts that it may reach, beside its tool's own", Risk: whatItReaches},
 			Setting{Key: "instructions", About: "standing instructions for every conversation"},
 			Setting{Key: "parallel", Default: "1", About: "how many conversations it works on at once"},
 			Setting{Key: "steer", About: "let a reply interrupt the running turn"},

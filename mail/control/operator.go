@@ -78,6 +78,8 @@ type Operator interface {
 	AddAgent(context.Context, config.Agent) (AgentAdded, error)
 	// EditAgent replaces the agent of the same name, card included.
 	EditAgent(context.Context, config.Agent) (Outcome, error)
+	// AllowHost adds one to an agent's hosts.
+	AllowHost(context.Context, AgentHost) (Outcome, error)
 	RemoveAgent(ctx context.Context, name string) (Outcome, error)
 	// SetDefault takes an agent's name or config.NoAgent.
 	SetDefault(ctx context.Context, name string) (Outcome, error)

@@ -44,6 +44,7 @@ var actions = map[string]action{
 	"Cure":                withArgument(Operator.Cure),
 	"AddAgent":            withArgument(Operator.AddAgent),
 	"EditAgent":           withArgument(Operator.EditAgent),
+	"AllowHost":           withArgument(Operator.AllowHost),
 	"RemoveAgent":         withArgument(Operator.RemoveAgent),
 	"SetDefault":          withArgument(Operator.SetDefault),
 	"Presets":             withoutArgument(Operator.Presets),
@@ -197,6 +198,10 @@ func (c Client) AddAgent(ctx context.Context, argument config.Agent) (AgentAdded
 
 func (c Client) EditAgent(ctx context.Context, argument config.Agent) (Outcome, error) {
 	return call[Outcome](ctx, c, "EditAgent", argument)
+}
+
+func (c Client) AllowHost(ctx context.Context, argument AgentHost) (Outcome, error) {
+	return call[Outcome](ctx, c, "AllowHost", argument)
 }
 
 func (c Client) RemoveAgent(ctx context.Context, argument string) (Outcome, error) {

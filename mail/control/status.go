@@ -140,9 +140,10 @@ type AgentStatus struct {
 
 // Confinement says which protections a turn runs under.
 type Confinement struct {
-	Sandboxed bool   `json:"sandboxed"`
-	Detail    string `json:"detail"`
-	Remedy    string `json:"remedy,omitempty"`
+	Sandboxed     bool   `json:"sandboxed"`
+	Detail        string `json:"detail"`
+	Remedy        string `json:"remedy,omitempty"`
+	LimitsNetwork bool   `json:"limits_network"`
 }
 
 // UnmarshalJSON also reads the status of an engine of the first release.

@@ -167,3 +167,9 @@ type Assignment struct {
 	Key   string `json:"key"`
 	Value string `json:"value"`
 }
+
+// AgentHost is an entry for an agent's hosts.
+type AgentHost struct {
+	Agent string `json:"agent"`
+	Host  string `json:"host"`
+}

@@ -45,7 +45,9 @@ func (e *Exchange) obey(a *arrival) (done bool, err error) {
 	case retryWord:
 		text, err = e.retry(a)
 	case helpWord:
-		text = help + a.branchHelp() + "\n" + agentList(a.settings)
+		text = help + a.branchHelp() + a.openHelp() + "\n" + agentList(a.settings)
+	case openWord:
+		return e.open(a)
 	case diffWord, pushWord:
 		if len(a.agentsWith(a.words.word)) == 0 { // to any other agent it is a word like the rest
 			a.words.word = ""

@@ -19,6 +19,7 @@ const (
 	helpWord   word = "/help"
 	diffWord   word = "/diff"
 	pushWord   word = "/push"
+	openWord   word = "/open"
 )
 
 // words is what the opening of a mail says to Correo.
@@ -47,7 +48,7 @@ func readWords(m *message.Message) (w words) {
 		first, rest = o.Line[:gap], o.Line[gap:]
 	}
 	switch said := word(plain(first)); {
-	case slices.Contains([]word{stopWord, statusWord, newWord, retryWord, helpWord, diffWord, pushWord}, said):
+	case slices.Contains([]word{stopWord, statusWord, newWord, retryWord, helpWord, diffWord, pushWord, openWord}, said):
 		w.word = said
 	case (said == "stop" || said == "cancel") && plain(rest) == "":
 		w.word, w.bare, rest = stopWord, true, ""

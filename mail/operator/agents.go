@@ -100,6 +100,20 @@ func (o *Agents) EditAgent(ctx context.Context, a config.Agent) (control.Outcome
 	return said("Saved %s; its next turn runs this way.%s", a.Name, o.warnings(ctx, s, *s.Agent(a.Name))), nil
 }
 
+func (o *Agents) AllowHost(ctx context.Context, entry control.AgentHost) (control.Outcome, error) {
+	_, err := o.settings.Change(ctx, func(c *config.Config) error {
+		agent, err := agentIn(c, entry.Agent)
+		if err == nil {
+			agent.Hosts = append(agent.Hosts, entry.Host)
+		}
+		return err
+	})
+	if err != nil {
+		return control.Outcome{}, err
+	}
+	return said("From its next turn on, %s can reach %s in every conversation. To undo that, change its hosts with `correo set`.", entry.Agent, entry.Host), nil
+}
+
 func (o *Agents) RemoveAgent(ctx context.Context, name string) (control.Outcome, error) {
 	var wasDefault bool
 	s, err := o.settings.Change(ctx, func(c *config.Config) error {

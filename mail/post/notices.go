@@ -24,7 +24,7 @@ func (m *Mailer) Notice(tx *store.Tx, r work.Request, why inbox.Message) error {
 	if err != nil {
 		return err
 	}
-	text, err := withWayToEnd(tx, r, textutil.Paragraphs(why.Text, m.describeLeft(r)))
+	text, err := withWayToEnd(tx, r, textutil.Paragraphs(why.Text, m.describeFailed(r)))
 	if err != nil {
 		return err
 	}

@@ -6,8 +6,10 @@ import (
 
 	"correo/agents/base/textutil"
 	"correo/agents/runner/tool"
+	"correo/agents/sandbox/proxy"
 	"correo/agents/work"
 	"correo/agents/workspace"
+	"correo/mail/config"
 	"correo/mail/reply"
 )
 
@@ -16,7 +18,7 @@ const filesListed = 25
 
 // describeReport is what stands under an answer. For an agent without a clone, that is only what was refused.
 func (m *Mailer) describeReport(agent string, report work.Report) string {
-	refused := describeRefused(report.Refused)
+	refused := textutil.Paragraphs(describeRefused(report.Refused), m.describeBlocked(agent, report.Blocked))
 	switch {
 	case report.ByOperator:
 		return "The operator wrote this answer, and " + agent + " did not."
@@ -38,6 +40,39 @@ func describeRefused(calls int) string {
 		return "1 call was refused, and did not run."
 	}
 	return fmt.Sprintf("%d calls were refused, and did not run.", calls)
+}
+
+// hostsListed keeps a turn that tried many from filling the mail.
+const hostsListed = 10
+
+// describeBlocked sets each host as code, so that none becomes a link: a misled agent may have chosen it.
+func (m *Mailer) describeBlocked(agent string, refusals []proxy.Refusal) string {
+	if len(refusals) == 0 {
+		return ""
+	}
+	var lines []string
+	canOpen := false
+	for _, refusal := range refusals {
+		line := reply.Literal(refusal.Host)
+		if refusal.Private {
+			line += ", which only the operator can allow"
+		}
+		lines = append(lines, line)
+		canOpen = canOpen || !refusal.Private
+	}
+	text := "Its network is limited, and these hosts were refused:\n\n" + textutil.Bullets(lines, hostsListed)
+	if a := m.settings.Get().Agent(agent); a != nil && a.Network == config.NetworkAsk && canOpen {
+		text += "\n\nIf you trust one, reply /open and its name. The agent can then send it anything from this conversation."
+	}
+	return text
+}
+
+// describeFailed follows the notice of a turn that has ended without an answer. Where answers are reviewed, no host is named.
+func (m *Mailer) describeFailed(r work.Request) string {
+	if a := m.settings.Get().Agent(r.Agent); a == nil || a.Reviewed() {
+		return m.describeLeft(r)
+	}
+	return textutil.Paragraphs(m.describeBlocked(r.Agent, r.Blocked), m.describeLeft(r))
 }
 
 func describeMerge(report work.Report) string {
@@ -142,7 +177,7 @@ func (m *Mailer) describeDiff(agent string, c workspace.Change) string {
 	return excerpt + "\n\n" + patch
 }
 
-// describeLeft follows the notice of a turn that has ended without an answer. Work that a reviewer must see first is not named.
+// describeLeft says what such a turn has left in its clone. Work that a reviewer must see first is not named.
 func (m *Mailer) describeLeft(r work.Request) string {
 	left := r.Left
 	if left == nil {

@@ -30,12 +30,21 @@ func (a *app) agent() *cobra.Command {
 			}
 			return op.Trial(ctx, agent)
 		})),
-		a.agentAsk(), a.agentThreads(),
+		a.agentAllowHost(), a.agentAsk(), a.agentThreads(),
 		agentCommand("token NAME", "Give an open chat (--pull) a new token", act(a, func(ctx context.Context, op control.Operator, args []string) (control.AgentAdded, error) {
 			return op.RenewToken(ctx, args[0])
 		}, showAdded)),
 		a.minting("invite", "Make a key that lets agents join the directory", directory.JoinKey),
 		a.agentWait())
+}
+
+func (a *app) agentAllowHost() *cobra.Command {
+	return &cobra.Command{
+		Use: "allow-host NAME HOST", Short: "Add a host to those that an agent may reach", Args: cobra.ExactArgs(2), ValidArgsFunction: agentNames,
+		RunE: a.tell(func(ctx context.Context, op control.Operator, args []string) (control.Outcome, error) {
+			return op.AllowHost(ctx, control.AgentHost{Agent: args[0], Host: args[1]})
+		}),
+	}
 }
 
 var agentNames = completing(func(c *config.Config) (names []string) {

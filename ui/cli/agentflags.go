@@ -49,6 +49,8 @@ func addAgentFlags(cmd *cobra.Command) *agentFlags {
 	bind(f, set.StringVar, "sandbox", "shared (the default), or private to hide your home folder from it", func(a agent) *string { return &a.Sandbox })
 	bind(f, set.StringSliceVar, "sandbox-read", "more `paths` that a private sandbox may read", func(a agent) *[]string { return (*[]string)(&a.SandboxRead) })
 	bind(f, set.StringSliceVar, "sandbox-write", "more `paths` that a private sandbox may change", func(a agent) *[]string { return (*[]string)(&a.SandboxWrite) })
+	bind(f, set.StringVar, "network", "open (the default); listed, to reach only --hosts; or ask, to let senders /open more", func(a agent) *string { return &a.Network })
+	bind(f, set.StringSliceVar, "hosts", "the `hosts` that it may reach, like packages.example,*.docs.example", func(a agent) *[]string { return (*[]string)(&a.Hosts) })
 	bind(f, set.StringVar, "instructions", "standing instructions for every conversation", func(a agent) *string { return &a.Instructions })
 	bind(f, set.StringSliceVar, "env", "the `names` of variables or secrets to pass to it", func(a agent) *[]string { return (*[]string)(&a.Env) })
 	bind(f, set.BoolVar, "review", "keep its answers as drafts until you send them", func(a agent) *bool { return &a.Review })
@@ -92,6 +94,9 @@ func (f *agentFlags) apply(a *config.Agent, command []string) (chosen bool, err 
 	}
 	if workspace, _ := f.set.GetString("workspace"); workspace == config.WorkspaceDir || f.set.Changed("pull") || f.set.Changed("model") {
 		a.DropWorkspace()
+	}
+	if network, _ := f.set.GetString("network"); network == config.NetworkOpen || f.set.Changed("pull") {
+		a.Network, a.Hosts = "", nil
 	}
 	if f.set.Changed("setup") {
 		if a.Setup, err = splitCommand(*f.setup); err != nil {

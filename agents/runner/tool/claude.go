@@ -16,8 +16,28 @@ import (
 
 var claude = Tool{
 	Name: "claude", Title: "Claude Code", SignIn: "claude /login", AsRoot: "it refuses full access",
-	Env: []string{"CLAUDE_CONFIG_DIR"}, Mentions: WordMentions, Files: claudeFiles,
+	Env: []string{"CLAUDE_CONFIG_DIR"}, Mentions: WordMentions, Network: claudeNetwork, Files: claudeFiles,
 	Args: claudeArgs, Read: readClaude, Defers: true, ACPProgram: "claude-agent-acp",
+}
+
+var claudeNetwork = Network{
+	Hosts:     []string{"api.anthropic.com", "platform.claude.com"},
+	Endpoints: []string{"ANTHROPIC_BASE_URL", "ANTHROPIC_BEDROCK_BASE_URL", "ANTHROPIC_VERTEX_BASE_URL", "ANTHROPIC_FOUNDRY_BASE_URL"},
+	Settings: func(s *Setup) []string {
+		return []string{filepath.Join(claudeFolder(s), "settings.json"), "/etc/claude-code/managed-settings.json"}
+	},
+	More: func(_ *Setup, c Choices) []string {
+		switch {
+		case c.isOn("CLAUDE_CODE_USE_BEDROCK"):
+			return bedrockHosts(c)
+		case c.isOn("CLAUDE_CODE_USE_VERTEX"):
+			return vertexHosts(c)
+		case c.isOn("CLAUDE_CODE_USE_FOUNDRY"):
+			return []string{c.first("ANTHROPIC_FOUNDRY_RESOURCE") + ".services.ai.azure.com", "login.microsoftonline.com"}
+		}
+		return nil
+	},
+	Telemetry: []string{"*.anthropic.com", "*.claude.ai", "*.datadoghq.com", "*.sentry.io"},
 }
 
 func claudeFolder(s *Setup) string { return s.Sandbox.Env.Folder("CLAUDE_CONFIG_DIR", ".claude") }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"correo/agents/base/loosejson"
+	"correo/agents/sandbox/proxy"
 )
 
 // claudeAskedTools are offered at [Ask] only behind the hook.
@@ -27,6 +28,9 @@ func serveClaudeHook(c *Call) (json.RawMessage, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, fmt.Errorf("listen for Claude Code's hook: %w", err)
+	}
+	if p := c.Sandbox.Proxy; p != nil {
+		p.Listed = append(p.Listed, proxy.ParseAll(listener.Addr().String())...)
 	}
 	secret := rand.Text()
 	routes := http.NewServeMux()

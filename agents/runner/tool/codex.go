@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"correo/agents/base/fileutil"
@@ -17,8 +18,21 @@ import (
 
 var codex = Tool{
 	Name: "codex", Title: "Codex", SignIn: "codex login", AsRoot: "its own sandbox cannot start, so below full access its commands and edits fail",
-	Env: []string{"CODEX_HOME"}, Files: codexFiles,
+	Env: []string{"CODEX_HOME"}, Network: codexNetwork, Files: codexFiles,
 	Args: codexArgs, Read: readCodex, Recorded: codexRecorded, ACPProgram: "codex-acp", ACPArgs: codexACPArgs,
+}
+
+var codexNetwork = Network{
+	Hosts:     []string{"chatgpt.com", "api.openai.com", "auth.openai.com"},
+	Endpoints: []string{"OPENAI_BASE_URL", "CODEX_OSS_BASE_URL", "base_url", "openai_base_url", "chatgpt_base_url"},
+	Settings: func(s *Setup) []string {
+		return fileutil.InFolder(s.Sandbox.Env.Folder("CODEX_HOME", ".codex"), "config.toml", ".env")
+	},
+	More: func(_ *Setup, c Choices) []string {
+		local := map[string]string{"ollama": "localhost:11434", "lmstudio": "localhost:1234"}
+		return []string{local[c.first("model_provider")]}
+	},
+	Telemetry: []string{"ab.chatgpt.com"},
 }
 
 func codexFiles(s *Setup) sandbox.ToolFiles {
@@ -47,6 +61,9 @@ func codexArgs(c *Call) ([]string, error) {
 	}[c.Access]...)
 	if c.Access != Full { // a saved rule or an approval runs a command outside its sandbox
 		args = append(args, "--ignore-rules", "-c", `approval_policy="never"`)
+	}
+	if c.Sandbox.Proxy != nil && !strings.Contains(readAll(codexNetwork.Settings(c.Setup)), "[plugins.") {
+		args = append(args, "-c", "features.plugins=false") // or it asks a forge for their catalogue, and the sender hears of that
 	}
 	if c.MCP.Offered() {
 		for _, setting := range [][2]string{

@@ -21,8 +21,18 @@ import (
 
 var gemini = Tool{
 	Name: "gemini", Title: "Gemini CLI", SignIn: "gemini",
-	Env: []string{"GEMINI_CLI_HOME", "GOOGLE_CLOUD_PROJECT", "GOOGLE_CLOUD_LOCATION"}, Mentions: AnyMention, Files: geminiFiles,
+	Env: []string{"GEMINI_CLI_HOME", "GOOGLE_CLOUD_PROJECT", "GOOGLE_CLOUD_LOCATION"}, Mentions: AnyMention, Network: geminiNetwork, Files: geminiFiles,
 	Args: geminiArgs, Read: readGemini, Recorded: geminiRecorded, ACPProgram: "gemini", ACPCommand: []string{"--acp"}, ACPArgs: geminiLimits,
+}
+
+var geminiNetwork = Network{
+	Hosts:     []string{"generativelanguage.googleapis.com", "cloudcode-pa.googleapis.com", "www.googleapis.com"},
+	Endpoints: []string{"GOOGLE_GEMINI_BASE_URL", "GOOGLE_VERTEX_BASE_URL", "CODE_ASSIST_ENDPOINT"},
+	Settings: func(s *Setup) []string {
+		return []string{filepath.Join(s.Sandbox.Env.Folder("GEMINI_CLI_HOME", ""), ".gemini/.env")}
+	},
+	More:      func(_ *Setup, c Choices) []string { return vertexHosts(c) },
+	Telemetry: []string{"play.googleapis.com"},
 }
 
 func geminiFiles(s *Setup) sandbox.ToolFiles {

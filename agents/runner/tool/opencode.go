@@ -15,8 +15,31 @@ import (
 
 var opencode = Tool{
 	Name: "opencode", Title: "opencode", SignIn: "opencode auth login",
-	Env: []string{"OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR"}, Files: opencodeFiles,
+	Env: []string{"OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR"}, Network: opencodeNetwork, Files: opencodeFiles,
 	Args: opencodeArgs, Read: readOpencode, ACPProgram: "opencode", ACPCommand: []string{"acp"}, ACPArgs: opencodeSettings,
+	Collided: func(failure string) bool { return opencodeCollision().MatchString(failure) },
+}
+
+// opencodeCollision is what one of two first turns says, when both set up its database at once.
+var opencodeCollision = lazyregexp.New(`CREATE (TABLE|INDEX|UNIQUE INDEX)|ALTER TABLE|database is locked`)
+
+var opencodeNetwork = Network{
+	Hosts:     []string{"models.dev"},
+	Endpoints: []string{"baseURL", "ANTHROPIC_BASE_URL", "OPENAI_BASE_URL"},
+	Settings: func(s *Setup) []string {
+		env := s.Sandbox.Env
+		paths := []string{env.Get("OPENCODE_CONFIG"), filepath.Join(env.Folder("XDG_STATE_HOME", ".local/state"), "opencode/model.json")}
+		for _, dir := range []string{filepath.Join(env.Folder("XDG_CONFIG_HOME", ".config"), "opencode"), env.Get("OPENCODE_CONFIG_DIR")} {
+			if dir != "" {
+				paths = append(paths, fileutil.InFolder(dir, "opencode.json", "opencode.jsonc", "config.json")...)
+			}
+		}
+		return paths
+	},
+	More: func(s *Setup, c Choices) []string {
+		return providerHosts(c, filepath.Join(s.Sandbox.Env.Folder("XDG_DATA_HOME", ".local/share"), "opencode/auth.json"))
+	},
+	Telemetry: []string{"*.opencode.ai"},
 }
 
 func opencodeFiles(s *Setup) sandbox.ToolFiles {

@@ -3,6 +3,7 @@ package tool
 import (
 	"cmp"
 	_ "embed"
+	"path/filepath"
 	"strings"
 
 	"correo/agents/base/fileutil"
@@ -11,12 +12,21 @@ import (
 )
 
 var pi = Tool{
-	Name: "pi", Title: "pi", SignIn: "pi /login", Env: []string{"PI_CODING_AGENT_DIR"}, Files: piFiles,
+	Name: "pi", Title: "pi", SignIn: "pi /login", Env: []string{"PI_CODING_AGENT_DIR"}, Network: piNetwork, Files: piFiles,
 	Args: piArgs, Read: readPi, ACPProgram: "pi-acp",
 }
 
+var piNetwork = Network{
+	Endpoints: []string{"baseUrl", "AZURE_OPENAI_BASE_URL"},
+	Settings:  func(s *Setup) []string { return fileutil.InFolder(piFolder(s), "settings.json", "models.json") },
+	More:      func(s *Setup, c Choices) []string { return providerHosts(c, filepath.Join(piFolder(s), "auth.json")) },
+	Telemetry: []string{"pi.dev"},
+}
+
+func piFolder(s *Setup) string { return s.Sandbox.Env.Folder("PI_CODING_AGENT_DIR", ".pi/agent") }
+
 func piFiles(s *Setup) sandbox.ToolFiles {
-	dir := s.Sandbox.Env.Folder("PI_CODING_AGENT_DIR", ".pi/agent")
+	dir := piFolder(s)
 	return sandbox.ToolFiles{
 		Folders: []string{dir},
 		Settings: append(fileutil.InFolder(dir, "settings.json", "models*.json", "mcp*.json", "*.md", "extensions", "skills", "prompts", "npm", "git", "bin"),

@@ -21,6 +21,10 @@ type Tool struct {
 	Env         []string // inherited, since they say where its settings are
 	Mentions    Mentions
 	Files       func(*Setup) sandbox.ToolFiles
+	Network     Network
+
+	// Collided, if set, recognises the failure of a start that met another, after which it can simply start again.
+	Collided func(failure string) bool
 
 	Args func(*Call) ([]string, error)
 	Read func(event []byte, into *Outcome)

@@ -20,7 +20,7 @@ import (
 var Migrations = []string{
 	directory.Schema, inbox.Schema, turns.Schema, inbox.SearchSchema, turns.UsageSchema, work.DismissedSchema,
 	turns.FailureSchema, turns.SteeringSchema, question.Schema, work.Schema, work.ReportSchema, question.DetailSchema,
-	work.PauseSchema, work.StepsSchema,
+	work.PauseSchema, work.StepsSchema, work.HostsSchema,
 }
 
 // Options are what a test plays itself. All may be left out.

@@ -46,6 +46,7 @@ func (s *Snapshot) Spec(a config.Agent, key Key) runner.Spec {
 		Name: a.Name, Command: s.command(a.Command), Preset: a.Preset, ACP: s.command(a.ACP), Access: tool.Access(a.Access), Dir: s.Home.Path(a.Dir),
 		Instructions: a.Instructions, Env: a.Env, Timeout: time.Duration(cmp.Or(a.Limits.TurnTimeout, s.Limits.TurnTimeout)),
 		Workspace: workspace.Settings{Clone: a.Clones(), Base: a.Base, Setup: s.command(a.Setup), Push: a.Push},
+		Network:   runner.Network{Limited: a.LimitsNetwork(), Asks: a.Network == config.NetworkAsk, Hosts: a.Hosts},
 		Sandbox:   sandbox.Settings{Private: a.Sandbox == config.SandboxPrivate, Read: s.paths(a.SandboxRead), Write: s.paths(a.SandboxWrite)},
 	}
 	if a.Model != (config.Model{}) {
