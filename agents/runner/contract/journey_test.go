@@ -41,7 +41,7 @@ func newJourney(t *testing.T, s subject, access tool.Access) *journey {
 
 	agent := config.Agent{
 		Name: "scout", Preset: s.name, Access: string(access), Sandbox: config.SandboxPrivate, Steer: true, Parallel: 2,
-		Dir: j.shop.Dir, Workspace: config.WorkspaceClone, Push: "origin",
+		Dir: j.shop.Dir, Workspace: config.WorkspaceClone, Push: "origin", Network: config.NetworkAsk,
 	}
 	for name, value := range s.env {
 		t.Setenv(name, strings.Replace(value, "URL", j.model.URL, 1))
@@ -129,6 +129,7 @@ func TestJourneyFixCorrectAndPush(t *testing.T) {
 		j.holds(first, done.text, "`price.txt` +1 -1", "`sh test.sh` failed with status 3", "git commit -qam Twelve` succeeded", "+twelve pounds")
 
 		second := j.write(first.Answer("Say why, in a file of its own."), s.write(filepath.Join(j.clone(), "why.txt"), "Costs rose."))
+		j.check("its own calls do not bother the sender", strings.Contains(first.Plain+second.Plain, "were refused"), false)
 		j.holds(second, "2 files", "`why.txt` +1 -0, new")
 		applied := j.origin.Clone("main")
 		applied.Apply(j.attached(second, "-v2.patch"))
