@@ -51,3 +51,54 @@ func TestASenderOpensAHostForOneConversation(t *testing.T) {
 	holds(t, r.ask(letter{From: mailtest.Bo}).Plain, "stopped with an error", "`model.example`")
 	holds(t, r.ask(letter{From: mailtest.Bo, To: "agents+clerk@plane.test", Body: "/open model.example"}).Plain, "clerk in", "/open model.example")
 }
+
+func TestOpenFindsTheAgentThatWasRefused(t *testing.T) {
+	if !proxytest.InOwnNetwork(t, proxytest.Public+" packages.example") {
+		return
+	}
+	proxytest.Serve(t, ":80", http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "the package") }))
+	r := newRig(t, mailtest.Loopback(t))
+	r.edit(func(c *config.Config) {
+		c.Agents[0].Network, c.Agents[1].Network = config.NetworkAsk, config.NetworkAsk
+		c.Agents[1].Command = sh("curl -sf packages.example; echo .")
+	})
+	const both = "agents+scout@plane.test, agents+clerk@plane.test"
+	r.Send(letter{To: both, Subject: "Install"})
+	reply := r.mailWith(mailtest.Ana, "hosts were refused").Answer("/open “packages.example”!")
+	reply.To = both
+	r.Send(reply)
+	r.mailWith(mailtest.Ana, "the package")
+}
+
+func TestAHostInADraftIsNotShownOrOpened(t *testing.T) {
+	if !proxytest.InOwnNetwork(t, "") {
+		return
+	}
+	r := newRig(t, mailtest.Loopback(t))
+	r.edit(func(c *config.Config) {
+		c.Agents[0].Network, c.Agents[0].Reviewer = config.NetworkAsk, mailtest.Bo
+		c.Agents[0].Command = sh("curl -sf unreviewed.example; echo Done.")
+	})
+	request := r.Send(letter{Subject: "Install"})
+	draft := r.mailWith(mailtest.Bo, "`unreviewed.example`")
+	holds(t, r.ask(followUp(request, "/open")).Plain, "none here that you can open")
+	holds(t, r.ask(from(mailtest.Bo, draft.Answer("/open unreviewed.example"))).Plain, "the draft still waits")
+	r.Send(from(mailtest.Bo, draft.Answer("send")))
+	answer := r.mailWith(mailtest.Ana, "Done.")
+	holds(t, r.ask(answer.Answer("/open")).Plain, "You can open `unreviewed.example`")
+}
+
+func TestARefusedHostIsNamedWhereNoAnswerIsMailed(t *testing.T) {
+	if !proxytest.InOwnNetwork(t, "") {
+		return
+	}
+	r := newRig(t, mailtest.Loopback(t))
+	r.edit(func(c *config.Config) { c.Agents[0].Network = config.NetworkListed })
+	_, err := r.Trial(r.ctx, config.Agent{Name: "scout", Network: config.NetworkListed, Command: sh("curl -sf model.example")})
+	holds(t, fmt.Sprint(err), "was refused model.example", "correo agent allow-host scout")
+
+	monitor := standup(mailtest.Ana)
+	monitor.Check = sh("curl -sf feed.example | grep new; true")
+	must(r.AddSchedule(r.ctx, monitor))(t)
+	holds(t, r.runSchedule().Cause, "its check was refused feed.example")
+}

@@ -9,6 +9,7 @@ import (
 
 	"correo/agents/base/textutil"
 	"correo/agents/sandbox"
+	"correo/agents/sandbox/proxy"
 )
 
 // maxCheckOutput bounds what a check gives to the agent.
@@ -16,8 +17,9 @@ const maxCheckOutput = 64 << 10
 
 // CheckResult is how a check ended.
 type CheckResult struct {
-	Output string // stdout and stderr together, without the agent's secrets
-	Status int    // the exit status; not 0 if a signal ended it
+	Output  string          // stdout and stderr together, without the agent's secrets
+	Status  int             // the exit status; not 0 if a signal ended it
+	Blocked []proxy.Refusal // the hosts that it was kept from
 }
 
 // Check runs a schedule's check command where a turn of the agent would run: in
@@ -43,7 +45,7 @@ func (r *Runner) Check(ctx context.Context, spec Spec, command []string) (CheckR
 	output := &headWriter{limit: 2 * maxCheckOutput} // with room to find a secret that lies across the cut
 	err = j.Sandbox.Run(timed, command, sandbox.TextInput(""), output, output)
 	text := log.redact(strings.ToValidUTF8(string(output.head), "\uFFFD"))
-	result := CheckResult{Output: textutil.Clip(strings.TrimRight(text, " \t\r\n"), maxCheckOutput)}
+	result := CheckResult{Output: textutil.Clip(strings.TrimRight(text, " \t\r\n"), maxCheckOutput), Blocked: j.refusedHosts()}
 	exit, exited := errors.AsType[*exec.ExitError](err)
 	switch {
 	case ctx.Err() != nil:

@@ -3,6 +3,7 @@
 package runner
 
 import (
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -18,7 +19,7 @@ func TestCheckGivesOutputAndStatus(t *testing.T) {
 			"true":                             {},
 			"cat notes; echo $KEY >&2; exit 3": {Output: "changed\n[secret]", Status: 3},
 		} {
-			if got, err := r.Check(t.Context(), spec, shell(script).Command); got != want || err != nil {
+			if got, err := r.Check(t.Context(), spec, shell(script).Command); !reflect.DeepEqual(got, want) || err != nil {
 				t.Errorf("%s: got %+v, %v", script, got, err)
 			}
 		}

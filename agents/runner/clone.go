@@ -102,6 +102,9 @@ func (j *job) setUp(ctx context.Context) error {
 			return fmt.Errorf("pass on what its setup has downloaded: %w", err)
 		}
 	}
+	if j.Sandbox.Proxy != nil && len(j.turn.History) > 0 {
+		j.turn.Prompt = "[Correo] Your clone was made again, and set up on its base. Whatever you had installed since is gone.\n" + j.turn.Prompt
+	}
 	return j.clone.MarkSetUp(ctx)
 }
 

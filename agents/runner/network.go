@@ -36,11 +36,11 @@ func (j *job) limitNetwork() {
 	}
 	j.Sandbox.Proxy = p
 	j.turn.Prompt = "[Correo] Your network reaches only some hosts, through the proxy in HTTP_PROXY. It answers 403 for any other. " +
-		p.Advice + "\n" + j.turn.Prompt
+		"Your localhost is your own, but for the ports that the operator has listed. " + p.Advice + "\n" + j.turn.Prompt
 }
 
 func (j *job) networkAdvice() string {
-	if j.spec.Network.Asks {
+	if j.spec.Network.Asks && j.turn.ByMail {
 		return "Do not look for a way round. If you need a host, say so in your answer: the sender can reply /open HOST."
 	}
 	return "Do not look for a way round. If you need a host, say so in your answer: the operator can list it."
@@ -73,12 +73,13 @@ func (j *job) refusedHosts() []proxy.Refusal {
 }
 
 // setupSandbox is where a new clone's setup runs. That has the open network. So where the turns' is limited,
-// it gets nothing that a turn could have written: no file of the conversation, and caches of its own.
+// it gets nothing that a turn could have written: no file of the conversation, no sandbox_write, and caches of its own.
 func (j *job) setupSandbox() *sandbox.Sandbox {
 	box := *j.Sandbox
 	if box.Proxy != nil {
 		box.Proxy = nil
 		box.Mail = ""
+		box.Write = nil
 		box.Caches = filepath.Join(box.Own, "setup-caches")
 	}
 	return &box

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -75,13 +77,14 @@ func TestAnOpenedHostIsPublicAndRefusalsAreReported(t *testing.T) {
 	}
 	proxytest.Serve(t, ":80", site)
 	var steps []string
-	turn := Turn{Opened: []string{"other.example", "loop.example"}, Progress: func(line string) { steps = append(steps, line) }}
+	turn := Turn{ByMail: true, Opened: []string{"other.example", "loop.example"}, Progress: func(line string) { steps = append(steps, line) }}
 	spec := limited("curl -s other.example loop.example listed.example listed.example:443")
 	result := succeed(t, newRunner(t), spec, turn)
 	contains(t, result.Answer, "served other.example", "/open HOST")
-	contains(t, fmt.Sprint(result.Activity.Blocked), "[{loop.example true} {listed.example false}]")
+	contains(t, fmt.Sprint(result.Activity.Blocked), "[{loop.example true false} {listed.example false false}]")
 	contains(t, strings.Join(steps, "\n"), "reached other.example", "refused listed.example")
 
+	contains(t, succeed(t, newRunner(t), spec, Turn{}).Answer, "the operator can list it")
 	spec.Network.Asks = false
 	lacks(t, succeed(t, newRunner(t), spec, turn).Answer, "served")
 }
@@ -144,12 +147,26 @@ func TestTheOperatorsProxyIsHonoured(t *testing.T) {
 	t.Setenv("HTTP_PROXY", "http://olive:hunter2@127.0.0.1:3128")
 	t.Setenv("HTTPS_PROXY", "http://olive:hunter2@127.0.0.1:3128")
 	t.Setenv("NO_PROXY", "listed.example")
-	spec := limited("env; curl -s inside.example listed.example other.example unknown.docs.example; curl -sp inside.example a.docs.example",
+	spec := limited("cat /proc/*/environ; curl -s inside.example listed.example other.example unknown.docs.example; curl -sp inside.example a.docs.example",
 		"inside.example", "listed.example", "*.docs.example")
+	spec.Env = []string{"HTTPS_PROXY"}
 	answer := succeed(t, newRunner(t), spec, Turn{}).Answer
 	contains(t, answer, "upstream GET inside.example true", "upstream CONNECT inside.example:80 true", "upstream CONNECT "+proxytest.Public+":80",
 		"served listed.example", "refused other.example", "cannot be checked from here")
-	lacks(t, answer, "hunter2", "3128")
+	lacks(t, answer, "hunter2", "HTTPS_PROXY=[", ":3128")
+}
+
+func TestAScriptWithoutAnInterpreterRunsBehindTheProxy(t *testing.T) {
+	if !proxytest.InOwnNetwork(t, names) {
+		return
+	}
+	spec := limited("")
+	spec.Dir = t.TempDir()
+	spec.Command = []string{filepath.Join(spec.Dir, "agent")}
+	if err := os.WriteFile(spec.Command[0], []byte("echo it ran"), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	contains(t, succeed(t, newRunner(t), spec, Turn{}).Answer, "it ran")
 }
 
 func TestWithoutASandboxALimitedAgentRefusesToRun(t *testing.T) {

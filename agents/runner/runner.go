@@ -75,6 +75,8 @@ type Turn struct {
 	Always []tool.Permission
 	// Opened are the hosts that senders have opened for the conversation.
 	Opened []string
+	// ByMail marks one that a person has asked for by mail. Nobody else can reply /open.
+	ByMail bool
 	// Review is set if the answer will wait for a reviewer.
 	Review *workspace.Review
 	// Throwaway marks one that belongs to no conversation, and leaves no folder.

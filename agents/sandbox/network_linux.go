@@ -28,13 +28,15 @@ const (
 	maxListeners = 250 // that one message can carry
 )
 
+var proxyVariables = []string{"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "http_proxy", "https_proxy", "all_proxy"}
+
 // It is done before main, so that any program that runs turns can be that copy.
 func init() {
 	if len(os.Args) < 4 || os.Args[1] != enterFlag {
 		return
 	}
 	err := enter(strings.Fields(os.Args[2]), os.Args[3:])
-	fmt.Fprintln(os.Stderr, "correo: set up the turn's network:", err)
+	fmt.Fprintln(os.Stderr, "correo: start the turn behind its proxy:", err)
 	os.Exit(126)
 }
 
@@ -58,14 +60,18 @@ func enter(forwards, argv []string) error {
 	}
 	unix.CloseOnExec(handoverFD)
 	unix.CloseOnExec(selfFD)
-	for _, name := range []string{"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "http_proxy", "https_proxy", "all_proxy"} {
+	for _, name := range proxyVariables {
 		os.Setenv(name, "http://"+address)
 	}
 	for _, name := range []string{"NO_PROXY", "no_proxy"} {
 		os.Setenv(name, "localhost,127.0.0.1,::1") // which are the sandbox's own
 	}
 	os.Setenv("NODE_USE_ENV_PROXY", "1")
-	return syscall.Exec(argv[0], argv, os.Environ())
+	err = syscall.Exec(argv[0], argv, os.Environ())
+	if errors.Is(err, syscall.ENOEXEC) { // a script without #!, which bubblewrap too would give to the shell
+		err = syscall.Exec("/bin/sh", append([]string{"sh"}, argv...), os.Environ())
+	}
+	return fmt.Errorf("run %s: %w", argv[0], err)
 }
 
 // listen returns a listening socket that no collector will close, and its address.
@@ -102,6 +108,11 @@ func (s *Sandbox) serveProxy(cmd *exec.Cmd) (stop func(), err error) {
 	}
 	ours, theirs := pair[0], os.NewFile(uintptr(pair[1]), "handover")
 	cmd.ExtraFiles = []*os.File{theirs, self}
+	// The operator's own may hold a password, which bubblewrap's environment would show inside.
+	cmd.Env = slices.DeleteFunc(cmd.Env, func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains(proxyVariables, name)
+	})
 
 	ctx, cancel := context.WithCancel(context.Background())
 	var serving sync.WaitGroup

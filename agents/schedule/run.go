@@ -2,12 +2,14 @@ package schedule
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
 	"time"
 
 	"correo/agents/base/textutil"
+	"correo/agents/sandbox/proxy"
 	"correo/agents/store"
 	"correo/agents/work"
 )
@@ -123,12 +125,16 @@ func (s *Service) start(ctx context.Context, due row, c check) error {
 		if !r.Next.After(now) || r.Cron == "" {
 			r.Next = r.after(now)
 		}
+		foundNothing := c.ran && c.Status == 0 && c.Output == ""
+		if refused := proxy.Describe(r.Agent, c.Blocked); foundNothing && refused != "" { // it may only have been blind
+			c.err = errors.New(refused)
+		}
 		switch {
 		case c.err != nil:
 			r.Last, r.Cause = Failed, "its check "+c.err.Error()
 			s.changed(tx, "the schedule "+r.Name+" failed: "+r.Cause)
 			return s.saveCounted(tx, r)
-		case c.ran && c.Status == 0 && c.Output == "":
+		case foundNothing:
 			r.Last = Quiet
 			return s.saveCounted(tx, r)
 		}
@@ -157,6 +163,9 @@ func (r row) text(c check) string {
 	}
 	if c.ran {
 		text += fmt.Sprintf("\n\n[Correo] The schedule's check exited with status %d.\n%s", c.Status, textutil.Fence("check output", c.Output))
+	}
+	if refused := proxy.Describe(r.Agent, c.Blocked); refused != "" {
+		text += "\n\n[Correo] Tell the operator that the check " + refused + "."
 	}
 	return text
 }

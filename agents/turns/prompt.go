@@ -46,7 +46,7 @@ func (p prompter) compose(tx *store.Tx, r work.Request) (in input, err error) {
 		return in, err
 	}
 	in.header, in.hops = header+"\n\n"+p.quoteEarlier(earlier), m.Hops
-	in.turn = runner.Turn{ID: r.Turn, Thread: r.Thread, Subject: r.Subject, Sender: r.From.ID, Prompt: in.header + m.Text}
+	in.turn = runner.Turn{ID: r.Turn, Thread: r.Thread, Subject: r.Subject, Sender: r.From.ID, ByMail: r.From.Kind == inbox.Email, Prompt: in.header + m.Text}
 	for _, mail := range earlier {
 		in.turn.TakesOver = append(in.turn.TakesOver, mail.ID)
 	}

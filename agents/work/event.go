@@ -27,7 +27,7 @@ const (
 	TurnCutShort     EventKind = "cut_short"         // a crash or a stop ended it, and it will run again
 	ToolsDenied      EventKind = "denied"            // the tools that the agent asked for and was refused
 	Consulted        EventKind = "consulted"         // the colleague whom the agent asked
-	Trouble          EventKind = "trouble"           // a fault of the disk or the mailer; Agent may be empty
+	Trouble          EventKind = "trouble"           // a fault that no mail tells of, such as the disk's; Agent may be empty
 	TurnAsked        EventKind = "asked"             // the call that it wants to make
 	CallAllowed      EventKind = "call_allowed"      // the call
 	CallRefused      EventKind = "call_refused"      // the call

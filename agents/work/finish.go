@@ -9,6 +9,7 @@ import (
 	"correo/agents/refusal"
 	"correo/agents/runner"
 	"correo/agents/runner/tool"
+	"correo/agents/sandbox/proxy"
 	"correo/agents/store"
 )
 
@@ -97,6 +98,9 @@ func (s *Service) conclude(tx *store.Tx, r Request, end Ending) (*runner.Error, 
 	switch {
 	case quiet && !waits:
 		s.announce(tx, r, TurnQuiet, "")
+		if refused := proxy.Describe(r.Agent, r.Blocked); refused != "" { // no mail will name them
+			s.announce(tx, r, Trouble, r.Agent+" had nothing to report, but "+refused)
+		}
 		if err := s.messages.Mark(tx, r.ID, inbox.Completed, "nothing to report"); err != nil {
 			return nil, err
 		}
@@ -124,7 +128,7 @@ func (s *Service) conclude(tx *store.Tx, r Request, end Ending) (*runner.Error, 
 	if _, err := tx.Exec(`UPDATE turns SET reply = ? WHERE id = ?`, answer.ID, r.Turn); err != nil {
 		return nil, err
 	}
-	if err := saveReport(tx, r, answer.ID, end.Result); err != nil {
+	if err := s.saveReport(tx, r, answer.ID, end.Result); err != nil {
 		return nil, err
 	}
 	if err := s.takeAnswer(tx, &r, answer, end.Review); err != nil {

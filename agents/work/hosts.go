@@ -14,12 +14,17 @@ CREATE TABLE opened_hosts (
 	PRIMARY KEY (request, host, opened_by)
 ) STRICT, WITHOUT ROWID;`
 
-// RefusedHosts lists the hosts that the turns of a conversation were kept from, the latest first.
-func RefusedHosts(tx *store.Tx, agent, thread string) ([]proxy.Refusal, error) {
+// RefusedHosts lists the hosts that the turns of a conversation were kept from, the latest first. Where answers
+// are reviewed, only those that have passed count: a name is words that the agent chose.
+func RefusedHosts(tx *store.Tx, agent, thread string, reviewed bool) ([]proxy.Refusal, error) {
+	source := `activity`
+	if reviewed {
+		source = `(SELECT report FROM reports WHERE answer = turns.reply AND answer NOT IN (SELECT id FROM drafts))`
+	}
 	return store.All(inTx, tx, func(row store.Row) (refusal proxy.Refusal, err error) {
 		err = row.Scan(store.JSON(&refusal))
 		return refusal, err
-	}, `SELECT value FROM requests JOIN turns ON request = requests.id, json_each(activity, '$.blocked')
+	}, `SELECT value FROM requests JOIN turns ON request = requests.id, json_each(`+source+`, '$.blocked')
 		WHERE agent = ? AND thread = ? ORDER BY turns.id DESC`, agent, thread)
 }
 

@@ -2,9 +2,11 @@ package work
 
 import (
 	"context"
+	"slices"
 
 	"correo/agents/inbox"
 	"correo/agents/runner"
+	"correo/agents/sandbox/proxy"
 	"correo/agents/store"
 	"correo/agents/workspace"
 )
@@ -41,7 +43,7 @@ func activityOf(tx *store.Tx, turn int64) (activity runner.Activity, err error) 
 }
 
 // saveReport also covers the turns of the mail that r has taken over, since its answer is for those too.
-func saveReport(tx *store.Tx, r Request, answer int64, result runner.Result) error {
+func (s *Service) saveReport(tx *store.Tx, r Request, answer int64, result runner.Result) error {
 	turns, err := MergedMessages(tx, r)
 	if err != nil {
 		return err
@@ -54,6 +56,11 @@ func saveReport(tx *store.Tx, r Request, answer int64, result runner.Result) err
 		}
 		report.Add(activity)
 	}
+	opened, err := s.OpenedHosts(tx, r) // perhaps between two tries
+	if err != nil {
+		return err
+	}
+	report.Blocked = slices.DeleteFunc(report.Blocked, func(b proxy.Refusal) bool { return !b.Private && slices.Contains(opened, b.Host) })
 	_, err = tx.Exec(`INSERT INTO reports VALUES (?, ?)`, answer, store.JSON(&report))
 	return err
 }

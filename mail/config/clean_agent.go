@@ -128,13 +128,15 @@ func (a *Agent) cleanNetwork(key string) *Fault {
 		return faultIn(key+".hosts", "hosts limit nothing while the network is open; set network to listed or ask, or remove them")
 	}
 	var clean Words
-	for i, entry := range a.Hosts {
-		host, err := proxy.Parse(strings.TrimSuffix(entry, ","))
-		if err != nil {
-			return faultIn(fmt.Sprintf("%s.hosts[%d]", key, i), "%v", err)
-		}
-		if !slices.Contains(clean, host.String()) {
-			clean = append(clean, host.String())
+	for i, entries := range a.Hosts {
+		for entry := range strings.SplitSeq(strings.TrimSuffix(entries, ","), ",") {
+			host, err := proxy.Parse(entry)
+			if err != nil {
+				return faultIn(fmt.Sprintf("%s.hosts[%d]", key, i), "%v", err)
+			}
+			if !slices.Contains(clean, host.String()) {
+				clean = append(clean, host.String())
+			}
 		}
 	}
 	a.Hosts = clean

@@ -7,6 +7,7 @@ import (
 	"os"
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/goccy/go-yaml"
@@ -83,8 +84,9 @@ func parse(text string) (*Config, *Fault) {
 }
 
 var (
-	anyKey       = regexp.MustCompile(`^\s*(?:- )?(\w+):(?:\s|$)`)
-	bareWildcard = regexp.MustCompile(`(^\s*(?:- +)?|: +|[\[,]\s*)((?:\*?@|\*\.)[^\s,\]}#"']+)`)
+	anyKey = regexp.MustCompile(`^\s*(?:- )?(\w+):(?:\s|$)`)
+	// bareWildcard also matches what is quoted already, with no groups, so as to pass over it.
+	bareWildcard = regexp.MustCompile(`(?:^|[\s\[,])(?:"[^"]*"|'[^']*')|(^\s*(?:- +)?|: +|[\[,]\s*)((?:\*?@|\*\.)[^\s,\]}#"']+)`)
 )
 
 // quoteWildcards lets *@example.com and *.example.com stand unquoted where addresses or hosts are listed.
@@ -96,7 +98,7 @@ func quoteWildcards(text string) string {
 			listing = m[1] == "allow" || m[1] == "aliases" || m[1] == "hosts"
 		}
 		if listing {
-			lines[i] = bareWildcard.ReplaceAllString(line, `$1"$2"`)
+			lines[i] = quoteWildcardsIn(line)
 		}
 	}
 	return strings.Join(lines, "\n")
@@ -146,4 +148,13 @@ func describe(t reflect.Type) string {
 		return "a number, like 2.50"
 	}
 	return "a single value"
+}
+
+func quoteWildcardsIn(line string) string {
+	for _, at := range slices.Backward(bareWildcard.FindAllStringSubmatchIndex(line, -1)) {
+		if start, end := at[4], at[5]; start >= 0 {
+			line = line[:start] + `"` + line[start:end] + `"` + line[end:]
+		}
+	}
+	return line
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/goccy/go-yaml"
 	"github.com/google/shlex"
 
+	"correo/agents/base/lazyregexp"
 	"correo/agents/base/remedy"
 )
 
@@ -162,11 +163,15 @@ func isCommand(key string) bool {
 	return slices.Contains([]string{"command", "acp", "setup"}, key[strings.LastIndexByte(key, '.')+1:])
 }
 
+var addressWithPort = lazyregexp.New(`^\[[[:xdigit:]:.]+\]:\d`)
+
 // parseWords takes a list as config.yaml has it, or words as a shell would split them. Commas part any but a command's.
 func parseWords(text string, command bool) (words Words, err error) {
 	switch {
-	case strings.HasPrefix(text, "["):
+	case command && strings.HasPrefix(text, "["):
 		err = yaml.Unmarshal([]byte(text), &words)
+	case strings.HasPrefix(text, "[") && !addressWithPort().MatchString(text):
+		err = yaml.Unmarshal([]byte(quoteWildcardsIn(text)), &words)
 	case !command && strings.Contains(text, ","):
 		for word := range strings.SplitSeq(text, ",") {
 			words = append(words, strings.TrimSpace(word))

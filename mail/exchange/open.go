@@ -7,6 +7,7 @@ import (
 
 	"correo/agents/base/lazyregexp"
 	"correo/agents/base/textutil"
+	"correo/agents/question"
 	"correo/agents/sandbox/proxy"
 	"correo/agents/work"
 	"correo/mail/config"
@@ -31,20 +32,21 @@ func (a *arrival) openHelp() string {
 
 // open carries out a /open. Unless done, the mail goes on as the request that has the agent try again.
 func (e *Exchange) open(a *arrival) (done bool, err error) {
-	agents := a.askingAgents()
-	if len(agents) == 0 { // to any other agent it is a word like the rest
+	if len(a.askingAgents()) == 0 { // to any other agent it is a word like the rest
 		a.words.word = ""
 		return false, nil
 	}
 	if a.beforeRestore {
 		return true, e.tell(a, staleConsent)
 	}
-	agent := agents[0]
-	conversation, _, err := a.join(agent)
+	q, err := a.repliedTo()
 	if err != nil {
 		return false, err
 	}
-	refused, err := work.RefusedHosts(a.tx, agent, conversation)
+	if q.Kind == question.Review {
+		return true, e.tell(a, "Nothing was opened, and the draft still waits. Once you have sent it, its sender can open a host. The operator can allow one now.")
+	}
+	conversations, refused, err := a.refusedHosts()
 	if err != nil {
 		return false, err
 	}
@@ -53,21 +55,60 @@ func (e *Exchange) open(a *arrival) (done bool, err error) {
 	if objection != "" {
 		return true, e.tell(a, "Nothing was opened. "+objection)
 	}
-	for _, host := range hosts {
-		if err := work.OpenHost(a.tx, agent, conversation, host, a.From.String()); err != nil {
+	a.Agents = nil
+	for _, c := range conversations {
+		if err := e.openIn(a, c, hosts); err != nil {
 			return false, err
 		}
 	}
-	a.tx.AfterCommit(func() {
-		e.feed.Say(feed.Info, "%s opened %s for one conversation with %s", a.From, textutil.Few(hosts), agent)
-	})
-	a.Agents = []string{agent}
 	a.Message.Text = textutil.Paragraphs("I have opened "+textutil.And(hosts)+" for this conversation. Go on with what that held up.", strings.TrimSpace(more))
-	asked, err := work.OpenPermission(a.tx, agent, conversation)
-	if err != nil || asked.ID == 0 {
-		return false, err
+	return false, nil
+}
+
+// limitedConversation is one agent's side of a thread, and the hosts that it was refused there.
+type limitedConversation struct {
+	agent, id string
+	refused   []proxy.Refusal
+}
+
+func (a *arrival) refusedHosts() (conversations []limitedConversation, all []proxy.Refusal, err error) {
+	for _, agent := range a.askingAgents() {
+		id, _, err := a.join(agent)
+		if err != nil {
+			return nil, nil, err
+		}
+		refused, err := work.RefusedHosts(a.tx, agent, id, a.settings.Agent(agent).Reviewed())
+		if err != nil {
+			return nil, nil, err
+		}
+		conversations = append(conversations, limitedConversation{agent, id, refused})
+		all = append(all, refused...)
 	}
-	return false, e.tell(a, "That is open now. "+agent+" goes on once its question in this thread is answered.")
+	return conversations, all, nil
+}
+
+// openIn opens those of some hosts that an agent was refused. If there are any, the mail goes on to that agent.
+func (e *Exchange) openIn(a *arrival, c limitedConversation, hosts []string) error {
+	hosts = slices.DeleteFunc(slices.Clone(hosts), func(host string) bool {
+		return !slices.ContainsFunc(c.refused, func(r proxy.Refusal) bool { return r.Host == host })
+	})
+	if len(hosts) == 0 {
+		return nil
+	}
+	for _, host := range hosts {
+		if err := work.OpenHost(a.tx, c.agent, c.id, host, a.From.String()); err != nil {
+			return err
+		}
+	}
+	a.Agents = append(a.Agents, c.agent)
+	a.tx.AfterCommit(func() {
+		e.feed.Say(feed.Info, "%s opened %s for one conversation with %s", a.From, textutil.Few(hosts), c.agent)
+	})
+	asked, err := work.OpenPermission(a.tx, c.agent, c.id)
+	if err != nil || asked.ID == 0 {
+		return err
+	}
+	return e.tell(a, "That is open now. "+c.agent+" goes on once its question in this thread is answered.")
 }
 
 // linkTarget is what some mail programs put after a name that they have made a link.
@@ -76,7 +117,7 @@ var linkTarget = lazyregexp.New(`<https?://[^>]*>|[\[(]https?://[^\])]*[\])]`)
 // chooseHosts reads the names after /open. It opens none unless each was refused, so that no other words pass for a condition.
 func chooseHosts(line string, refused []proxy.Refusal) (hosts []string, objection string) {
 	for word := range strings.FieldsSeq(linkTarget().ReplaceAllString(line, " ")) {
-		word = strings.Trim(word, "`'\"<>,;.")
+		word = strings.Trim(word, "`'\"“”<>,;.!*")
 		if word == "" || strings.EqualFold(word, "and") {
 			continue
 		}
@@ -106,7 +147,7 @@ func entryFor(word string) string {
 
 func offerHosts(refused []proxy.Refusal) string {
 	var names []string
-	for _, r := range refused {
+	for _, r := range proxy.WorthTelling(refused) {
 		if name := reply.Literal(r.Host); !r.Private && !slices.Contains(names, name) {
 			names = append(names, name)
 		}

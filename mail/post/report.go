@@ -47,6 +47,7 @@ const hostsListed = 10
 
 // describeBlocked sets each host as code, so that none becomes a link: a misled agent may have chosen it.
 func (m *Mailer) describeBlocked(agent string, refusals []proxy.Refusal) string {
+	refusals = proxy.WorthTelling(refusals)
 	if len(refusals) == 0 {
 		return ""
 	}
@@ -62,7 +63,8 @@ func (m *Mailer) describeBlocked(agent string, refusals []proxy.Refusal) string 
 	}
 	text := "Its network is limited, and these hosts were refused:\n\n" + textutil.Bullets(lines, hostsListed)
 	if a := m.settings.Get().Agent(agent); a != nil && a.Network == config.NetworkAsk && canOpen {
-		text += "\n\nIf you trust one, reply /open and its name. The agent can then send it anything from this conversation."
+		text += "\n\nIf you trust one, reply /open and its name. The agent can then send it anything from this conversation. " +
+			"Only the operator can allow it for others."
 	}
 	return text
 }
@@ -177,7 +179,7 @@ func (m *Mailer) describeDiff(agent string, c workspace.Change) string {
 	return excerpt + "\n\n" + patch
 }
 
-// describeLeft says what such a turn has left in its clone. Work that a reviewer must see first is not named.
+// describeLeft says what a turn that ended without an answer has left in its clone. Work that a reviewer must see first is not named.
 func (m *Mailer) describeLeft(r work.Request) string {
 	left := r.Left
 	if left == nil {

@@ -23,7 +23,12 @@ func BenchmarkProxy(b *testing.B) {
 			return
 		}
 		w.Header().Set("Content-Length", fmt.Sprint(200*len(chunk)))
+		gigabit := time.NewTicker(8 * time.Millisecond) // for each chunk
+		defer gigabit.Stop()
 		for range 200 {
+			if r.URL.Query().Has("paced") {
+				<-gigabit.C
+			}
 			_, _ = w.Write(chunk) // curl notices what is missing
 		}
 	}))
@@ -44,8 +49,10 @@ func BenchmarkProxy(b *testing.B) {
 		times        int
 	}{
 		{"start", "true", 41},
-		{"200 MB plain", curl + far + "/large > /dev/null", 5},
-		{"200 MB tunnelled", curl + "-p " + far + "/large > /dev/null", 5},
+		{"200 MB plain", curl + far + "/large > /dev/null", 15},
+		{"200 MB tunnelled", curl + "-p " + far + "/large > /dev/null", 15},
+		{"gigabit plain", curl + far + "/large?paced > /dev/null", 3},
+		{"gigabit tunnelled", curl + "-p " + far + "/large?paced > /dev/null", 3},
 		{"500 requests plain", curl + "'" + far + "/[1-500]' > /dev/null", 1},
 		{"500 requests tunnelled", curl + "-p '" + far + "/[1-500]' > /dev/null", 1},
 	} {

@@ -37,7 +37,10 @@ var claudeNetwork = Network{
 		}
 		return nil
 	},
-	Telemetry: []string{"*.anthropic.com", "*.claude.ai", "*.datadoghq.com", "*.sentry.io"},
+	Telemetry: []string{
+		"statsig.anthropic.com", "mcp-proxy.anthropic.com", "downloads.claude.ai",
+		"*.logs.us5.datadoghq.com", "browser-intake-us5-datadoghq.com", "*.ingest.us.sentry.io",
+	},
 }
 
 func claudeFolder(s *Setup) string { return s.Sandbox.Env.Folder("CLAUDE_CONFIG_DIR", ".claude") }

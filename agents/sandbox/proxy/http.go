@@ -11,6 +11,7 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"strings"
+	"sync"
 	"time"
 
 	"correo/agents/base/textutil"
@@ -24,7 +25,7 @@ func (p *Proxy) serveHTTP(ctx context.Context, listener net.Listener) {
 	}
 	defer transport.CloseIdleConnections()
 	plain := &httputil.ReverseProxy{
-		Transport: transport, FlushInterval: -1, ErrorLog: silent,
+		Transport: transport, FlushInterval: -1, BufferPool: buffers{}, ErrorLog: silent,
 		Rewrite:      func(r *httputil.ProxyRequest) { r.Out.URL.RawQuery = r.In.URL.RawQuery }, // which it would otherwise tidy
 		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) { p.fail(w, err) },
 	}
@@ -42,6 +43,16 @@ func (p *Proxy) serveHTTP(ctx context.Context, listener net.Listener) {
 	defer server.Close()
 	_ = server.Serve(listener) // it returns when that is closed
 }
+
+// buffers are larger than the standard ones, with which a fast download spends its time in system calls.
+type buffers struct{}
+
+const bufferSize = 512 << 10
+
+var spareBuffers = sync.Pool{New: func() any { return new([bufferSize]byte) }}
+
+func (buffers) Get() []byte  { return spareBuffers.Get().(*[bufferSize]byte)[:] }
+func (buffers) Put(b []byte) { spareBuffers.Put((*[bufferSize]byte)(b)) }
 
 // routeKey carries a plain request's [route] to the transport.
 type routeKey struct{}

@@ -7,25 +7,47 @@ package proxy
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"net"
 	"net/url"
 	"slices"
 	"sync"
+
+	"correo/agents/base/textutil"
 )
 
 // Refusal is a host that a turn was kept from.
 type Refusal struct {
 	Host string `json:"host"` // as an entry would name it
-	// Private marks one that is not on the public internet. Only the operator can allow it.
+	// Private marks one that is not known to be on the public internet. Only the operator can allow it.
 	Private bool `json:"private,omitempty"`
+	// Quiet marks one that a tool calls of its own accord, and does without.
+	Quiet bool `json:"quiet,omitempty"`
+}
+
+// WorthTelling leaves out the quiet ones.
+func WorthTelling(refusals []Refusal) []Refusal {
+	return slices.DeleteFunc(slices.Clone(refusals), func(r Refusal) bool { return r.Quiet })
+}
+
+// Describe tells an operator which hosts an agent was refused, and how to allow one. It is "" if none is worth telling.
+func Describe(agent string, refusals []Refusal) string {
+	var names []string
+	for _, refusal := range WorthTelling(refusals) {
+		names = append(names, refusal.Host)
+	}
+	if len(names) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("was refused %s; to allow one, run `correo agent allow-host %s HOST`", textutil.Few(names), agent)
 }
 
 // Proxy serves one turn. Set it up before [Proxy.Serve].
 type Proxy struct {
 	Listed Hosts // by the operator, or for the tool
 	Opened Hosts // by a sender
-	Quiet  Hosts // refused without a word to anyone
+	Quiet  Hosts // whose refusal is not worth telling
 	// Advice follows the reason for a refusal, and tells a model what to do.
 	Advice string
 	// Upstream returns the operator's own proxy for a URL, or nil.
@@ -38,7 +60,7 @@ type Proxy struct {
 	refusals []Refusal
 }
 
-// maxTold bounds what one turn can make Correo remember.
+// maxTold bounds the hosts that Correo remembers a turn to have reached, and those that it was refused.
 const maxTold = 200
 
 // Refusals lists the hosts that the turn was kept from, in order.
@@ -51,7 +73,11 @@ func (p *Proxy) Refusals() []Refusal {
 func (p *Proxy) tell(line string, refusal *Refusal) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.told[line] || len(p.told) >= maxTold {
+	count := len(p.told) - len(p.refusals)
+	if refusal != nil {
+		count = len(p.refusals)
+	}
+	if p.told[line] || count >= maxTold {
 		return
 	}
 	if p.told == nil {
@@ -106,6 +132,7 @@ func (p *Proxy) forward(ctx context.Context, listener net.Listener, to Host) {
 		go func() {
 			defer inside.Close()
 			if outside, err := dialer.DialContext(ctx, "tcp", to.String()); err == nil {
+				p.reached(to)
 				splice(ctx, inside, inside, outside)
 			}
 		}()

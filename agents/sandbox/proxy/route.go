@@ -29,10 +29,8 @@ func (e *refusedError) Error() string {
 }
 
 func (p *Proxy) refuse(host Host, private bool, why string) error {
-	if !p.Quiet.Covers(host) {
-		entry := host.Entry().String()
-		p.tell("network: refused "+entry+", since "+why, &Refusal{Host: entry, Private: private})
-	}
+	entry := host.Entry().String()
+	p.tell("network: refused "+entry+", since "+why, &Refusal{Host: entry, Private: private, Quiet: p.Quiet.Covers(host)})
 	return &refusedError{host, why}
 }
 
