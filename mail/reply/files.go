@@ -30,6 +30,7 @@ func (a Attachment) Disposition() string {
 }
 
 // Render returns the HTML body and the files. An image that the answer names is shown in it.
+// An answer that is too long to show is one of the files.
 func (m Mail) Render() (html string, files []Attachment) {
 	var images []*image
 	for i, f := range m.Files {
@@ -39,13 +40,17 @@ func (m Mail) Render() (html string, files []Attachment) {
 			images = append(images, &image{file: i, name: file.Name, id: fmt.Sprintf("%.8x@correo.invalid", id)})
 		}
 	}
-	html = render(m.answer(), images) + m.reportHTML()
+	report := m.reportHTML()
+	html, whole := renderWithin(maxHTML-len(report), m.answer(), images)
+	if !whole {
+		files = append(files, Attachment{Name: wholeAnswer, Type: "text/plain; charset=utf-8", Data: []byte(m.answer())})
+	}
 	for _, image := range images {
 		if image.shown {
 			files[image.file].ContentID = image.id
 		}
 	}
-	return html, files
+	return html + report, files
 }
 
 // showable leaves out SVG, which can load and run things, and files that only claim to be images.
@@ -87,7 +92,7 @@ func contentType(f attachment.File) string {
 		return "application/octet-stream"
 	}
 	if !strings.EqualFold(params["charset"], "utf-8") {
-		delete(params, "charset") // go-message writes no other
+		delete(params, "charset") // it may not be the file's
 	}
 	return mime.FormatMediaType(kind, params)
 }

@@ -18,6 +18,8 @@ import (
 
 const maxAddress = 254 // RFC 5321 §4.5.3.1.3
 
+const mimeVersion = "MIME-Version"
+
 // fields returns the mail's header, top to bottom.
 func (m Mail) fields() ([]Field, error) {
 	switch {
@@ -45,13 +47,16 @@ func (m Mail) fields() ([]Field, error) {
 			fields = append(fields, Field{field.name, value})
 		}
 	}
-	return slices.Concat(fields, []Field{{"Subject", encodeSubject(m.ReplySubject())}}, m.Headers(), []Field{{"MIME-Version", "1.0"}}), nil
+	return slices.Concat(fields, []Field{{"Subject", encodeSubject(m.ReplySubject())}}, m.Headers(), []Field{{mimeVersion, "1.0"}}), nil
 }
 
 // encodeSubject encodes more than the standard library does, which passes all
-// ASCII through: also a word too long to fold, and text that looks encoded.
+// ASCII through: also a word too long for a line, and text that looks encoded.
+// It encodes nothing else, since spam filters count that against a mail.
 func encodeSubject(subject string) string {
-	unfit := func(word string) bool { return len(word) >= 76 || strings.Contains(word, "=?") || !isASCII(word) }
+	unfit := func(word string) bool {
+		return len(word) > maxUnfolded || strings.Contains(word, "=?") || !isASCII(word)
+	}
 	if !slices.ContainsFunc(strings.Fields(subject), unfit) {
 		return subject
 	}

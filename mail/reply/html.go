@@ -7,13 +7,14 @@ import (
 
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/extension"
 	gfm "github.com/yuin/goldmark/extension/ast"
 	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/renderer"
 	markup "github.com/yuin/goldmark/renderer/html"
 	"github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
+
+	"correo/agents/base/faithful"
 )
 
 // Markdown can cost the square of its length, in time or in output, so an
@@ -21,9 +22,8 @@ import (
 const (
 	maxRendered = 256 << 10
 	maxLine     = 8 << 10
-	maxMarks    = 10_000  // of emphasis, links and code, in one paragraph
-	maxCells    = 50_000  // of tables, whose short rows are padded
-	maxGrowth   = 2 << 20 // bytes that reference links could add
+	maxMarks    = 10_000 // of emphasis, links and code, in one paragraph
+	maxCells    = 50_000 // of tables, whose short rows are padded
 )
 
 // Mail clients drop style sheets, so styles are inline. None here sets a text
@@ -31,46 +31,17 @@ const (
 const (
 	monospace  = "font-family:ui-monospace,Menlo,Consolas,monospace;font-size:90%"
 	blockStyle = monospace + ";white-space:pre-wrap;padding:8px 12px;border:1px solid #ccc;border-radius:4px"
-	cellStyle  = "border:1px solid #ccc;padding:4px 10px"
 	// A table keeps its columns readable and scrolls by itself, where a phone would squeeze them.
-	scrollStyle    = "max-width:100%;overflow-x:auto;margin:1em 0"
-	shortCellStyle = cellStyle + ";white-space:nowrap"
-	longCellStyle  = cellStyle + ";min-width:14em"
-	maxShortCell   = 28 // bytes
-	quoteStyle     = "margin:0;padding-left:12px;border-left:3px solid #ccc"
+	scrollStyle   = "max-width:100%;overflow-x:auto;margin:1em 0"
+	tableStyle    = "border-collapse:collapse;border:1px solid #ccc;white-space:nowrap"
+	longCellStyle = "white-space:normal;min-width:14em"
+	maxShortCell  = 28 // bytes
+	quoteStyle    = "margin:0;padding-left:12px;border-left:3px solid #ccc"
 )
 
-// converter reads CommonMark and tables. It has no parser for raw HTML, which
-// is therefore text like any other.
 var converter = sync.OnceValue(func() goldmark.Markdown {
-	return goldmark.New(
-		goldmark.WithParser(parser.NewParser(
-			parser.WithBlockParsers(
-				util.Prioritized(parser.NewSetextHeadingParser(), 100),
-				util.Prioritized(parser.NewThematicBreakParser(), 200),
-				util.Prioritized(parser.NewListParser(), 300),
-				util.Prioritized(parser.NewListItemParser(), 400),
-				util.Prioritized(parser.NewCodeBlockParser(), 500),
-				util.Prioritized(parser.NewATXHeadingParser(), 600),
-				util.Prioritized(parser.NewFencedCodeBlockParser(), 700),
-				util.Prioritized(parser.NewBlockquoteParser(), 800),
-				util.Prioritized(parser.NewParagraphParser(), 1000),
-			),
-			parser.WithInlineParsers(
-				util.Prioritized(parser.NewCodeSpanParser(), 100),
-				util.Prioritized(parser.NewLinkParser(), 200),
-				util.Prioritized(parser.NewAutoLinkParser(), 300),
-				util.Prioritized(parser.NewEmphasisParser(), 500),
-			),
-			parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...),
-			parser.WithASTTransformers(util.Prioritized(forMail{}, 1000)),
-		)),
-		goldmark.WithExtensions(
-			extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute)),
-			extension.Strikethrough,
-			extension.Linkify,
-			extension.TaskList,
-		),
+	return faithful.New(
+		goldmark.WithParserOptions(parser.WithASTTransformers(util.Prioritized(forMail{}, 1000))),
 		goldmark.WithRendererOptions(markup.WithHardWraps(), renderer.WithNodeRenderers(util.Prioritized(codeBlocks{}, 100))),
 	)
 })
@@ -90,7 +61,7 @@ func render(markdown string, images []*image) string {
 }
 
 func renderable(markdown string) bool {
-	var marks, columns, cells, definition int
+	var marks, columns, cells int
 	for line := range strings.Lines(markdown) {
 		if strings.TrimSpace(line) == "" {
 			marks, columns = 0, 0
@@ -102,11 +73,8 @@ func renderable(markdown string) bool {
 		if cells += columns; len(line) > maxLine || marks > maxMarks || cells > maxCells {
 			return false
 		}
-		if strings.Contains(line, "]:") || definition > 0 && !strings.Contains(strings.TrimSpace(line), " ") {
-			definition = max(definition, len(line))
-		}
 	}
-	return len(markdown) <= maxRendered && definition*strings.Count(markdown, "[") <= maxGrowth
+	return len(markdown) <= maxRendered
 }
 
 // forMail styles a document and takes out whatever would load or run something.
@@ -114,13 +82,7 @@ type forMail struct{}
 
 func (forMail) Transform(doc *ast.Document, reader text.Reader, context parser.Context) {
 	images, _ := context.Get(imagesKey).([]*image)
-	var nodes []ast.Node
-	_ = ast.Walk(doc, func(node ast.Node, entering bool) (ast.WalkStatus, error) {
-		if entering {
-			nodes = append(nodes, node)
-		}
-		return ast.WalkContinue, nil
-	})
+	nodes := faithful.Nodes(doc)
 	for _, node := range nodes {
 		switch node := node.(type) {
 		case *ast.Image:
@@ -137,10 +99,12 @@ func (forMail) Transform(doc *ast.Document, reader text.Reader, context parser.C
 			node.SetAttributeString("style", monospace)
 		case *ast.Blockquote:
 			node.SetAttributeString("style", quoteStyle)
-		case *gfm.Table:
-			node.SetAttributeString("style", "border-collapse:collapse")
+		case *gfm.Table: // its cells inherit all this, where a style on each would outweigh their words
+			node.SetAttributeString("border", "1")
+			node.SetAttributeString("cellpadding", "6")
+			node.SetAttributeString("style", tableStyle)
 		case *gfm.TableCell:
-			if node.SetAttributeString("style", shortCellStyle); len(node.Lines().Value(reader.Source())) > maxShortCell {
+			if len(node.Lines().Value(reader.Source())) > maxShortCell {
 				node.SetAttributeString("style", longCellStyle)
 			}
 		case *gfm.TaskCheckBox:

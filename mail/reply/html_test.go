@@ -32,6 +32,21 @@ var renderings = []struct{ name, markdown, want string }{
 	{"other scheme", "<ftp://example.com/a>", "<p>ftp://example.com/a</p>"},
 	{"image", "![chart](https://example.com/c.png)", `<a href="https://example.com/c.png">chart</a>`},
 	{"badge", "[![ci](https://example.com/b.svg)](https://example.com/ci)", `<a href="https://example.com/ci">ci</a>`},
+	{"ranges", "3~5 days, 10~20 euros, ~4 or ~5~", "3~5 days, 10~20 euros, ~4 or ~5~"},
+	{"struck", "~~Friday~~ Monday", "<del>Friday</del> Monday"},
+	{"names", "shop/__init__.py, __main__ and a/_b_.py", "shop/__init__.py, __main__ and a/_b_.py"},
+	{"sums", "2*3*4, 2**8 or 2**9, (a+b)*c*(d)", "2*3*4, 2**8 or 2**9, (a+b)*c*(d)"},
+	{"patterns", "src/**/*.go, lib/*/x and *.md or a*", "src/**/*.go, lib/*/x and *.md or a*"},
+	{"stress", "**yes**/**no**, (*so*) _it is_. ***Now***", "<strong>yes</strong>/<strong>no</strong>, (<em>so</em>) <em>it is</em>. <em><strong>Now</strong></em>"},
+	{"stressed code", "**`a`**: **b:** c", "<strong><code>a</code></strong>: <strong>b:</strong> c"},
+	{"Chinese", "**注意：**这是**“重点”**内容", "<strong>注意：</strong>这是<strong>“重点”</strong>内容"},
+	{"Korean", "**API**를 **중요(1)**합니다", "<strong>API</strong>를 <strong>중요(1)</strong>합니다"},
+	{"lines in a cell", "| a |\n|---|\n| one<br>two<BR />`<br>` |", "<td>one<br>\ntwo<br>\n<code>&lt;br&gt;</code></td>"},
+	{"a tag in prose", "write <br> there", "write &lt;br&gt; there"},
+	{"extra cells", "| a |\n|---|\n| 1 | 2 | <3> |", "<td>1 | 2 | &lt;3&gt;</td>"},
+	{"chosen numbers", "> 3. a\n> 7. b", `<li value="7">b`},
+	{"counted", "1. a\n1. b", "<li>b"},
+	{"sources", "As [1] says.\n\n[1]: https://example.com", `[1]: <a href="https://example.com">`},
 	{"endless line", strings.Repeat("[<", 5000), "[&lt;[&lt;"},
 }
 
@@ -46,7 +61,7 @@ func TestHTML(t *testing.T) {
 
 func TestAWideTableScrollsByItself(t *testing.T) {
 	got := reply.HTML("| a | b |\n|---|---|\n| 1 | " + strings.Repeat("word ", 9) + "|")
-	if !regexp.MustCompile(`(?s)<div style="[^"]*overflow-x:auto[^"]*"><table .*nowrap">1</td>.*min-width[^>]*>word.*</table></div>`).MatchString(got) {
+	if !regexp.MustCompile(`(?s)<div style="[^"]*overflow-x:auto[^"]*"><table [^>]*nowrap">.*<td>1</td>.*min-width[^>]*>word.*</table></div>`).MatchString(got) {
 		t.Error(got)
 	}
 }
@@ -86,7 +101,6 @@ func TestAnImageThatIsAttachedAndNamedIsShown(t *testing.T) {
 
 // costly is Markdown that would take long to render, or grow without bound.
 var costly = map[string]string{
-	"references": "[x]: https://example.com/" + strings.Repeat("a", 8000) + "\n\n" + strings.Repeat("[x]\n\n", 40_000),
 	"wide table": strings.Repeat("|a", 4000) + "\n" + strings.Repeat("|-", 4000) + "\n" + strings.Repeat("a\n", 100_000),
 	"emphasis":   strings.Repeat(strings.Repeat("*a_ ", 1000)+"\n", 60),
 	"brackets":   strings.Repeat(strings.Repeat("[a](", 1000)+"\n\n", 60),
@@ -94,7 +108,7 @@ var costly = map[string]string{
 }
 
 func TestHTMLStaysInProportion(t *testing.T) {
-	for _, name := range []string{"references", "wide table"} {
+	for _, name := range []string{"wide table", "emphasis"} {
 		if got := len(reply.HTML(costly[name])); got > 2*len(costly[name]) {
 			t.Errorf("%s: %d bytes became %d", name, len(costly[name]), got)
 		}
@@ -114,7 +128,7 @@ func BenchmarkHTML(b *testing.B) {
 // checkInert reads the rendering as a browser would.
 func checkInert(t interface{ Fatalf(string, ...any) }, markdown string) {
 	tags := strings.Fields("div span p br hr h1 h2 h3 h4 h5 h6 ul ol li em strong del code pre blockquote a table thead tbody tr th td")
-	allowed := regexp.MustCompile(`^(?i:href=(https?://|mailto:))|^(dir|align|start|class)=|^style=[^(\\]*$`)
+	allowed := regexp.MustCompile(`^(?i:href=(https?://|mailto:))|^(dir|align|start|value|border|cellpadding|class)=|^style=[^(\\]*$`)
 	out := reply.HTML(markdown)
 	for z := html.NewTokenizer(strings.NewReader(out)); z.Next() != html.ErrorToken; {
 		token := z.Token()

@@ -64,8 +64,8 @@ func (m Mail) Without(match func(address string) bool) Mail {
 type Field struct{ Name, Value string }
 
 const (
-	// maxID keeps an id, which cannot be folded, within the line limit of RFC 5322 §2.1.1.
-	maxID = 900
+	// maxUnfolded keeps an id or a word, which cannot be folded, within the line limit of RFC 5322 §2.1.1.
+	maxUnfolded = 900
 	// maxReferences keeps References, in bytes, below what servers accept for one field.
 	maxReferences = 8 << 10
 )
@@ -137,6 +137,6 @@ func (m Mail) references() []string {
 }
 
 func validID(id string) bool {
-	return id != "" && len(id) <= maxID &&
+	return id != "" && len(id) <= maxUnfolded &&
 		!strings.ContainsFunc(id, func(r rune) bool { return r <= ' ' || r > '~' || r == '<' || r == '>' })
 }

@@ -127,7 +127,7 @@ func TestNoTextAddsAHeaderOrALongLine(t *testing.T) {
 				names = append(names, name)
 			}
 		}
-		want := strings.Fields("Date From Reply-To To Cc Subject Message-Id In-Reply-To References Auto-Submitted X-Auto-Response-Suppress Mime-Version Content-Type")
+		want := strings.Fields("Date From Reply-To To Cc Subject Message-Id In-Reply-To References Auto-Submitted X-Auto-Response-Suppress MIME-Version Content-Type")
 		if !reflect.DeepEqual(names, want) {
 			t.Fatalf("fields %v", names)
 		}
@@ -146,5 +146,27 @@ func TestNoTextAddsAHeaderOrALongLine(t *testing.T) {
 func TestNewMessageID(t *testing.T) {
 	if id := reply.NewMessageID("Bücher.example"); !strings.HasSuffix(id, "@xn--bcher-kva.example") || id == reply.NewMessageID("Bücher.example") {
 		t.Errorf("id %q", id)
+	}
+}
+
+func TestNothingIsEncodedThatSpamFiltersExpectPlain(t *testing.T) {
+	const patch = "--- a/x\n+++ b/x\r\n@@ -1 +1 @@\n-a = 1 \n+b\t\n\f\n \n"
+	m := answer()
+	m.Subject = "See https://example.com/" + strings.Repeat("a", 100)
+	m.Files = []attachment.File{{Name: "x.patch", MediaType: "text/x-patch", Data: []byte(patch)}}
+	raw, err := m.MIME()
+	if err != nil || bytes.Contains(raw, []byte("base64")) || bytes.Contains(raw, []byte("=?utf-8?")) {
+		t.Fatalf("%v:\n%s", err, raw)
+	}
+	r, _ := mail.CreateReader(bytes.NewReader(raw))
+	if subject, _ := r.Header.Subject(); subject != "Re: "+m.Subject {
+		t.Errorf("the subject is %q", subject)
+	}
+	var last []byte
+	for part, err := r.NextPart(); err == nil; part, err = r.NextPart() {
+		last, _ = io.ReadAll(part.Body)
+	}
+	if string(last) != patch {
+		t.Errorf("the patch arrives as %q", last)
 	}
 }

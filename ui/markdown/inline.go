@@ -24,8 +24,8 @@ func (s source) spans(parent ast.Node, role theme.Role) []widget.Span {
 			if n.SoftLineBreak() || n.HardLineBreak() {
 				add("\n") // as in mail, where a line ends where its writer ended it
 			}
-		case *ast.RawHTML:
-			add(string(n.Segments.Value(s)))
+		case *ast.String:
+			add(string(n.Value))
 		case *ast.CodeSpan:
 			spans = append(spans, s.spans(n, theme.Code)...)
 		case *ast.Emphasis:

@@ -5,17 +5,18 @@
 package markdown
 
 import (
+	"cmp"
 	"fmt"
 	"path"
+	"strconv"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
-	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/extension"
 	gfm "github.com/yuin/goldmark/extension/ast"
 	"github.com/yuin/goldmark/text"
 
+	"correo/agents/base/faithful"
 	"correo/theme"
 	"correo/ui/widget"
 )
@@ -33,7 +34,7 @@ func Render(markdown string, width int) []string {
 		return widget.Wrap(theme.Text, markdown, width)
 	}
 	doc := source(theme.Clean(markdown))
-	root := goldmark.New(goldmark.WithExtensions(extension.GFM)).Parser().Parse(text.NewReader(doc))
+	root := faithful.New().Parser().Parse(text.NewReader(doc))
 	return doc.blocks(root, width)
 }
 
@@ -69,12 +70,6 @@ func (s source) block(node ast.Node, width int) []string {
 		return s.code(n, "", width)
 	case *ast.FencedCodeBlock:
 		return s.code(n, string(n.Language(s)), width)
-	case *ast.HTMLBlock:
-		html := n.Lines().Value(s)
-		if n.HasClosure() {
-			html = append(html, n.ClosureLine.Value(s)...)
-		}
-		return widget.Wrap(theme.Text, string(html), width)
 	case *gfm.Table:
 		return s.table(n, width)
 	case *ast.Blockquote:
@@ -99,7 +94,7 @@ func (s source) list(list *ast.List, width int) []string {
 	for item := list.FirstChild(); item != nil; item = item.NextSibling() {
 		marker := "• "
 		if list.IsOrdered() {
-			marker = fmt.Sprintf("%*d. ", len(fmt.Sprint(list.Start+list.ChildCount()-1)), number)
+			marker = fmt.Sprintf("%*s. ", len(fmt.Sprint(list.Start+list.ChildCount()-1)), cmp.Or(faithful.Number(item), strconv.Itoa(number)))
 			number++
 		}
 		if len(lines) > 0 && !list.IsTight {

@@ -19,6 +19,9 @@ func TestRender(t *testing.T) {
 		"quote":    {"> one\n>\n> two", "│ one\n│ \n│ two"},
 		"link":     {"[bank](https://a.test) <https://b.test>", "bank (https://a.test)\nhttps://b.test"},
 		"html":     {"a <b>tag</b>\n\n<script>x</script>", "a <b>tag</b>\n\n<script>x</script>"},
+		"marks":    {"3~5 or 10~20, a/__init__.py", "3~5 or 10~20, a/__init__.py"},
+		"numbers":  {"3. a\n7. b", "3. a\n7. b"},
+		"cells":    {"| a |\n|-|\n| one<br>two | 2 |", "a\n───────\none\ntwo | 2"},
 		"entities": {"&#27;&#x202e;safe", "safe"},
 		"table":    {"| Item | Cost |\n|---|--:|\n| 茶 | 5 |", "Item  Cost\n──────────\n茶       5"},
 		"long words": {

@@ -28,8 +28,10 @@ func (s source) table(table *gfm.Table, width int) []string {
 			for _, span := range cells[i] {
 				text += span.Text
 			}
-			widths[i] = max(widths[i], min(ansi.StringWidth(text), width))
-			for word := range strings.SplitSeq(text, " ") {
+			for line := range strings.SplitSeq(text, "\n") {
+				widths[i] = max(widths[i], min(ansi.StringWidth(line), width))
+			}
+			for word := range strings.FieldsSeq(text) {
 				longestWords[i] = max(longestWords[i], ansi.StringWidth(word))
 			}
 		}
