@@ -233,10 +233,10 @@ func TestTheOperatorAnswersAQuestionThatHasNoPerson(t *testing.T) {
 func TestReviewByReply(t *testing.T) {
 	r := quick(t)
 	r.scoutRuns(sh(`echo >>ran; echo plan >"$CORREO_OUTBOX/plan.txt"; echo "Draft $(wc -l <ran)."; grep -c shorter || true`), func(a *config.Agent) { a.Reviewer = mailtest.Bo })
-	id := r.Send(letter{Subject: "Refund"})
+	id := r.Send(letter{Subject: "Refund", Body: "Offer 40 euros."})
 	holds(t, r.ReplyTo(id).Plain, "awaits review", "!bo@")
 	first := r.mailWith(mailtest.Bo, "Draft 1.")
-	holds(t, first.Plain, "To: `ana@example.com`", "`plan.txt`", "send or discard")
+	holds(t, first.Plain, "To: `ana@example.com`", "`plan.txt`", "send or discard", "The request, from `ana@example.com`", "Offer 40 euros.")
 	if len(first.Attachments) != 1 || first.Header.InReplyTo() != "" {
 		t.Errorf("the review is\n%s", first.Raw)
 	}

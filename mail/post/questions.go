@@ -3,6 +3,7 @@ package post
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"correo/agents/base/textutil"
@@ -83,8 +84,12 @@ func (m *Mailer) reviewMail(tx *store.Tx, q question.Question) (mail reply.Mail,
 		files = append(files, reply.Literal(f.Name))
 	}
 	facts := append([]string{"To: " + strings.Join(recipients, ", "), "Files: " + cmp.Or(strings.Join(files, ", "), "none")}, outline.Bookings...)
-	text := fmt.Sprintf("%s has drafted the answer below. Reply send or discard. Any other reply goes back to %[1]s as a note.\n\n%s\n\n%s\n\n---\n\n%s",
-		q.Agent, textutil.Bullets(facts, len(facts)), q.Reference(), draft.Text)
+	asked, err := quoteRequests(tx, q.Request)
+	if err != nil {
+		return mail, err
+	}
+	intro := fmt.Sprintf("%s has drafted the answer below. Reply send or discard. Any other reply goes back to %[1]s as a note.", q.Agent)
+	text := textutil.Paragraphs(intro, textutil.Bullets(facts, len(facts)), q.Reference(), asked, "---", draft.Text)
 	mail = m.replyTo(thread.Original{Agent: q.Agent, Mailbox: o.Mailbox, Sender: q.Addressee, Subject: "Review: " + o.Subject + " (" + q.Reference() + ")"}, text)
 	mail.Generated = true
 	report, err := work.ReportOn(inTx, tx, draft.ID)
@@ -94,6 +99,26 @@ func (m *Mailer) reviewMail(tx *store.Tx, q question.Question) (mail reply.Mail,
 	mail.Report = m.describeReport("", report) // a reviewer cannot push it
 	mail.Files, err = inbox.Attachments(inTx, tx, draft)
 	return mail, err
+}
+
+// requestShown is how many characters of a request its reviewer gets.
+const requestShown = 4000
+
+// quoteRequests gives what a draft answers, oldest first.
+func quoteRequests(tx *store.Tx, id int64) (text string, err error) {
+	requests, err := work.Together(inTx, tx, id)
+	if err != nil {
+		return "", err
+	}
+	excerpts, err := inbox.Excerpts(inTx, tx, work.IDs(requests), requestShown+1)
+	if err != nil {
+		return "", err
+	}
+	for _, r := range slices.Backward(requests) {
+		words := textutil.Truncate(excerpts[r.ID].Text, requestShown)
+		text = textutil.Paragraphs(text, "The request, from "+reply.Literal(r.From.ID)+":", reply.LiteralBlock(words))
+	}
+	return text, nil
 }
 
 func (m *Mailer) signerMail(q question.Question) reply.Mail {
