@@ -131,6 +131,10 @@ func (c *call) recallDecision(out *tool.Outcome) {
 	if d == nil {
 		return
 	}
+	if d.Proviso != "" {
+		out.PutOff = c.Deferred
+		return
+	}
 	if c.Deferred != "" && d.Tool == "Bash" {
 		out.StartCommand(c.Deferred, d.Action)
 	}

@@ -28,7 +28,11 @@ func (c *call) prompt() string {
 	}
 	repeat := ""
 	if d := c.job.turn.Decision; d != nil && d.Allowed {
-		repeat = "The call has not run yet. Make it again now, exactly as it was:\n\n" + textutil.Quote(d.Action)
+		when := "now"
+		if d.Proviso != "" {
+			when = "if it still fits what the person wrote"
+		}
+		repeat = "The call has not run yet. Make it again " + when + ", exactly as it was:\n\n" + textutil.Quote(d.Action)
 	}
 	prompt := textutil.Paragraphs(strings.Join(notes, "\n"), standingInstructions(c.job.spec), earlier, c.job.turn.Prompt, repeat)
 	if c.tool.Mentions == tool.NoMentions || c.OverACP && c.tool.Mentions == tool.AnyMention { // Gemini expands none over ACP

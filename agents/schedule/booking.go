@@ -212,3 +212,13 @@ func (s *Service) Stop(tx *store.Tx, owner string, threads []string) (ended []Sc
 	}
 	return ended, running, nil
 }
+
+// BookedThreads lists, by agent, the conversations in which a person has a booking.
+func BookedThreads(tx *store.Tx, owner string) (map[string][]string, error) {
+	rows, err := selectRows(inTx, tx, `booked_by > 0 AND owner = ?`, owner)
+	threads := map[string][]string{}
+	for _, r := range rows {
+		threads[r.Agent] = append(threads[r.Agent], r.thread)
+	}
+	return threads, err
+}

@@ -7,6 +7,7 @@ import (
 
 	"correo/agents/base/textutil"
 	"correo/agents/inbox"
+	"correo/agents/runner/tool"
 	"correo/agents/store"
 	"correo/agents/work"
 )
@@ -92,6 +93,8 @@ func handoverLines(h work.Handover) (lines []string) {
 		lines = append(lines, "You were interrupted by newer mail. Check what you already did before you repeat or undo anything.")
 	}
 	switch {
+	case h.Decided && h.Allowed && h.Proviso != "":
+		lines = append(lines, "You asked for permission to run this, and it is allowed, once: "+work.Label(h.Asked.Action)+". "+tool.DescribeProviso(h.Proviso))
 	case h.Decided && h.Allowed:
 		lines = append(lines, "You asked for permission to run this, and it is allowed, once: "+work.Label(h.Asked.Action)+". Make exactly that call, and go on.")
 	case h.Decided:

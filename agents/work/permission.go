@@ -57,7 +57,7 @@ func (s *Service) Decide(tx *store.Tx, id int64, allow bool, note string) error 
 	}
 	r.Handover.Decided = true
 	r.Handover.Allowed = allow
-	r.Handover.Note = note
+	r.Handover.Note, r.Handover.Proviso = note, ""
 	r.Again, r.silentSince = false, s.now()
 	event := CallRefused
 	if allow {
@@ -132,4 +132,10 @@ func (s *Service) expireQuestions(tx *store.Tx) error {
 		}
 	}
 	return nil
+}
+
+// AddToConsent keeps the words that came with a yes, for the agent to read before it makes the call.
+func AddToConsent(tx *store.Tx, request int64, words string) error {
+	_, err := tx.Exec(`UPDATE requests SET handover = json_set(handover, '$.proviso', ?) WHERE id = ?`, words, request)
+	return err
 }

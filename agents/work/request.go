@@ -60,7 +60,8 @@ type Handover struct {
 	Asked   *tool.Permission `json:"asked,omitempty"`
 	Decided bool             `json:"decided,omitempty"`
 	Allowed bool             `json:"allowed,omitempty"`
-	Note    string           `json:"note,omitempty"` // the operator's, with a refusal
+	Note    string           `json:"note,omitempty"`    // the operator's, with a refusal
+	Proviso string           `json:"proviso,omitempty"` // what a sender wrote below their yes
 }
 
 // attentionSpan is how long a failure needs the operator, unless they deal with it sooner.

@@ -69,7 +69,9 @@ func (e *Exchange) admit(ctx context.Context, s *settings.Snapshot, m *watch.Mes
 
 // takeIn takes a mail as words to Correo, as the answer to a question, or else as a request for each of its agents.
 func (e *Exchange) takeIn(a *arrival, m *watch.Message) error {
-	a.words = readWords(a.Message)
+	if err := a.readWords(); err != nil {
+		return err
+	}
 	done, err := e.obey(a)
 	if err != nil || done {
 		return err

@@ -1,21 +1,17 @@
 package exchange
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 
 	"correo/agents/base/textutil"
-	"correo/agents/work"
 	"correo/mail/feed"
-	"correo/mail/post"
-	"correo/mail/reply"
 	"correo/mail/thread"
 )
 
 const help = `Write one of these as the first line of a mail, and Correo itself answers at once:
 
 - /stop ends what is running, queued or booked in this thread. More words in the same paragraph become the next request.
+- /stop all does so in each thread where you have something open.
 - /status lists your requests and bookings.
 - /new begins a fresh conversation in this thread.
 - /retry runs your failed request again.
@@ -34,7 +30,9 @@ func (e *Exchange) obey(a *arrival) (done bool, err error) {
 			a.words.word = ""
 			return false, err
 		}
-		text = cmp.Or(text, "Nothing was running or queued in this thread, and you have booked nothing in it.")
+		if text == "" && err == nil {
+			text, err = e.nothingStopped(a)
+		}
 	case statusWord:
 		text, err = e.status(a)
 	case newWord:
@@ -63,6 +61,10 @@ func (e *Exchange) obey(a *arrival) (done bool, err error) {
 	})
 	encloses := a.Message.Forwarded != "" || len(a.Message.Attachments) > 0
 	asksMore := a.words.word == stopWord && a.words.rest != "" || a.fresh && (a.words.rest != "" || encloses)
+	if !asksMore && a.words.word != diffWord && a.words.word != pushWord { // which do nothing if more follows
+		text = textutil.Paragraphs(text, unused(a.words.rest))
+	}
+	text = textutil.Paragraphs(text, a.words.unusedBelow())
 	switch {
 	case asksMore && a.fresh:
 		text = "" // the answer says it
@@ -80,50 +82,6 @@ func (e *Exchange) obey(a *arrival) (done bool, err error) {
 		return !asksMore, nil
 	}
 	return !asksMore, e.tell(a, text)
-}
-
-// stop ends the work and the bookings of the conversation, and says which. It is "" if there were none.
-func (e *Exchange) stop(a *arrival) (string, error) {
-	var lines []string
-	for _, agent := range a.Agents {
-		threads, err := thread.Ancestors(a.ctx, a.tx, agent, a.Header)
-		if err != nil {
-			return "", err
-		}
-		ended, running, err := e.schedules.Stop(a.tx, a.From.String(), threads)
-		if err != nil {
-			return "", err
-		}
-		for _, booking := range ended {
-			lines = append(lines, "The booking "+post.DescribeBooking(booking)+".")
-		}
-		stopped, err := e.work.Stop(a.tx, agent, append(threads, running...), a.From.String())
-		if err != nil {
-			return "", err
-		}
-		for _, s := range stopped {
-			line := describeStopped(agent, s)
-			if s.Was == work.Asking && slices.Contains(a.agentsWith(diffWord), agent) {
-				line += " What it has changed so far is kept, and /diff sends it."
-			}
-			lines = append(lines, line)
-		}
-	}
-	if len(lines) == 0 {
-		return "", nil
-	}
-	return "Stopped:\n\n" + textutil.Bullets(lines, 20), nil
-}
-
-func describeStopped(agent string, s work.Stopped) string {
-	what := reply.Literal(s.Opening)
-	switch s.Was {
-	case work.Running, work.Taken:
-		return fmt.Sprintf("%s, which %s was working on. What it had already done is not undone.", what, agent)
-	case work.Draft:
-		return fmt.Sprintf("%s, whose answer awaited review, and will not come. What %s had already done is not undone.", what, agent)
-	}
-	return what + ", which was waiting."
 }
 
 // retry says nothing if it works, since the answer will.

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"time"
 
+	"correo/agents/base/textutil"
 	"correo/agents/question"
 	"correo/agents/work"
 	"correo/mail/post/notice"
@@ -44,12 +45,23 @@ func (e *Exchange) answerQuestion(a *arrival) (done bool, err error) {
 		return true, e.askAgain(a, q)
 	case q.Kind == question.Review:
 		return true, e.review(a, q)
-	case q.Kind == question.Permission && a.words.soleLine == "yes":
-		return true, e.work.Decide(a.tx, q.ID, true, "")
-	case q.Kind == question.Permission && a.words.soleLine == "always":
-		return true, e.work.AllowAlways(a.tx, q.ID, a.From.String())
+	case q.Kind == question.Permission && a.words.allows():
+		return true, e.allow(a, q)
 	}
 	return e.refuse(a)
+}
+
+// allow lets a call run. Whatever else the sender wrote goes to the agent first, which may then hold back.
+func (e *Exchange) allow(a *arrival, q question.Question) (err error) {
+	if a.words.soleLine == "always" {
+		err = e.work.AllowAlways(a.tx, q.ID, a.From.String())
+	} else {
+		err = e.work.Decide(a.tx, q.ID, true, "")
+	}
+	if err != nil || a.words.further == "" {
+		return err
+	}
+	return work.AddToConsent(a.tx, q.Request, a.settings.Conceal(a.words.further))
 }
 
 const staleConsent = "Correo was restored from a backup after this reply came, so it cannot tell whether it has acted on it. Nothing is done a second time."
@@ -95,10 +107,10 @@ func (e *Exchange) review(a *arrival, q question.Question) (err error) {
 	var text string
 	switch a.words.soleLine {
 	case "send":
-		text = "The draft is sent."
+		text = textutil.Paragraphs("The draft is sent.", a.words.unusedBelow())
 		err = e.work.SendDraft(a.tx, q.About)
 	case "discard":
-		text = "The draft is discarded, and nothing is mailed."
+		text = textutil.Paragraphs("The draft is discarded, and nothing is mailed.", a.words.unusedBelow())
 		err = e.work.DiscardDraft(a.tx, q.About)
 	default:
 		text = "The draft has gone back to " + q.Agent + " with your note. You will get the next one."

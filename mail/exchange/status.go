@@ -30,11 +30,15 @@ func (e *Exchange) status(a *arrival) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	bookings, err := schedule.BookingsOf(a.ctx, a.tx, a.From.String())
+	booked, err := a.bookingLines()
 	if err != nil {
 		return "", err
 	}
-	var booked []string
+	return cmp.Or(section("Open", open), "Nothing of yours is open.\n\n") + section("Booked", booked) + section("Finished", finished), nil
+}
+
+func (a *arrival) bookingLines() (booked []string, err error) {
+	bookings, err := schedule.BookingsOf(a.ctx, a.tx, a.From.String())
 	for _, b := range bookings {
 		line := post.DescribeBooking(b)
 		if b.Paused != "" {
@@ -42,7 +46,7 @@ func (e *Exchange) status(a *arrival) (string, error) {
 		}
 		booked = append(booked, line)
 	}
-	return cmp.Or(section("Open", open), "Nothing of yours is open.\n\n") + section("Booked", booked) + section("Finished", finished), nil
+	return booked, err
 }
 
 // requestLines describes the open requests, oldest first, and the latest that are finished.

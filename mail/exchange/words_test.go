@@ -29,6 +29,16 @@ func TestReadWords(t *testing.T) {
 		{"", "CAUTION: This email originated from outside the organization.\n\n/stop", words{word: stopWord, soleLine: "/stop"}},
 		{"Subject: /status\n", "", words{word: statusWord, soleLine: "/status"}},
 		{"Subject: /status\n" + reply, "", words{}},
+		{"", "\u2060/stop\u200f", words{word: stopWord, soleLine: "/stop"}},
+		{"", "/stop all", words{word: stopWord, soleLine: "/stop all", everywhere: true}},
+		{"", "/stop all of the builds", words{word: stopWord, soleLine: "/stop all of the builds", rest: "all of the builds"}},
+		{reply, "Sie erhalten nicht häufig E-Mails von a@b.example. Erfahren Sie,\nwarum<https://aka.ms/LearnAboutSenderIdentification>\nJa", words{soleLine: "ja"}},
+		{reply, "Yes\n\nNo, wait.", words{soleLine: "yes", further: "No, wait."}},
+		{reply + "Content-Type: text/html\n", `Yes<br id="lineBreakAtBeginningOfSignature"><div>Verstuurd vanaf mijn iPhone</div>`,
+			words{soleLine: "yes", further: "Verstuurd vanaf mijn iPhone", signed: true}},
+		{reply + "Content-Type: text/html\n", `Yes<br>but not today<div class="gmail_signature">Ana</div>`, words{further: "Ana", signed: true}},
+		{reply + "Content-Type: multipart/alternative; boundary=b\n", "--b\n\n/stopVon unterwegs\n--b\nContent-Type: text/html\n\n" +
+			`<div>/stop</div><div id="composer_signature">Von unterwegs</div>` + "\n--b--", words{word: stopWord, soleLine: "/stop", further: "Von unterwegs", signed: true}},
 		{reply, "Yes.", words{soleLine: "yes"}},
 		{reply, "“Send”", words{soleLine: "send"}},
 		{reply, "yes\nbut only on staging", words{}},
@@ -50,6 +60,19 @@ func TestOnlyYesAndSendAreConsent(t *testing.T) {
 		w := words{soleLine: line}
 		if got := [2]bool{w.isVerdict(), w.isConsent()}; got != want {
 			t.Errorf("%q: verdict and consent are %v; want %v", line, got, want)
+		}
+	}
+}
+
+func TestOnlyPlainAssentAllows(t *testing.T) {
+	for want, lines := range map[bool][]string{
+		true:  {"Yes, please.", "OK", "ok, go ahead!", "y", "¡Sí!", "Oui, merci", "D’accord", "Ja bitte", "好的。", "Please do it", "👍"},
+		false: {"Yes?", "¿Sí", "OK?", "好的？", "yes, but later", "ok if it passes", "please", "thanks", "not ok", "yes no", "okra", "👎"},
+	} {
+		for _, line := range lines {
+			if got := readWords(&message.Message{Text: line}).allows(); got != want {
+				t.Errorf("%q allows: %v", line, got)
+			}
 		}
 	}
 }

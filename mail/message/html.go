@@ -47,6 +47,8 @@ type htmlReader struct {
 	count  map[string]int // of open elements, by name
 	hidden hiddenSelectors
 	links  []Link
+	// signatureAt is where in out the sender's signature begins, or 0.
+	signatureAt int
 	// enclosure is where in out the first container of quoted mail lies.
 	enclosure struct {
 		found      bool
@@ -98,6 +100,9 @@ func (r *htmlReader) start(token html.Token) {
 	e.verbatim = e.verbatim || e.look.keepsSpace
 	if gap(e.atom) > 0 {
 		e.block = len(r.open)
+	}
+	if r.signatureAt == 0 && e.quotes == 0 && !r.enclosure.found && marksSignature(token) {
+		r.signatureAt = r.out.Len()
 	}
 	if !e.look.gone {
 		r.out.endLine(e.gap())

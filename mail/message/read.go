@@ -23,6 +23,7 @@ type Message struct {
 
 	// needsHistory is set when the new words may make no sense without the history.
 	needsHistory bool
+	signature    string // the end of Text, if the HTML marks that as one
 }
 
 // Read reads a whole message. Its only error is a [*LimitError].
@@ -36,6 +37,7 @@ func Read(raw []byte) (*Message, error) {
 	m := &Message{Header: root.Header, Subject: root.Subject(), Plain: b.plain, HTML: b.html, Attachments: found.files, Unread: found.unread}
 	s := split(b.text, b.html, thread{subject: m.Subject, replies: root.InReplyTo() != "" || root.References() != nil})
 	m.Text, m.History, m.needsHistory = s.text, s.history, s.needsHistory
+	m.findSignature()
 	m.Forwarded = paragraphs(append([]string{s.forwarded}, found.messages...)...)
 	m.Reaction = found.reaction || m.isOutlookReaction()
 	return m, nil

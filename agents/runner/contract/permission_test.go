@@ -92,3 +92,35 @@ func TestAnyACPAgent(t *testing.T) {
 		r.check("it can be cancelled", errors.Is(err, context.Canceled), true)
 	})
 }
+
+func TestTheWordsBelowAYesAreHeardBeforeTheCallRuns(t *testing.T) {
+	eachTool(t, []subject{claude, codex, gemini, opencode}, func(t *testing.T, s subject) {
+		r := newRig(t, s, tool.Ask, true)
+		call := s.shell("mktemp " + r.path("project/ran.XXXX"))
+		if s.name == "codex" {
+			call.input["sandbox_permissions"], call.input["justification"] = "require_escalated", "It writes."
+		}
+		runs := func() int {
+			made, _ := filepath.Glob(r.path("project/ran.*"))
+			return len(made)
+		}
+		askAndAllow := func(proviso string) {
+			r.turn.Decision, r.turn.Prompt = nil, "Make a file."
+			asked := r.run(call)
+			if asked.Permission == nil {
+				t.Fatalf("it asked nothing\n%s", r.reported())
+			}
+			r.turn.Decision = &tool.Decision{Permission: *asked.Permission, Allowed: true, Proviso: proviso}
+			r.turn.Prompt = tool.DescribeProviso(proviso)
+		}
+		askAndAllow("No, wait.")
+		r.run()
+		r.check("it hears the words", r.hears("No, wait."), true)
+		r.check("the call runs though the model holds back", runs() > 0, false)
+
+		askAndAllow("Tell me afterwards.")
+		result := r.run(call)
+		r.check("the call runs once if the model makes it again", runs() == 1 && result.Permission == nil, true)
+		r.check("it counts as refused", result.Activity.Refused > 0, false)
+	})
+}

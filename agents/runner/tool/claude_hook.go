@@ -59,13 +59,17 @@ func (h *claudeHook) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}](body)
 	decision, reason := "defer", ""
 	deferred := use.ID == h.call.Deferred && h.answered.CompareAndSwap(false, true)
-	if h.call.Grant(claudePermission(use.Tool, use.Input)) {
+	switch d := h.call.Decision; {
+	case deferred && d != nil && d.Proviso != "": // it would run before the model had heard a word
+		decision, reason = "deny", "[Correo] This call is allowed, once, but has not run yet. "+DescribeProviso(d.Proviso)
+	case h.call.Grant(claudePermission(use.Tool, use.Input)):
 		decision = "allow"
-	} else if deferred {
+	case deferred:
 		decision, reason = "deny", "This call was not allowed, and did not run."
 	}
 	w.Header().Set("Content-Type", "application/json")
-	fmt.Fprintf(w, `{"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": %q, "permissionDecisionReason": %q}}`, decision, reason)
+	fmt.Fprintf(w, `{"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": %q, "permissionDecisionReason": %s}}`,
+		decision, loosejson.Encode(reason))
 }
 
 func claudePermission(tool string, input json.RawMessage) Permission {

@@ -17,6 +17,9 @@ const (
 
 // Outcome is what a tool printed, gathered event by event.
 type Outcome struct {
+	// PutOff is the id of an allowed call that Correo hands back, to be made again. That is no refusal.
+	PutOff string
+
 	log  Log
 	stop func() // ends a run that can only fail
 
@@ -80,6 +83,9 @@ func (o *Outcome) Refuse(id string) {
 
 // deny notes a call that the agent's level of access has kept from running.
 func (o *Outcome) deny(id, tool string) {
+	if id != "" && id == o.PutOff {
+		return
+	}
 	o.Refuse(id)
 	o.nameDenied(tool)
 }
