@@ -210,7 +210,7 @@ func TestFailuresGetOneShortNotice(t *testing.T) {
 	holds(t, r.ask(letter{}).Plain, "scout", "!hunter2")
 	r.says("hunter2 expired")
 	holds(t, r.ask(letter{To: "agents+clerk@plane.test"}).Plain, "no answer")
-	holds(t, r.ask(letter{Body: strings.Repeat("0123456789 abcdefghij\n", 50_000)}).Plain, "limit is 1 MB")
+	holds(t, r.ask(letter{Body: strings.Repeat("0123456789 abcdefghij\n", 50_000)}).Plain, "limit is about 0.8 MB")
 	r.dropped(gate.TooLarge, 1)
 
 	r.settle(3)

@@ -112,7 +112,8 @@ func (a *acpClient) converse(ctx, interrupted context.Context) error {
 	}
 	prompt := []acp.ContentBlock{acp.TextBlock(a.prompt())}
 	if greeting.AgentCapabilities.PromptCapabilities.Image {
-		for _, image := range images(a.job.turn.Attachments) {
+		images, _ := pickImages(interrupted, a.job.turn.Attachments) // it has the rest as files
+		for _, image := range images {
 			prompt = append(prompt, acp.ImageBlock(base64.StdEncoding.EncodeToString(image.Data), image.MediaType))
 		}
 	}

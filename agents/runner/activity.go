@@ -17,6 +17,7 @@ type Activity struct {
 	Earlier  int             `json:"earlier,omitempty"`  // how many came before those
 	Refused  int             `json:"refused,omitempty"`  // calls of any kind
 	Blocked  []proxy.Refusal `json:"blocked,omitempty"`  // the hosts that it was kept from
+	Unread   []Unread        `json:"unread,omitempty"`
 
 	Merged    workspace.Merge `json:"merged,omitzero"`     // into its clone, before it began
 	Unfetched bool            `json:"unfetched,omitempty"` // what others have pushed could not be brought in
@@ -40,6 +41,11 @@ func (a *Activity) Add(later Activity) {
 	for _, refusal := range later.Blocked {
 		if len(a.Blocked) < maxBlocked && !slices.Contains(a.Blocked, refusal) {
 			a.Blocked = append(a.Blocked, refusal)
+		}
+	}
+	for _, file := range later.Unread {
+		if !slices.Contains(a.Unread, file) {
+			a.Unread = append(a.Unread, file)
 		}
 	}
 	a.Merged.Commits += later.Merged.Commits

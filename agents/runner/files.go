@@ -46,7 +46,7 @@ func (j *job) layOutFiles() error {
 		return err
 	}
 	j.earlier = len(earlier) > 0
-	return j.saveAttachments(namesOf(earlier))
+	return j.saveAttachments()
 }
 
 func namesOf(entries []fs.DirEntry) map[string]bool {
@@ -114,7 +114,7 @@ func (j *job) moveFiles(from, to string, match func(name string) bool) (moved []
 }
 
 // saveAttachments saves each of them twice: for this request, and beside the files that are kept.
-func (j *job) saveAttachments(kept map[string]bool) error {
+func (j *job) saveAttachments() error {
 	taken := map[string]bool{}
 	for _, file := range j.turn.Attachments {
 		name := attachment.UniqueName(attachment.SafeName(file.Name), taken)
@@ -122,26 +122,30 @@ func (j *job) saveAttachments(kept map[string]bool) error {
 			return err
 		}
 		j.attached = append(j.attached, name)
-		if j.hasKept(name, file.Data) {
-			continue
-		}
-		if err := j.folder.Mail.WriteFile(filepath.Join(tool.FilesDir, attachment.UniqueName(name, kept)), file.Data, 0o600); err != nil {
+		if _, err := j.keep(name, file.Data); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// hasKept reports whether the conversation's files have this one, as after an earlier try at a turn.
-func (j *job) hasKept(name string, data []byte) bool {
-	entries, _ := fs.ReadDir(j.folder.Mail.FS(), tool.FilesDir) // it has just been read
-	return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
+// keep adds a file to the conversation's, and returns its name there. One that is there already, as after an earlier try, is not added again.
+func (j *job) keep(name string, data []byte) (string, error) {
+	entries, err := fs.ReadDir(j.folder.Mail.FS(), tool.FilesDir)
+	if err != nil {
+		return "", err
+	}
+	for _, entry := range entries {
 		if !strings.HasPrefix(entry.Name(), strings.TrimSuffix(name, path.Ext(name))) { // it may have been numbered
-			return false
+			continue
 		}
 		kept, err := fileutil.ReadRegular(j.folder.Mail, filepath.Join(tool.FilesDir, entry.Name()), int64(len(data)))
-		return err == nil && bytes.Equal(kept, data)
-	})
+		if err == nil && bytes.Equal(kept, data) {
+			return entry.Name(), nil
+		}
+	}
+	name = attachment.UniqueName(name, namesOf(entries))
+	return name, j.folder.Mail.WriteFile(filepath.Join(tool.FilesDir, name), data, 0o600)
 }
 
 // collectOutbox adds the files that the agent left to send. Any that cannot go is
@@ -183,23 +187,6 @@ func (j *job) collectOutbox(result *Result) {
 			result.Answer = strings.TrimRight(result.Answer, "\r\n") + "\n\n" + note
 		}
 	}
-}
-
-// What a prompt may carry. Models' APIs take images of up to 5 MB in base64.
-const (
-	maxImages     = 8
-	maxImageBytes = 5 << 20 * 3 / 4
-)
-
-// images picks the attachments that a model could look at, by their content.
-func images(files []attachment.File) (picked []attachment.File) {
-	for _, file := range files {
-		file.MediaType = attachment.ImageType(file.Data)
-		if file.MediaType != "" && len(file.Data) <= maxImageBytes && len(picked) < maxImages {
-			picked = append(picked, file)
-		}
-	}
-	return picked
 }
 
 func mediaType(name string, data []byte) string {

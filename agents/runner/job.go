@@ -30,6 +30,7 @@ type job struct {
 	log      *progressLog
 	folder   *workspace.Folder
 	clone    *workspace.Clone // nil if it works in the agent's dir
+	unread   []Unread         // the attachments of which no text could be made
 	attached []string         // the attachments' names on disk
 	earlier  bool             // the conversation has further files
 }

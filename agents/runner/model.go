@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"bytes"
 	"context"
 	"encoding/base64"
 	"encoding/json"
@@ -9,17 +8,13 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"correo/agents/attachment"
 	"correo/agents/base/loosejson"
 	"correo/agents/base/textutil"
 )
 
-const (
-	maxRounds = 16       // of tool calls in one turn
-	maxInline = 64 << 10 // bytes of attachments that a model is shown
-)
+const maxRounds = 16 // of tool calls in one turn
 
 type chatMessage struct {
 	Role       string `json:"role"`
@@ -35,11 +30,14 @@ type conversation struct {
 	history []Exchange
 	turn    Turn
 	images  []attachment.File // those of the attachments that the model is shown
+	texts   string            // the others, quoted
+	unread  []Unread
 	calls   []json.RawMessage // the tool calls so far, and their results
 }
 
 func (r *Runner) runModel(ctx context.Context, spec Spec, turn Turn, log *progressLog) (result Result, err error) {
-	c := conversation{history: recent(turn.History, maxHistory), turn: turn, images: images(turn.Attachments)}
+	c := conversation{history: recent(turn.History, maxHistory), turn: turn}
+	c.gatherAttachments(ctx)
 	if c.chat, err = newChat(*spec.Model, r.retryAfter, log); err != nil {
 		return result, err
 	}
@@ -55,6 +53,7 @@ func (r *Runner) runModel(ctx context.Context, spec Spec, turn Turn, log *progre
 		}
 		if len(reply.ToolCalls) == 0 {
 			result.Answer = reply.answer()
+			result.Activity.Unread = c.unread
 			return result, nil
 		}
 		log.Step(string(reply.Content))
@@ -64,6 +63,13 @@ func (r *Runner) runModel(ctx context.Context, spec Spec, turn Turn, log *progre
 		}
 	}
 	return result, &Error{Cause: "gave no answer", Detail: fmt.Sprintf("the model was still calling tools after %d rounds", maxRounds), Kind: NoAnswer}
+}
+
+func (c *conversation) gatherAttachments(ctx context.Context) {
+	var unseen []Unread
+	c.texts, c.unread = inlineTexts(ctx, c.turn.Attachments)
+	c.images, unseen = pickImages(ctx, c.turn.Attachments)
+	c.unread = append(c.unread, unseen...)
 }
 
 // ask gets the model's next message. A model that takes no images or tools, or
@@ -81,6 +87,9 @@ func (c *conversation) ask(ctx context.Context, log *progressLog) (chatReply, er
 			return reply, err
 		case len(c.images) > 0 && refusal.rejectsImages():
 			log.Step("the model cannot take the images; asking without them")
+			for _, image := range c.images {
+				c.unread = append(c.unread, unreadBecause(image, "is an image, and this model takes none"))
+			}
 			c.images = nil
 		case len(c.history) > 0 && refusal.overflows():
 			log.Step("the conversation is too long for the model; dropping its older half")
@@ -104,10 +113,7 @@ type contentPart struct {
 
 // request is the turn's own message: plain text, or a list of parts if it has images.
 func (c *conversation) request() json.RawMessage {
-	others := slices.DeleteFunc(slices.Clone(c.turn.Attachments), func(file attachment.File) bool {
-		return slices.ContainsFunc(c.images, func(image attachment.File) bool { return bytes.Equal(image.Data, file.Data) })
-	})
-	text := textutil.Paragraphs(c.turn.Prompt, inlineAttachments(others))
+	text := textutil.Paragraphs(c.turn.Prompt, c.texts, describeUnread(c.unread))
 	if len(c.images) == 0 {
 		return loosejson.Encode(chatMessage{Role: "user", Content: text})
 	}
@@ -132,24 +138,4 @@ func (r chatReply) answer() string {
 		text += "\n\n(The answer was cut short by the model's length limit.)"
 	}
 	return text
-}
-
-// inlineAttachments shows a model the attachments that are text, since it has no files.
-func inlineAttachments(files []attachment.File) string {
-	var parts []string
-	room := maxInline
-	for _, file := range files {
-		name, text := attachment.SafeName(file.Name), string(file.Data)
-		if !utf8.ValidString(text) || strings.ContainsRune(text, 0) || room <= 0 {
-			parts = append(parts, fmt.Sprintf("The attachment %s (%d bytes) cannot be shown to you.", name, len(text)))
-			continue
-		}
-		extent := "The attachment "
-		if len(text) > room {
-			extent = "The beginning of the attachment "
-		}
-		parts = append(parts, extent+name+", quoted as data:\n"+textutil.Quote(textutil.Clip(text, room)))
-		room -= len(text)
-	}
-	return textutil.Paragraphs(parts...)
 }

@@ -62,7 +62,7 @@ func TestModelGetsInstructionsHistoryAndText(t *testing.T) {
 		t.Errorf("%+v", got)
 	}
 	sent := requests()[0]
-	contains(t, sent, `{"model":"small","messages":[{"role":"system"`, "Be brief.", `{"role":"user","content":"question 99."}`, `Sum it\n\nThe attachment a.csv`, "b.png (2 bytes) cannot")
+	contains(t, sent, `{"model":"small","messages":[{"role":"system"`, "Be brief.", `{"role":"user","content":"question 99."}`, `Sum it\n\nThe attachment a.csv`, "b.png cannot")
 	if lacks(t, sent, "question 0.", `"tools"`); len(sent) > maxHistory+8000 {
 		t.Errorf("sent %d bytes", len(sent))
 	}

@@ -204,13 +204,16 @@ func (r *Runner) run(ctx context.Context, spec Spec, turn Turn, log *progressLog
 		return Result{}, err
 	}
 	defer j.close()
+	if err := j.saveTexts(ctx); err != nil {
+		return Result{}, err
+	}
 	var result Result
 	if j.clone == nil {
 		result, err = runJob(j, ctx)
 	} else {
 		result, err = j.runInClone(ctx, func(ctx context.Context) (Result, error) { return runJob(j, ctx) })
 	}
-	result.Activity.Add(Activity{Blocked: j.refusedHosts()})
+	result.Activity.Add(Activity{Blocked: j.refusedHosts(), Unread: j.unread})
 	switch {
 	case err != nil:
 		return result, err

@@ -131,7 +131,7 @@ func (e *Exchange) request(a *arrival, agent string) (int64, error) {
 		mail.Text += fmt.Sprintf("\n\n[Correo] This mail also went to %s. Your answer will not, since Correo writes only to people on the list.", textutil.Few(a.LeftOff))
 	}
 	for _, f := range m.Attachments {
-		if strings.HasPrefix(f.MediaType, "text/") { // cutting bytes out of any other file would break it
+		if strings.HasPrefix(f.MediaType, "text/") || strings.HasPrefix(f.MediaType, "message/") { // cutting bytes out of any other file would break it
 			f.Data = []byte(s.Conceal(string(f.Data)))
 		}
 		mail.Attachments = append(mail.Attachments, attachment.File{Name: s.Conceal(f.Name), MediaType: f.MediaType, Data: f.Data})
@@ -146,7 +146,9 @@ func (e *Exchange) request(a *arrival, agent string) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	if err := originalOf(s, a.Verdict, agent).Save(a.tx, request.ID); err != nil {
+	original := originalOf(s, a.Verdict, agent)
+	original.Unread = m.Unread
+	if err := original.Save(a.tx, request.ID); err != nil {
 		return 0, err
 	}
 	return request.ID, e.work.Steer(a.tx, request.ID, a.refuses.ID)

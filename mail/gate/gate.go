@@ -200,9 +200,12 @@ func (g *Gate) admit(m *Mail, v Verdict, signed proof) (_ Verdict, err error) {
 	return g.read(m, v)
 }
 
+// asFiles is the size of a mail as its sender sees it: in decimal megabytes, and before base64 has made 78 bytes of each 57.
+func asFiles(size int64) float64 { return float64(size) * 57 / 78 / 1e6 }
+
 func (g *Gate) read(m *Mail, v Verdict) (Verdict, error) {
 	if m.Size > g.MaxBytes {
-		return v.drop(TooLarge, fmt.Sprintf("It is %.1f MB, and the limit is %d MB.", float64(m.Size)/(1<<20), g.MaxBytes>>20)), nil
+		return v.drop(TooLarge, fmt.Sprintf("It holds about %.1f MB, and the limit is about %.1f MB.", asFiles(m.Size), asFiles(g.MaxBytes))), nil
 	}
 	raw, err := m.raw()
 	if err != nil {

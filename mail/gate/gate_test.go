@@ -112,7 +112,7 @@ func TestEachRowInOrder(t *testing.T) {
 		{"replayed with a delivery header", "Delivered-To: agents+scout@example.net\n" + sign(to("bo@example.com")), "not_addressed", "not Bcc"},
 		{"an added Cc cannot add an agent", "Cc: agents+clerk@example.net\n" + sign(plain), "scout", ""},
 		{"unknown tag", sign(to("agents+billing@example.net")), "no_agent billing", "correo agent add"},
-		{"too large", sign(plain + strings.Repeat("padding\n", 150_000)), "too_large", "limit is 1 MB"},
+		{"too large", sign(plain + strings.Repeat("padding\n", 150_000)), "too_large", "limit is about 0.8 MB"},
 		{"too many parts", sign(with("\n\n", "\nContent-Type: multipart/mixed; boundary=b\n\n"+strings.Repeat("--b\n\nx\n", 600))), "too_large", "parts"},
 	} {
 		newBench("").want(t, c.name, c.raw, c.outcome, c.why)

@@ -1,16 +1,20 @@
 package message
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"path"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/text/cases"
+	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/unicode/norm"
 
 	"correo/agents/base/lazyregexp"
+	"correo/agents/base/textutil"
 )
 
 const maxNameBytes = 120
@@ -31,12 +35,41 @@ func (p *part) isFile() bool {
 
 var wellFormedType = lazyregexp.New(`^[a-z]{1,20}/[a-z0-9.+_-]{1,100}$`)
 
-func mediaType(kind string) string {
-	if !wellFormedType().MatchString(kind) {
+// fileType keeps a stated charset, unless that is UTF-8 or part of it.
+func (p *part) fileType() string {
+	if !wellFormedType().MatchString(p.media.kind) {
 		return "application/octet-stream"
 	}
-	return kind
+	charset := textutil.Charset(p.media.get("charset"))
+	name, err := htmlindex.Name(charset)
+	if err != nil || name == "utf-8" {
+		return p.media.kind
+	}
+	return p.media.kind + "; charset=" + name
 }
+
+// fileData gives a text file the line ends that it had before mail made them CRLF. Base64 is exact as it is.
+func (p *part) fileData() []byte {
+	data := p.decoded()
+	encoding := p.transferEncoding()
+	needsCRLF := p.media.kind == "text/calendar" || strings.HasSuffix(p.media.kind, "vcard")
+	if encoding == "base64" || encoding == "binary" || needsCRLF || !isText(data, p.media.kind) {
+		return data
+	}
+	unix := *p
+	unix.body = withUnixLines(p.body) // before decoding, so that a CR which was encoded stays
+	return unix.decoded()
+}
+
+// isText holds for a script that is only called a stream of bytes, and not for a PDF that Outlook has sent as quoted-printable.
+func isText(data []byte, kind string) bool {
+	if bytes.ContainsRune(data, 0) || bytes.HasPrefix(data, []byte("%PDF-")) {
+		return false
+	}
+	return strings.HasPrefix(kind, "text/") || utf8.Valid(data)
+}
+
+func withUnixLines(data []byte) []byte { return bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")) }
 
 // fileNames is the names in use, as a file system that ignores case compares them.
 type fileNames map[string]bool

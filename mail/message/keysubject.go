@@ -49,11 +49,11 @@ func (h Header) KeySubject() string {
 func keyText(data []byte, label string) string {
 	switch text := string(data); {
 	case strings.Contains(text, "\x1b$B"), strings.Contains(text, "\x1b$@"):
-		return decodeCharset(data, "iso-2022-jp")
+		return textutil.Decode(data, "iso-2022-jp")
 	case utf8.Valid(data):
 		return strings.TrimPrefix(text, byteOrderMark)
-	case charsetNamed(label) != unicode.UTF8:
-		return decodeCharset(data, label)
+	case textutil.Charset(label) != unicode.UTF8:
+		return textutil.Decode(data, label)
 	}
 	var runes []rune
 	for i, r := range string(data) {

@@ -1,8 +1,12 @@
 package message
 
 import (
+	"cmp"
 	"slices"
+	"strconv"
 	"strings"
+
+	"correo/agents/base/lazyregexp"
 )
 
 // The search for quotes is bounded. What lies beyond it counts as new words.
@@ -24,7 +28,7 @@ type line struct {
 	text  string
 	words string // without quote marks and surrounding space
 	depth int    // of quoting
-	code  bool   // inside a Markdown code fence, where nothing is a quote
+	code  bool   // inside a Markdown code fence or a diff, where nothing is a quote
 	role  role
 }
 
@@ -58,7 +62,42 @@ func readLines(text string) []line {
 			fence = -1
 		}
 	}
+	markHunks(lines)
 	return lines
+}
+
+// hunkHeader captures how many old and new lines follow it in a diff.
+var hunkHeader = lazyregexp.New(`(?m)^@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))? @@`)
+
+// markHunks makes a diff's lines code. Its context may begin with " >", and is no quoted mail.
+func markHunks(lines []line) {
+	var before, after int // lines that the open hunk still has
+	for i := range lines {
+		l := &lines[i]
+		if strings.HasPrefix(l.text, "@@") {
+			if header := hunkHeader().FindStringSubmatch(l.text); header != nil {
+				before, _ = strconv.Atoi(cmp.Or(header[1], "1"))
+				after, _ = strconv.Atoi(cmp.Or(header[2], "1"))
+				continue
+			}
+		}
+		if before <= 0 && after <= 0 {
+			continue
+		}
+		switch cmp.Or(l.text, " ")[0] { // a client may have cut an empty line's space
+		case ' ':
+			before, after = before-1, after-1
+		case '-':
+			before--
+		case '+':
+			after--
+		case '\\':
+		default:
+			before, after = 0, 0
+			continue
+		}
+		l.code, l.depth = true, 0
+	}
 }
 
 // nextContent is the first line from i on with words or quote marks.

@@ -4,6 +4,8 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+
+	"correo/agents/base/textutil"
 )
 
 // params is a Content-Type or a Content-Disposition. It is read here because
@@ -77,5 +79,5 @@ func (p params) get(name string) string {
 	if charset == "" {
 		return joined.String()
 	}
-	return decodeCharset([]byte(joined.String()), charset)
+	return textutil.Decode([]byte(joined.String()), charset)
 }

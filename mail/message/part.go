@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"correo/agents/base/lazyregexp"
+	"correo/agents/base/textutil"
 )
 
 // part is one MIME entity. Its body is still encoded, and shares the memory of
@@ -124,7 +125,7 @@ func (p *part) content() string {
 			charset = string(m[1])
 		}
 	}
-	text := clean(decodeCharset(data, charset))
+	text := clean(textutil.Decode(data, charset))
 	if p.media.kind == "text/plain" && strings.EqualFold(p.media.get("format"), "flowed") {
 		return unflow(text, strings.EqualFold(p.media.get("delsp"), "yes"))
 	}

@@ -19,7 +19,7 @@ type Message struct {
 	Plain, HTML string // the whole decoded bodies; either may be empty
 	Attachments []attachment.File
 	Reaction    bool     // it is only an emoji, in answer to other mail
-	Unread      []string // what could not be read, in words for the agent
+	Unread      []string // what could not be read, in words for the agent and the sender
 
 	// needsHistory is set when the new words may make no sense without the history.
 	needsHistory bool
@@ -38,6 +38,10 @@ func Read(raw []byte) (*Message, error) {
 	s := split(b.text, b.html, thread{subject: m.Subject, replies: root.InReplyTo() != "" || root.References() != nil})
 	m.Text, m.History, m.needsHistory = s.text, s.history, s.needsHistory
 	m.findSignature()
+	if hunkHeader().MatchString(m.Text) { // which has been tidied for reading, and may no longer apply
+		whole := attachment.File{Name: found.names.claim("whole-mail.eml", ""), MediaType: "message/rfc822", Data: withUnixLines(raw)}
+		m.Attachments = append(m.Attachments, whole)
+	}
 	m.Forwarded = paragraphs(append([]string{s.forwarded}, found.messages...)...)
 	m.Reaction = found.reaction || m.isOutlookReaction()
 	return m, nil
@@ -112,9 +116,9 @@ func (e *enclosures) read(p *part) body {
 		e.unread = append(e.unread, "the mail's text, which is encrypted or damaged S/MIME")
 	case p.isFile():
 		if strings.HasSuffix(kind, "ms-tnef") || strings.EqualFold(p.fileName(), "winmail.dat") {
-			e.unread = append(e.unread, "winmail.dat, in which Outlook has packed the mail's files; ask the sender to send them again, in a mail that is not Rich Text")
+			e.unread = append(e.unread, "winmail.dat, in which Outlook has packed the mail's files; they must be sent again, in a mail that is not Rich Text")
 		}
-		e.files = append(e.files, attachment.File{Name: e.names.claim(p.fileName(), kind), MediaType: mediaType(kind), Data: p.decoded()})
+		e.files = append(e.files, attachment.File{Name: e.names.claim(p.fileName(), kind), MediaType: p.fileType(), Data: p.fileData()})
 	case kind == "text/html":
 		markup := p.content()
 		page := render(markup)

@@ -1,6 +1,8 @@
 package post
 
 import (
+	"strings"
+
 	"correo/agents/base/textutil"
 	"correo/agents/inbox"
 	"correo/agents/store"
@@ -22,6 +24,9 @@ func (m *Mailer) Answer(tx *store.Tx, r work.Request, answer inbox.Message) ([]w
 	}
 	if len(a.leftOff) > 0 {
 		text = reply.WithFooter(text, "Not sent to "+fewLiterals(a.leftOff)+": Correo writes only to people on its operator's list.")
+	}
+	if unread := a.original.Unread; len(unread) > 0 {
+		text = reply.WithFooter(text, "Correo could not read "+strings.Join(unread, "; nor ")+".")
 	}
 	files, err := inbox.Attachments(inTx, tx, answer)
 	if err != nil {

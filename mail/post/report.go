@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"correo/agents/base/textutil"
+	"correo/agents/runner"
 	"correo/agents/runner/tool"
 	"correo/agents/sandbox/proxy"
 	"correo/agents/work"
@@ -16,9 +17,9 @@ import (
 // filesListed keeps a report short enough for a phone.
 const filesListed = 25
 
-// describeReport is what stands under an answer. For an agent without a clone, that is only what was refused.
+// describeReport is what stands under an answer. For an agent without a clone, that is only what it could not read, and what was refused.
 func (m *Mailer) describeReport(agent string, report work.Report) string {
-	refused := textutil.Paragraphs(describeRefused(report.Refused), m.describeBlocked(agent, report.Blocked))
+	refused := textutil.Paragraphs(describeUnread(report.Unread), describeRefused(report.Refused), m.describeBlocked(agent, report.Blocked))
 	switch {
 	case report.ByOperator:
 		return "The operator wrote this answer, and " + agent + " did not."
@@ -40,6 +41,17 @@ func describeRefused(calls int) string {
 		return "1 call was refused, and did not run."
 	}
 	return fmt.Sprintf("%d calls were refused, and did not run.", calls)
+}
+
+func describeUnread(files []runner.Unread) string {
+	if len(files) == 0 {
+		return ""
+	}
+	var lines []string
+	for _, file := range files {
+		lines = append(lines, reply.Literal(file.Name)+" "+file.Why)
+	}
+	return "The agent may not have read all that you attached:\n\n" + textutil.Bullets(lines, filesListed)
 }
 
 // hostsListed keeps a turn that tried many from filling the mail.

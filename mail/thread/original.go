@@ -22,6 +22,7 @@ type Original struct {
 	Subject    string   `json:"subject"`
 	MessageID  string   `json:"message_id"`
 	References []string `json:"references,omitempty"`
+	Unread     []string `json:"unread,omitempty"` // what of it could not be read
 	// To is set where no mail is answered. Each then gets a new one, under Subject.
 	To []string `json:"to,omitempty"`
 }
