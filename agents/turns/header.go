@@ -100,6 +100,9 @@ func handoverLines(h work.Handover) (lines []string) {
 	case h.Decided:
 		lines = append(lines, "You asked for permission to run this, and it is refused: "+work.Label(h.Asked.Action)+". Do not reach the same end another way.")
 	}
+	if !h.Allowed && h.Proviso != "" { // newer mail has overtaken their yes
+		lines = append(lines, "Before their latest mail, the person also wrote:\n"+textutil.Quote(h.Proviso))
+	}
 	if h.Note != "" {
 		lines = append(lines, "Your operator adds: "+textutil.OneLine(h.Note))
 	}

@@ -51,7 +51,10 @@ func (p prompter) compose(tx *store.Tx, r work.Request) (in input, err error) {
 		in.turn.TakesOver = append(in.turn.TakesOver, mail.ID)
 	}
 	if h := r.Handover; h.Decided {
-		in.turn.Decision = &tool.Decision{Permission: *h.Asked, Allowed: h.Allowed, Proviso: h.Proviso}
+		in.turn.Decision = &tool.Decision{Permission: *h.Asked, Allowed: h.Allowed}
+		if h.Allowed {
+			in.turn.Decision.Proviso = h.Proviso
+		}
 	}
 	for _, mail := range append(earlier, m) {
 		files, err := inbox.Attachments(inTx, tx, mail)

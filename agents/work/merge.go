@@ -123,6 +123,7 @@ func (r *Request) takeOver(earlier Request) {
 	h.Interrupted = h.Interrupted || earlier.Handover.Interrupted || earlier.State == Running
 	if earlier.Handover.Asked != nil { // even one that was allowed, since these words came before it could run
 		h.Asked, h.Decided = earlier.Handover.Asked, true
+		h.Proviso = earlier.Handover.Proviso
 	}
 	if earlier.State == Queued && earlier.exempt { // that turn was to run whatever the limits say
 		r.exempt = true

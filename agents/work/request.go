@@ -61,7 +61,7 @@ type Handover struct {
 	Decided bool             `json:"decided,omitempty"`
 	Allowed bool             `json:"allowed,omitempty"`
 	Note    string           `json:"note,omitempty"`    // the operator's, with a refusal
-	Proviso string           `json:"proviso,omitempty"` // what a sender wrote below their yes
+	Proviso string           `json:"proviso,omitempty"` // what a sender wrote beside their yes
 }
 
 // attentionSpan is how long a failure needs the operator, unless they deal with it sooner.

@@ -16,6 +16,7 @@ import (
 	"correo/mail/config/settings"
 	"correo/mail/feed"
 	"correo/mail/gate"
+	"correo/mail/message"
 	"correo/mail/post/notice"
 	"correo/mail/thread"
 	"correo/mail/watch"
@@ -27,6 +28,7 @@ type arrival struct {
 	ctx      context.Context
 	tx       *store.Tx
 	settings *settings.Snapshot
+	opening  message.Opening
 	words    words
 	// beforeRestore marks mail that may have been acted on already, before a backup was put back.
 	beforeRestore bool

@@ -64,7 +64,7 @@ func (e *Exchange) obey(a *arrival) (done bool, err error) {
 	if !asksMore && a.words.word != diffWord && a.words.word != pushWord { // which do nothing if more follows
 		text = textutil.Paragraphs(text, unused(a.words.rest))
 	}
-	text = textutil.Paragraphs(text, a.words.unusedBelow())
+	text = textutil.Paragraphs(text, unused(a.words.further))
 	switch {
 	case asksMore && a.fresh:
 		text = "" // the answer says it

@@ -4,10 +4,13 @@ import (
 	"strings"
 	"time"
 
+	"correo/agents/attachment"
 	"correo/agents/base/textutil"
 	"correo/agents/question"
 	"correo/agents/work"
+	"correo/mail/message"
 	"correo/mail/post/notice"
+	"correo/mail/reply"
 	"correo/mail/thread"
 )
 
@@ -58,10 +61,30 @@ func (e *Exchange) allow(a *arrival, q question.Question) (err error) {
 	} else {
 		err = e.work.Decide(a.tx, q.ID, true, "")
 	}
-	if err != nil || a.words.further == "" {
+	if err != nil {
 		return err
 	}
-	return work.AddToConsent(a.tx, q.Request, a.settings.Conceal(a.words.further))
+	proviso := a.opening.Beside()
+	if left := enclosures(a.Message); len(left) > 0 {
+		proviso = textutil.Paragraphs(proviso, "[Correo] A yes carries no files, so you have not got "+textutil.Few(left)+".")
+		if err := e.tell(a, "The call is allowed. But a yes carries no files, so "+q.Agent+" has not got "+textutil.Few(left)+". Send that in a mail of its own."); err != nil {
+			return err
+		}
+	}
+	return work.AddToConsent(a.tx, q.Request, a.settings.Conceal(proviso))
+}
+
+// enclosures names what a mail carries. It leaves out images, since many a signature has one.
+func enclosures(m *message.Message) (names []string) {
+	for _, file := range m.Attachments {
+		if attachment.ImageType(file.Data) == "" {
+			names = append(names, reply.Literal(file.Name))
+		}
+	}
+	if m.Forwarded != "" {
+		names = append(names, "the forwarded mail")
+	}
+	return names
 }
 
 const staleConsent = "Correo was restored from a backup after this reply came, so it cannot tell whether it has acted on it. Nothing is done a second time."
@@ -107,10 +130,10 @@ func (e *Exchange) review(a *arrival, q question.Question) (err error) {
 	var text string
 	switch a.words.soleLine {
 	case "send":
-		text = textutil.Paragraphs("The draft is sent.", a.words.unusedBelow())
+		text = textutil.Paragraphs("The draft is sent.", unused(a.words.further))
 		err = e.work.SendDraft(a.tx, q.About)
 	case "discard":
-		text = textutil.Paragraphs("The draft is discarded, and nothing is mailed.", a.words.unusedBelow())
+		text = textutil.Paragraphs("The draft is discarded, and nothing is mailed.", unused(a.words.further))
 		err = e.work.DiscardDraft(a.tx, q.About)
 	default:
 		text = "The draft has gone back to " + q.Agent + " with your note. You will get the next one."

@@ -30,15 +30,18 @@ func TestReadWords(t *testing.T) {
 		{"Subject: /status\n", "", words{word: statusWord, soleLine: "/status"}},
 		{"Subject: /status\n" + reply, "", words{}},
 		{"", "\u2060/stop\u200f", words{word: stopWord, soleLine: "/stop"}},
-		{"", "/stop all", words{word: stopWord, soleLine: "/stop all", everywhere: true}},
+		{"", "/stop all", words{word: stopWord, everywhere: true}},
+		{"", "/stop all.\nAna", words{word: stopWord, everywhere: true, further: "Ana"}},
 		{"", "/stop all of the builds", words{word: stopWord, soleLine: "/stop all of the builds", rest: "all of the builds"}},
 		{reply, "Sie erhalten nicht häufig E-Mails von a@b.example. Erfahren Sie,\nwarum<https://aka.ms/LearnAboutSenderIdentification>\nJa", words{soleLine: "ja"}},
 		{reply, "Yes\n\nNo, wait.", words{soleLine: "yes", further: "No, wait."}},
 		{reply + "Content-Type: text/html\n", `Yes<br id="lineBreakAtBeginningOfSignature"><div>Verstuurd vanaf mijn iPhone</div>`,
-			words{soleLine: "yes", further: "Verstuurd vanaf mijn iPhone", signed: true}},
-		{reply + "Content-Type: text/html\n", `Yes<br>but not today<div class="gmail_signature">Ana</div>`, words{further: "Ana", signed: true}},
+			words{soleLine: "yes", further: "Verstuurd vanaf mijn iPhone"}},
+		{reply + "Content-Type: text/html\n", `Yes<br>but not today<div class="gmail_signature">Ana</div>`, words{further: "Ana"}},
 		{reply + "Content-Type: multipart/alternative; boundary=b\n", "--b\n\n/stopVon unterwegs\n--b\nContent-Type: text/html\n\n" +
-			`<div>/stop</div><div id="composer_signature">Von unterwegs</div>` + "\n--b--", words{word: stopWord, soleLine: "/stop", further: "Von unterwegs", signed: true}},
+			`<div>/stop</div><div id="composer_signature">Von unterwegs</div>` + "\n--b--", words{word: stopWord, soleLine: "/stop", further: "Von unterwegs"}},
+		{reply + "Content-Type: text/html\n", `Send<div id="Signature">once the date is right</div>`, words{}},
+		{reply + "Content-Type: text/html\n", `Yes<span class="signature">terday</span>`, words{soleLine: "yesterday"}},
 		{reply, "Yes.", words{soleLine: "yes"}},
 		{reply, "“Send”", words{soleLine: "send"}},
 		{reply, "yes\nbut only on staging", words{}},
@@ -66,7 +69,7 @@ func TestOnlyYesAndSendAreConsent(t *testing.T) {
 
 func TestOnlyPlainAssentAllows(t *testing.T) {
 	for want, lines := range map[bool][]string{
-		true:  {"Yes, please.", "OK", "ok, go ahead!", "y", "¡Sí!", "Oui, merci", "D’accord", "Ja bitte", "好的。", "Please do it", "👍"},
+		true:  {"Yes, please.", "OK", "ok, go ahead!", "y", "¡Sí!", "Oui, merci", "D’accord", "Ja bitte", "好的。", "Please do it", "👍", "👍🏽", "Yes - go ahead"},
 		false: {"Yes?", "¿Sí", "OK?", "好的？", "yes, but later", "ok if it passes", "please", "thanks", "not ok", "yes no", "okra", "👎"},
 	} {
 		for _, line := range lines {

@@ -18,18 +18,27 @@ const firstContactLink = "aka.ms/LearnAboutSenderIdentification"
 
 // Opening is how the sender's own new words begin.
 type Opening struct {
+	Above     string // what was passed over as a banner, or as the words that announce a quote
 	Line      string // the first
 	Paragraph string // the lines that follow it without a gap, up to any signature
 	Later     string // all after that, with any signature
-	// Signed marks a Later that is only this sender's signature, by its HTML or by their earlier mail.
-	Signed bool
+	// Signs counts the signs that Later is only this sender's signature: a mark in the HTML, and each earlier mail that ends alike.
+	Signs int
+	// Adjoins marks a Later that follows without a gap.
+	Adjoins bool
 }
 
-// GoesOn reports whether Later seems to be more than a signature.
-func (o Opening) GoesOn() bool { return !o.Signed && o.MayGoOn() }
+// GoesOn reports whether Later may be more than a signature. One sign is not enough to say
+// that it is not: people repeat a request, and type inside their signatures.
+func (o Opening) GoesOn() bool { return o.Signs < 2 && !onlySignature(o.Later) }
 
-// MayGoOn reports whether Later could hold words that matter. People do type inside their signatures.
-func (o Opening) MayGoOn() bool { return !onlySignature(o.Later) }
+// Beside is all that stands around the first paragraph, but for a phone's one stock line.
+func (o Opening) Beside() string {
+	if onlySignature(o.Later) && !strings.Contains(o.Later, "\n") {
+		return o.Above
+	}
+	return paragraphs(o.Above, o.Later)
+}
 
 // Opening passes over a gateway's banner and quoted lines. It is zero if only a signature is left.
 // earlier are the words of the same sender's other mails, which show how they sign.
@@ -42,13 +51,17 @@ func (m *Message) Opening(earlier ...string) (o Opening) {
 	if start == len(lines) || signs(start) {
 		return o
 	}
-	isOwnSignature := func(i int) bool { return m.isSignature(lines[i:], earlier) }
 	end := start + 1
-	for end < len(lines) && !isBlank(lines[end]) && !signs(end) && !strings.HasPrefix(lines[end], ">") && !isOwnSignature(end) {
+	for end < len(lines) && !isBlank(lines[end]) && !signs(end) && !strings.HasPrefix(lines[end], ">") && m.signsOfSignature(lines[end:], earlier) == 0 {
 		end++
 	}
 	join := func(lines []string) string { return strings.TrimSpace(strings.Join(lines, "\n")) }
-	return Opening{Line: strings.TrimSpace(lines[start]), Paragraph: join(lines[start+1 : end]), Later: join(lines[end:]), Signed: isOwnSignature(end)}
+	isQuoted := func(line string) bool { return strings.HasPrefix(line, ">") }
+	return Opening{
+		Above: join(slices.DeleteFunc(slices.Clone(lines[:start]), isQuoted)),
+		Line:  strings.TrimSpace(lines[start]), Paragraph: join(lines[start+1 : end]), Later: join(lines[end:]),
+		Signs: m.signsOfSignature(lines[end:], earlier), Adjoins: end < len(lines) && !isBlank(lines[end]),
+	}
 }
 
 // firstOwnLine is len(lines) if the sender has written none.

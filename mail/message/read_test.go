@@ -172,11 +172,11 @@ func BenchmarkRead(b *testing.B) {
 func TestOpening(t *testing.T) {
 	for text, want := range map[string]message.Opening{
 		"/stop\nuse staging\n\nAna": {Line: "/stop", Paragraph: "use staging", Later: "Ana"},
-		"[EXTERNAL]\n/stop":         {Line: "/stop"},
-		"You don't often get email from a@b.example. Learn why\nthis matters\n\nyes": {Line: "yes"},
-		"On Monday, scout wrote:\n\n> /stop\n\nno":                                   {Line: "no"},
+		"[EXTERNAL]\n/stop":         {Above: "[EXTERNAL]", Line: "/stop"},
+		"You don't often get email from a@b.example. Learn why\nthis matters\n\nyes": {Above: "You don't often get email from a@b.example. Learn why\nthis matters", Line: "yes"},
+		"On Monday, scout wrote:\n\n> /stop\n\nno":                                   {Above: "On Monday, scout wrote:", Line: "no"},
 		"External links are broken.\n\n/stop":                                        {Line: "External links are broken.", Later: "/stop"},
-		"yes\nSent from my iPhone":                                                   {Line: "yes", Later: "Sent from my iPhone"},
+		"yes\nSent from my iPhone":                                                   {Line: "yes", Later: "Sent from my iPhone", Adjoins: true},
 		"-- \n/stop":                                                                 {},
 	} {
 		if got := (&message.Message{Text: text}).Opening(); got != want {

@@ -1,7 +1,6 @@
 package message
 
 import (
-	"slices"
 	"strings"
 	"unicode"
 
@@ -20,15 +19,16 @@ func marksSignature(token html.Token) bool {
 	return signatureMark().MatchString(attribute(token, "id")) || signatureMark().MatchString(attribute(token, "class"))
 }
 
-// findSignature looks in the text for the signature that the HTML marks. It believes that only if both have the
-// same words above it. Samsung's plain part runs those into the signature, so it gives that a paragraph of its own.
+// findSignature looks in the text for the signature that the HTML marks. It believes that only if it begins a line, and both
+// have the same words above it. Samsung's plain part runs those into the signature, so it gives that a paragraph of its own.
 func (m *Message) findSignature() {
 	if !signatureMark().MatchString(m.HTML) {
 		return
 	}
 	page := render(m.HTML)
-	rest, found := cutWords(m.Text, page.out.String()[:page.signatureAt])
-	if !found || rest == m.Text || isBlank(rest) {
+	above, below := page.out.String()[:page.signatureAt], page.out.String()[page.signatureAt:]
+	rest, found := cutWords(m.Text, above)
+	if !found || rest == m.Text || isBlank(rest) || !strings.HasPrefix(below, "\n") {
 		return
 	}
 	m.signature = strings.TrimSpace(rest)
@@ -48,17 +48,24 @@ func cutWords(text, prefix string) (rest string, found bool) {
 	return text, true
 }
 
-// isSignature reports whether the last lines of a mail are what its HTML marks as a signature, or also end an earlier mail.
-func (m *Message) isSignature(lines, earlier []string) bool {
+// signsOfSignature counts the signs that the last lines of a mail are a signature.
+func (m *Message) signsOfSignature(lines, earlier []string) (signs int) {
 	if len(lines) > maxSignatureLines {
-		return false
+		return 0
 	}
 	ending := wordLines(strings.Join(lines, "\n"))
 	if ending == "" {
-		return false
+		return 0
 	}
-	endsAlike := func(text string) bool { return strings.HasSuffix(wordLines(text), "\n"+ending) }
-	return ending == wordLines(m.signature) || slices.ContainsFunc(earlier, endsAlike)
+	if ending == wordLines(m.signature) {
+		signs++
+	}
+	for _, text := range earlier {
+		if strings.HasSuffix(wordLines(text), "\n"+ending) {
+			signs++
+		}
+	}
+	return signs
 }
 
 // wordLines is a text without its empty lines and its spare white space.

@@ -31,6 +31,7 @@ func New(more ...goldmark.Option) goldmark.Markdown {
 				util.Prioritized(parser.NewLinkParser(), 200),
 				util.Prioritized(parser.NewAutoLinkParser(), 300),
 				util.Prioritized(cellBreaks{}, 400),
+				util.Prioritized(windowsPaths{}, 400),
 				util.Prioritized(carefulMarks{parser.NewEmphasisParser()}, 500),
 				util.Prioritized(carefulMarks{extension.NewStrikethroughParser()}, 500),
 			),

@@ -29,23 +29,30 @@ func (c carefulMarks) Parse(parent ast.Node, block text.Reader, context parser.C
 	if len(rest) > 0 {
 		after, _ = utf8.DecodeRune(rest)
 	}
+	single := mark.Length == 1
+	inWord := isWordCharacter(before) && isWordCharacter(after)
 	switch {
-	case mark.Char == '~' && mark.Length == 1, mark.Char == '_' && mark.Length > 1:
+	case single && (mark.Char == '~' || inWord):
 		mark.CanOpen, mark.CanClose = false, false
 	case mark.Char == '_':
-		mark.CanOpen = mark.CanOpen && beginsPhrase(before)
+		mark.CanOpen = mark.CanOpen && beginsPhrase(before) && (single || !restOfName().Match(rest))
 		mark.CanClose = mark.CanClose && endOfPhrase().Match(rest)
 	case isUnspaced(before) || isUnspaced(after): // CommonMark wants a space beside punctuation, which these scripts never write
 		mark.CanOpen, mark.CanClose = !unicode.IsSpace(after), !unicode.IsSpace(before)
 	default:
 		inPath := before == '/' && !isWordCharacter(after)
-		mark.CanOpen = mark.CanOpen && !inPath && !isWordCharacter(before) && before != ')' && after != '.'
-		mark.CanClose = mark.CanClose && !inPath && !isWordCharacter(after)
+		inPattern := inPath && (single || after == '/') || single && after == '.' && !endOfPhrase().Match(rest)
+		mark.CanOpen = mark.CanOpen && !inPath && !inPattern && !isWordCharacter(before) && before != ')'
+		mark.CanClose = mark.CanClose && !inPattern && (!isWordCharacter(after) || wordEnding().Match(rest))
 	}
 	return mark
 }
 
-var endOfPhrase = lazyregexp.New(`^[\pP*~]*(\s|$)`)
+var (
+	endOfPhrase = lazyregexp.New(`^[\pP*~]*(\s|$)`)
+	restOfName  = lazyregexp.New(`^\w+__`)        // as in __init__
+	wordEnding  = lazyregexp.New(`^[a-z]{1,3}\b`) // as in **API**s
+)
 
 func beginsPhrase(before rune) bool {
 	return unicode.IsSpace(before) || unicode.In(before, unicode.Ps, unicode.Pi) || strings.ContainsRune(`"'*~|`, before)
@@ -76,4 +83,29 @@ func (cellBreaks) Parse(parent ast.Node, block text.Reader, _ parser.Context) as
 	end := ast.NewTextSegment(segment.WithStop(segment.Start))
 	end.SetHardLineBreak(true)
 	return end
+}
+
+// windowsPaths keeps the backslashes of C:\Users\_x and \\server\share, which Markdown takes for escapes.
+type windowsPaths struct{}
+
+var (
+	drive      = lazyregexp.New(`\b[A-Za-z]:$`)
+	restOfPath = lazyregexp.New(`^\\(\\?)\w(?:[^\s|\x60]*[^\s|\x60*_])?`)
+)
+
+func (windowsPaths) Trigger() []byte { return []byte{'\\'} }
+
+func (windowsPaths) Parse(_ ast.Node, block text.Reader, _ parser.Context) ast.Node {
+	line, segment := block.PeekLine()
+	path := restOfPath().FindSubmatch(line)
+	if path == nil {
+		return nil
+	}
+	onServer := len(path[1]) > 0 && beginsPhrase(block.PrecendingCharacter())
+	onDrive := len(path[1]) == 0 && drive().Match(block.Source()[max(segment.Start-3, 0):segment.Start])
+	if !onServer && !onDrive {
+		return nil
+	}
+	block.Advance(len(path[0]))
+	return ast.NewRawTextSegment(segment.WithStop(segment.Start + len(path[0])))
 }

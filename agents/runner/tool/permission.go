@@ -100,13 +100,13 @@ func ReasonIn(input json.RawMessage) string {
 type Decision struct {
 	Permission
 	Allowed bool `json:"allowed"`
-	// Proviso is what the person wrote below their yes. The agent must have read it before the call runs.
+	// Proviso is what the person wrote beside their yes. The agent must have read it before the call runs.
 	Proviso string `json:"proviso,omitempty"`
 }
 
 // DescribeProviso tells an agent of a [Decision.Proviso].
 func DescribeProviso(words string) string {
-	return "The person wrote more below their yes. Read it first, and make that call only if it still fits what they want:\n\n" + textutil.Quote(words)
+	return "The person wrote more beside their yes. Read it first, and make that call only if it still fits what they want:\n\n" + textutil.Quote(words)
 }
 
 // commentary are the fields of a tool's input that do not change what it does.
