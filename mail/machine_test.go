@@ -103,6 +103,7 @@ var senders = []string{mailtest.Ana, mailtest.Bo}
 
 func newMachine(t testing.TB) *machine {
 	m := &machine{rig: newRig(t, mailtest.Loopback(t)), dir: t.TempDir(), saidYes: map[string]bool{}, offList: map[string]int{}}
+	m.ctx = t.Context() // a long run outlasts a rig's deadline on a slow machine, and each wait has its own
 	m.smtp, _ = m.viaProxy(nil)
 	mailtest.Must(t, os.WriteFile(filepath.Join(m.dir, "hanging"), nil, 0o600))
 	m.edit(func(c *config.Config) {

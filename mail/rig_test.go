@@ -176,10 +176,12 @@ func (r *rig) ask(l letter) mailtest.Reply {
 // until follows the engine until its status and feed satisfy done.
 func (r *rig) until(what string, done func(control.Update) bool) control.Status {
 	r.t.Helper()
+	ctx, cancel := context.WithTimeout(r.ctx, mailtest.GiveUp)
+	defer cancel()
 	var lines []string
 	for update := (control.Update{}); ; {
 		var err error
-		if update, err = r.Next(r.ctx, update.Cursor); err != nil {
+		if update, err = r.Next(ctx, update.Cursor); err != nil {
 			r.t.Fatalf("waiting for %s: %v, after:\n%s", what, err, strings.Join(lines, "\n"))
 		}
 		for _, event := range update.Events {
