@@ -2,7 +2,10 @@
 // and from an agent, and out again with a reply.
 package attachment
 
-import "net/http"
+import (
+	"bytes"
+	"net/http"
+)
 
 // File is an attachment with its content. Queued mail is stored with these JSON names.
 type File struct {
@@ -20,3 +23,6 @@ func ImageType(data []byte) string {
 	}
 	return ""
 }
+
+// IsPDF goes by the bytes. A PDF can be all ASCII, and is still no text.
+func IsPDF(data []byte) bool { return bytes.HasPrefix(data, []byte("%PDF-")) }

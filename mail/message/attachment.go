@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/unicode/norm"
 
+	"correo/agents/attachment"
 	"correo/agents/base/lazyregexp"
 	"correo/agents/base/textutil"
 )
@@ -63,7 +64,7 @@ func (p *part) fileData() []byte {
 
 // isText holds for a script that is only called a stream of bytes, and not for a PDF that Outlook has sent as quoted-printable.
 func isText(data []byte, kind string) bool {
-	if bytes.ContainsRune(data, 0) || bytes.HasPrefix(data, []byte("%PDF-")) {
+	if bytes.ContainsRune(data, 0) || attachment.IsPDF(data) {
 		return false
 	}
 	return strings.HasPrefix(kind, "text/") || utf8.Valid(data)

@@ -34,7 +34,7 @@ var (
 func PlainText(file attachment.File) (text string, ok bool) {
 	_, params, _ := mime.ParseMediaType(file.MediaType)
 	marked := bytes.HasPrefix(file.Data, []byte("\xff\xfe")) || bytes.HasPrefix(file.Data, []byte("\xfe\xff"))
-	if params["charset"] == "" && !marked && !utf8.Valid(file.Data) || isPDF(file.Data) {
+	if params["charset"] == "" && !marked && !utf8.Valid(file.Data) || attachment.IsPDF(file.Data) {
 		return "", false
 	}
 	text = textutil.Decode(file.Data, params["charset"])
@@ -46,7 +46,7 @@ func Text(ctx context.Context, file attachment.File) (string, error) {
 	if isOldOffice(file) {
 		return "", errOld
 	}
-	if !isPDF(file.Data) && !bytes.HasPrefix(file.Data, []byte("PK\x03\x04")) {
+	if !attachment.IsPDF(file.Data) && !bytes.HasPrefix(file.Data, []byte("PK\x03\x04")) {
 		return "", ErrNoDocument
 	}
 	text, err := inChild(ctx, documentTask, file.Data)
@@ -58,8 +58,6 @@ func Smaller(ctx context.Context, file attachment.File) (attachment.File, error)
 	data, err := inChild(ctx, imageTask, file.Data)
 	return attachment.File{Name: file.Name, MediaType: "image/jpeg", Data: data}, err
 }
-
-func isPDF(data []byte) bool { return bytes.HasPrefix(data, []byte("%PDF-")) }
 
 // isOldOffice also holds for a new file with a password, which is wrapped in the old format.
 func isOldOffice(file attachment.File) bool {

@@ -6,12 +6,13 @@ import (
 	"io/fs"
 	"strings"
 
+	"correo/agents/attachment"
 	"correo/agents/base/textutil"
 )
 
 func readDocument(data []byte) ([]byte, error) {
 	read := readOffice
-	if isPDF(data) {
+	if attachment.IsPDF(data) {
 		read = readPDF
 	}
 	text, err := read(data)
