@@ -118,7 +118,7 @@ func (c *session) submit(ctx context.Context, m reply.Mail) (Sent, error) {
 		t.parameters += " SMTPUTF8"
 	}
 
-	defer c.bound(ctx, submissionTimeout+time.Duration(len(raw)/slowestUpload)*time.Second)()
+	defer c.bound(ctx, commandTimeout+submissionTimeout+time.Duration(len(raw)/slowestUpload)*time.Second)()
 	refusals, failed, err := t.run(c.secure)
 	if err != nil {
 		return Sent{}, c.failedAt(failed, err)

@@ -19,7 +19,7 @@ import (
 
 const (
 	commandTimeout    = time.Minute
-	submissionTimeout = 5 * time.Minute
+	submissionTimeout = 10 * time.Minute // for the reply to the end of DATA (RFC 5321 §4.5.3.2.6)
 	quitTimeout       = time.Second
 	staleTimeout      = 5 * time.Second
 	slowestUpload     = 20 << 10 // bytes a second
@@ -58,8 +58,9 @@ func signIn(ctx context.Context, account signin.Account) (*session, error) {
 	return c, nil
 }
 
-// clientName is given in EHLO: the machine's own name is nobody's business.
-const clientName = "localhost"
+// clientName is given in EHLO: the machine's own name is nobody's business. A strict
+// server refuses "localhost", and must take an address literal (RFC 5321 §4.1.4).
+const clientName = "[127.0.0.1]"
 
 func (c *session) greet(account signin.Account) (err error) {
 	if account.Server.StartTLS {

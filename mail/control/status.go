@@ -87,7 +87,7 @@ type MailboxStatus struct {
 	Error       string       `json:"error,omitempty"`
 	LastSuccess time.Time    `json:"last_success,omitzero"`
 	RetryAt     time.Time    `json:"retry_at,omitzero"`
-	Polling     bool         `json:"polling"` // the server has no IDLE
+	Polling     bool         `json:"polling"` // the server has no IDLE, or that announces nothing
 	Folders     []string     `json:"folders,omitempty"`
 }
 

@@ -35,6 +35,7 @@ const (
 	Removed    Kind = "removed"  // work is held for an agent that an edit has removed
 	Unlisted   Kind = "unlisted" // work is held for someone who is off the list, or a setting names them
 	Schedule   Kind = "schedule" // one has paused itself
+	Copying    Kind = "copying"  // replies cannot be filed in Sent
 	API        Kind = "api"
 	Metrics    Kind = "metrics"
 	Pruning    Kind = "pruning"
@@ -42,7 +43,7 @@ const (
 
 var order = []Kind{
 	Stopped, Database, NoMailbox, Connecting, Reading, Sending, Deferred, Config, Queue, Paused, Limit,
-	Failing, Unready, Removed, Unlisted, Schedule, API, Metrics, Pruning,
+	Failing, Unready, Removed, Unlisted, Schedule, Copying, API, Metrics, Pruning,
 }
 
 // HasOwnField reports whether the status shows this kind in a field of its own.

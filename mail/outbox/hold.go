@@ -46,6 +46,7 @@ func (o *Outbox) release(fixed bool) {
 	if fixed {
 		o.hold = hold{retryNow: true}
 		o.generation++
+		o.resumeCopies()
 	}
 	o.toSend.Raise()
 }

@@ -48,6 +48,7 @@ type Outbox struct {
 
 	toSend, toTrack, toCopy wake.Signal
 	sends                   sync.WaitGroup
+	copyPause               copyPause
 
 	mu         sync.Mutex
 	inFlight   map[int64]bool

@@ -21,6 +21,7 @@ type Retried struct {
 
 // RetryAll sends every reply that has failed or is waiting, now.
 func (o *Outbox) RetryAll(ctx context.Context) (r Retried, err error) {
+	o.resumeCopies()
 	err = o.db.Write(ctx, func(tx *store.Tx) error {
 		entries, err := store.All(ctx, tx, scanEntry, `SELECT `+entryColumns+` FROM outbox WHERE state IN (?, ?, ?) ORDER BY id`, Queued, Failed, Bounced)
 		if err != nil {

@@ -4,13 +4,16 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/emersion/go-imap/v2"
 )
 
-// findMost is how many of a folder's newest matches are looked at.
-const findMost = 1000
+const (
+	findMost    = 1000 // of a folder's newest matches are looked at
+	sendersMost = 5000 // of its newest messages have their sender read
+)
 
 // Find shows visit the mail that has come since the mailbox was connected, and whose From
 // holds one of the texts, or with no texts all of it. It changes nothing, and signs in by
@@ -42,12 +45,7 @@ func (w *Watcher) findIn(ctx context.Context, s *session, f folder, from []strin
 	if _, err := s.examine(f.name); err != nil {
 		return err
 	}
-	// SINCE takes a date in the server's own time zone.
-	criteria := &imap.SearchCriteria{Since: s.since.Add(-48 * time.Hour)}
-	if len(from) > 0 {
-		criteria.And(fromAny(from))
-	}
-	uids, err := s.search(criteria)
+	uids, err := s.searchFrom(from)
 	if err != nil || len(uids) == 0 {
 		return err
 	}
@@ -63,6 +61,31 @@ func (w *Watcher) findIn(ctx context.Context, s *session, f folder, from []strin
 		}
 	}
 	return err
+}
+
+// searchFrom lists the mail since the connection whose From holds one of the texts. Exchange is
+// reported to search only the display name, so the latest senders are also looked at here.
+func (s *session) searchFrom(texts []string) ([]imap.UID, error) {
+	// SINCE takes a date in the server's own time zone.
+	criteria := &imap.SearchCriteria{Since: s.since.Add(-48 * time.Hour)}
+	all, err := s.search(criteria)
+	if err != nil || len(all) == 0 || len(texts) == 0 {
+		return all, err
+	}
+	criteria.And(fromAny(texts))
+	found, err := s.search(criteria)
+	if err != nil {
+		return nil, err
+	}
+	latest, err := s.headers(imap.UIDSetNum(all[max(0, len(all)-sendersMost):]...), []string{"From"}, false)
+	for uid, m := range latest {
+		sender := strings.ToLower(m.Header.Get("From"))
+		if slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(sender, strings.ToLower(text)) }) {
+			found = append(found, uid)
+		}
+	}
+	slices.Sort(found)
+	return slices.Compact(found), err
 }
 
 func fromAny(texts []string) *imap.SearchCriteria {

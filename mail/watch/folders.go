@@ -44,7 +44,7 @@ var roles = []struct {
 	},
 }
 
-// folders lists every folder but the inbox. Those that the server has marked
+// folders lists each of its own folders but the inbox. Those that the server has marked
 // with their role come first.
 func (s *session) folders() ([]folder, error) {
 	var listed []*imap.ListData
@@ -57,7 +57,7 @@ func (s *session) folders() ([]folder, error) {
 	var marked, rest []folder
 	for _, data := range listed {
 		has := func(attr imap.MailboxAttr) bool { return slices.Contains(data.Attrs, attr) }
-		if !readable(data) {
+		if !s.readable(data) {
 			continue
 		}
 		f := folder{name: data.Mailbox, delimiter: string(data.Delim), tag: strings.ToLower(data.Mailbox[strings.LastIndex(data.Mailbox, string(data.Delim))+1:])}
@@ -117,7 +117,7 @@ func (s *session) hasNewFolder(tags []string) (found bool, err error) {
 			listed, failed := command.Collect()
 			err = cmp.Or(err, failed)
 			found = found || slices.ContainsFunc(listed, func(data *imap.ListData) bool {
-				return readable(data) && !slices.ContainsFunc(s.listed, func(f folder) bool { return f.name == data.Mailbox })
+				return s.readable(data) && !slices.ContainsFunc(s.listed, func(f folder) bool { return f.name == data.Mailbox })
 			})
 		}
 		return err
@@ -125,9 +125,9 @@ func (s *session) hasNewFolder(tags []string) (found bool, err error) {
 	return found, err
 }
 
-// readable reports whether a listed name is a folder that opens, other than the inbox.
-func readable(data *imap.ListData) bool {
-	return !strings.EqualFold(data.Mailbox, inbox) &&
+// readable reports whether a listed name is one of the account's own folders that opens, other than the inbox.
+func (s *session) readable(data *imap.ListData) bool {
+	return !strings.EqualFold(data.Mailbox, inbox) && s.namespaces.owns(data.Mailbox) &&
 		!slices.Contains(data.Attrs, imap.MailboxAttrNoSelect) && !slices.Contains(data.Attrs, imap.MailboxAttrNonExistent)
 }
 

@@ -55,7 +55,7 @@ func (c *repairedConn) Read(p []byte) (n int, err error) {
 var (
 	// dispensable matches responses without which mail can still be read: an ID
 	// that holds NIL, say, or a folder whose name is not modified UTF-7.
-	dispensable = lazyregexp.New(`(?i)^\* (?:ID|LIST|STATUS) `)
+	dispensable = lazyregexp.New(`(?i)^\* (?:ID|LIST|NAMESPACE|STATUS) `)
 	// exchangeDiagnosis matches `OK [Error="…" …]`, which is no response code.
 	exchangeDiagnosis = lazyregexp.New(`^(\S+ (?:OK|NO|BAD) )\[(\w+=)`)
 )

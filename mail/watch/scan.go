@@ -29,7 +29,7 @@ func (w *Watcher) sweep(ctx context.Context, s *session) error {
 		names = append(names, f.name)
 	}
 	w.report(func(h *Health) {
-		h.Connected, h.Err, h.RetryAt, h.Polling, h.Folders = true, nil, time.Time{}, !s.canIdle, names
+		h.Connected, h.Err, h.RetryAt, h.Polling, h.Folders = true, nil, time.Time{}, w.polls(s), names
 	})
 	for _, f := range folders {
 		at, err := w.ledger.cursor(ctx, f.name)
@@ -101,6 +101,17 @@ func (w *Watcher) visit(ctx context.Context, s *session, folder string) error {
 	if err != nil {
 		return err
 	}
+	if data.UIDNext == 0 { // as at Courier
+		stored, err := w.ledger.cursor(ctx, folder)
+		if err != nil {
+			return err
+		}
+		if stored.validity != data.UIDValidity {
+			if data, err = s.fixUIDs(folder); err != nil {
+				return err
+			}
+		}
+	}
 	return w.scan(ctx, s, data.UIDNext)
 }
 
@@ -124,6 +135,9 @@ func (w *Watcher) scan(ctx context.Context, s *session, next imap.UID) error {
 	uids = slices.DeleteFunc(uids, func(uid imap.UID) bool { return uid <= at.last })
 	if stored.validity != s.validity && len(uids) > 0 {
 		at.rescan = uids[len(uids)-1]
+	}
+	if s.selected == inbox && len(uids) > 0 {
+		w.noteArrival(s)
 	}
 	b := &batch{Watcher: w, session: s, at: at, dirty: at != stored}
 	if err := b.judgeAll(ctx, uids); err != nil {

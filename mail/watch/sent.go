@@ -46,7 +46,8 @@ func (w *Watcher) copyToSent(ctx context.Context) {
 				continue
 			}
 			err := j.run(ctx, s)
-			if j.result <- err; err != nil {
+			j.result <- err
+			if err != nil && !declined(err) {
 				hangUp()
 			}
 		}
@@ -70,13 +71,23 @@ func (w *Watcher) SaveSent(ctx context.Context, messageID string, raw []byte) er
 		if err != nil || len(copies) > 0 {
 			return err
 		}
-		return s.run("save a copy in "+name, func() error {
-			command := s.client.Append(name, int64(len(raw)), &imap.AppendOptions{Flags: []imap.Flag{imap.FlagSeen}})
-			_, written := command.Write(raw)
-			closed := command.Close()
-			_, err := command.Wait()
-			return errors.Join(err, written, closed)
-		})
+		// Courier takes no mail for the folder that is being examined.
+		if _, err := s.examine(inbox); err != nil {
+			return err
+		}
+		return s.appendTo(name, raw)
+	})
+}
+
+func (s *session) appendTo(folder string, raw []byte) error {
+	return s.run("save a copy in "+folder, func() error {
+		command := s.client.Append(folder, int64(len(raw)), &imap.AppendOptions{Flags: []imap.Flag{imap.FlagSeen}})
+		_, written := command.Write(raw)
+		closed := command.Close()
+		if _, err := command.Wait(); err != nil {
+			return err
+		}
+		return errors.Join(written, closed)
 	})
 }
 
@@ -86,5 +97,6 @@ func (s *session) sentFolder() (string, error) {
 		return name, err
 	}
 	s.listedAt = time.Time{}
-	return "Sent", s.run("create Sent", func() error { return s.client.Create("Sent", nil).Wait() })
+	name := s.namespaces.pathFor("Sent")
+	return name, s.run("create "+name, func() error { return s.client.Create(name, nil).Wait() })
 }

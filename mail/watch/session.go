@@ -30,9 +30,14 @@ type session struct {
 	// announced is set when the server tells of new mail.
 	announced atomic.Bool
 
-	swept      bool // every folder has been read once
-	primed     bool // the identity fields have been asked for by name
-	canIdle    bool
+	swept   bool // every folder has been read once
+	primed  bool // the identity fields have been asked for by name
+	canIdle bool
+	// heardNothing is set if the last IDLE ran its full time.
+	heardNothing bool
+	namespaces   namespaces
+	// lastIdle is the IDLE whose DONE was the last thing sent before the present command, if any.
+	lastIdle   *imapclient.IdleCommand
 	filesByTag bool     // there are folders named after agents, which IDLE does not cover
 	watched    []folder // beside the inbox, as of the last sweep
 	listed     []folder // every folder, as of listedAt
@@ -90,7 +95,11 @@ func declined(err error) bool {
 
 // run sends commands under the watchdog.
 func (s *session) run(action string, commands func() error) error {
-	if err := s.guard(commands); err != nil {
+	err := s.guard(commands)
+	if err == nil || declined(err) {
+		s.lastIdle = nil
+	}
+	if err != nil {
 		return fmt.Errorf("%s at %s: %w", action, s.host, err)
 	}
 	return nil
@@ -108,6 +117,20 @@ func (s *session) examine(folder string) (data *imap.SelectData, err error) {
 	return data, err
 }
 
+// fixUIDs opens a folder for writing once, and writes nothing. Until some client has done
+// that, Courier keeps no UIDs, and gives a new UIDVALIDITY each time that it is asked.
+func (s *session) fixUIDs(folder string) (*imap.SelectData, error) {
+	s.selected = ""
+	err := s.run("open "+folder, func() error {
+		_, err := s.client.Select(folder, nil).Wait()
+		return err
+	})
+	if err != nil && !declined(err) {
+		return nil, err
+	}
+	return s.examine(folder)
+}
+
 func (s *session) search(criteria *imap.SearchCriteria) (uids []imap.UID, err error) {
 	err = s.run("search "+s.selected, func() error {
 		data, err := s.client.UIDSearch(criteria, nil).Wait()
@@ -118,25 +141,6 @@ func (s *session) search(criteria *imap.SearchCriteria) (uids []imap.UID, err er
 	})
 	slices.Sort(uids)
 	return uids, err
-}
-
-// idle asks to be told of new mail in the inbox until stop is called. On a
-// server that cannot, it does nothing.
-func (s *session) idle() (stop func() error, err error) {
-	if !s.canIdle {
-		return func() error { return nil }, nil
-	}
-	var command *imapclient.IdleCommand
-	err = s.run("wait for mail", func() (err error) {
-		command, err = s.client.Idle()
-		return err
-	})
-	if declined(err) {
-		s.canIdle = false
-		return s.idle()
-	}
-	// The next command follows DONE at once, which saves a round trip, and reports a broken connection.
-	return func() error { return s.run("wait for mail", command.Close) }, err
 }
 
 func (s *session) close() {
@@ -172,6 +176,8 @@ func (c *guardedConn) Write(p []byte) (written int, err error) {
 	return written, nil
 }
 
+var errNoAnswer = errors.New("no answer")
+
 // guard runs f, and closes the connection if nothing moves on it meanwhile.
 func (c *guardedConn) guard(f func() error) error {
 	var stalled atomic.Bool
@@ -195,7 +201,7 @@ func (c *guardedConn) guard(f func() error) error {
 	err := f()
 	switch {
 	case err != nil && stalled.Load():
-		return fmt.Errorf("no answer for %v", c.timeout)
+		return fmt.Errorf("%w for %v", errNoAnswer, c.timeout)
 	case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, io.EOF), errors.Is(err, net.ErrClosed):
 		return errors.New("the connection was closed")
 	}

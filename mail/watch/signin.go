@@ -75,12 +75,12 @@ func (s *session) signIn(login string, credential signin.Credential) error {
 		s.canIdle = caps.Has(imap.CapIdle)
 		// Some servers refuse every folder until sent ID, and others hang up on it.
 		if !caps.Has(imap.CapID) {
-			return nil
+			return s.readNamespaces()
 		}
-		if _, err := s.client.ID(&imap.IDData{Name: "Correo"}).Wait(); !declined(err) {
+		if _, err := s.client.ID(&imap.IDData{Name: "Correo"}).Wait(); err != nil && !declined(err) {
 			return err
 		}
-		return nil
+		return s.readNamespaces()
 	})
 }
 

@@ -1,8 +1,8 @@
 // Package watch keeps one lasting IMAP connection and hands each new message to
 // a judge, once.
 //
-// Folders are opened read-only and fetched with PEEK; the only write is
-// [Watcher.SaveSent]. A folder's cursor passes a message only in the transaction
+// It keeps to the account's own folders, and reads them read-only and with PEEK;
+// the only write is [Watcher.SaveSent]. A folder's cursor passes a message only in the transaction
 // that holds its outcome or durably defers it, so a crash loses nothing, and a
 // message that cannot be judged yet never holds up those behind it.
 package watch
@@ -68,6 +68,7 @@ type Watcher struct {
 	jobs   chan job
 	copies chan job
 	done   chan struct{}
+	quirks idleQuirks // only Run's goroutine uses them
 
 	mu     sync.Mutex
 	health Health
@@ -227,40 +228,6 @@ func (w *Watcher) connected(ctx context.Context) (dismissed bool, err error) {
 			err = w.wait(ctx, s, due)
 		}
 	}
+	w.learnFromStall(s, err)
 	return s.swept && s.responses.saidBye.Load(), err
-}
-
-func (w *Watcher) interval(s *session) time.Duration {
-	if !s.canIdle || s.filesByTag {
-		return w.Intervals.Poll
-	}
-	return w.Intervals.Sweep
-}
-
-// wait idles until there is something to do, and does it if it is a job.
-func (w *Watcher) wait(ctx context.Context, s *session, until time.Time) error {
-	next, err := w.ledger.nextDeferred(ctx)
-	if err != nil {
-		return err
-	}
-	if !next.IsZero() && next.Before(until) {
-		until = next
-	}
-	stop, err := s.idle()
-	if err != nil {
-		return err
-	}
-	select {
-	case j := <-w.jobs:
-		if err = stop(); err != nil {
-			j.result <- err
-			return err
-		}
-		j.result <- j.run(ctx, s)
-		return nil
-	case <-w.wake:
-	case <-time.After(time.Until(until)):
-	case <-s.client.Closed():
-	}
-	return stop()
 }
