@@ -16,6 +16,11 @@ const service = "correo"
 // may be there to see.
 var patience = 5 * time.Second
 
+// asking admits one call at a time. One that was given up cannot be cancelled, and on macOS each is a process.
+var asking = make(chan struct{}, 1)
+
+var errNoAnswer = errors.New("no answer")
+
 func keyringGet(account string) (string, error) {
 	return ask(func() (string, error) { return keyring.Get(service, account) })
 }
@@ -38,16 +43,23 @@ func ask(call func() (string, error)) (string, error) {
 		value string
 		err   error
 	}
+	giveUp := time.After(patience)
+	select {
+	case asking <- struct{}{}:
+	case <-giveUp:
+		return "", errNoAnswer
+	}
 	done := make(chan result, 1)
 	go func() {
+		defer func() { <-asking }()
 		value, err := call()
 		done <- result{value, err}
 	}()
 	select {
 	case r := <-done:
 		return r.value, r.err
-	case <-time.After(patience):
-		return "", errors.New("no answer")
+	case <-giveUp:
+		return "", errNoAnswer
 	}
 }
 

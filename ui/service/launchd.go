@@ -7,6 +7,9 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
+
+	"correo/agents/base/backoff"
 )
 
 type launchd struct{ label, library string }
@@ -18,6 +21,7 @@ func (l launchd) path() string { return filepath.Join(l.library, "LaunchAgents",
 
 func (l launchd) log() string { return filepath.Join(l.library, "Logs", l.label+".log") }
 
+// Render asks for ProcessType Interactive, or launchd would throttle the engine and its turns.
 func (l launchd) Render(u Unit) string {
 	var env strings.Builder
 	for _, v := range u.Env {
@@ -33,6 +37,7 @@ func (l launchd) Render(u Unit) string {
 %s  </dict>
   <key>RunAtLoad</key><true/>
   <key>KeepAlive</key><true/>
+  <key>ProcessType</key><string>Interactive</string>
   <key>StandardErrorPath</key><string>%s</string>
 </dict>
 </plist>
@@ -46,13 +51,27 @@ func (l launchd) stop(ctx context.Context) error {
 	return err
 }
 
+// start keeps trying after a stop, since bootout returns while the old job is still ending, and launchd gives that 20 seconds.
+func (l launchd) start(ctx context.Context, afterStop bool) error {
+	giveUp := time.Now().Add(25 * time.Second)
+	for {
+		_, err := run(ctx, "launchctl", "bootstrap", domain(), l.path())
+		if err == nil || !afterStop || time.Now().After(giveUp) {
+			return err
+		}
+		if err := backoff.Sleep(ctx, 250*time.Millisecond); err != nil {
+			return err
+		}
+	}
+}
+
 func (l launchd) Install(ctx context.Context, u Unit) ([]string, error) {
 	if err := write(l.path(), l.Render(u)); err != nil {
 		return nil, err
 	}
 	done := []string{"Wrote " + l.path() + "."}
-	_ = l.stop(ctx) // it is loaded only if this is a second install
-	if _, err := run(ctx, "launchctl", "bootstrap", domain(), l.path()); err != nil {
+	wasLoaded := l.stop(ctx) == nil // as it is at a second install
+	if err := l.start(ctx, wasLoaded); err != nil {
 		return done, fmt.Errorf("%w; it will start when you next log in at the desktop", err)
 	}
 	return append(done, "Started it. Its log is "+l.log()+", and `correo service uninstall` undoes this.",

@@ -48,3 +48,17 @@ func TestLaunchdInstallsAndUninstalls(t *testing.T) {
 		t.Errorf("Uninstall = %v, after %q", err, calls)
 	}
 }
+
+func TestASecondInstallWaitsForLaunchdToLetGo(t *testing.T) {
+	home := t.TempDir()
+	t.Setenv("HOME", home)
+	t.Setenv("PATH", home)
+	const refusesOnce = "#!/bin/sh\n[ $1 = bootout ] || [ -e \"$HOME/gone\" ] || { echo >\"$HOME/gone\"; exit 5; }\n"
+	if err := os.WriteFile(filepath.Join(home, "launchctl"), []byte(refusesOnce), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	manager, _ := For("darwin", "correo")
+	if _, err := manager.Install(t.Context(), awkward); err != nil {
+		t.Error(err)
+	}
+}
