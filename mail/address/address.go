@@ -61,6 +61,9 @@ var (
 func unwrap(text string) string {
 	padding := func(r rune) bool { return invisible(r) || strings.ContainsRune(`“”‘’,;`, r) }
 	text = strings.TrimFunc(text, padding)
+	if !strings.ContainsFunc(text, func(r rune) bool { return invisible(r) || strings.ContainsRune(`<"':`, r) }) {
+		return text // as nearly all are, and a list may have thousands
+	}
 	if m := named.FindStringSubmatch(text); m != nil {
 		text = strings.TrimFunc(m[1], padding)
 	}

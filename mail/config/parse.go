@@ -85,6 +85,7 @@ func parse(text string) (*Config, *Fault) {
 
 var (
 	anyKey = regexp.MustCompile(`^\s*(?:- )?(\w+):(?:\s|$)`)
+	bareAt = regexp.MustCompile(`(?:^|[\s\[,])@`)
 	// bareWildcard also matches what is quoted already, with no groups, so as to pass over it.
 	bareWildcard = regexp.MustCompile(`(?:^|[\s\[,])(?:"[^"]*"|'[^']*')|(^\s*(?:- +)?|: +|[\[,]\s*)((?:\*?@|\*\.)[^\s,\]}#"']+)`)
 )
@@ -151,6 +152,9 @@ func describe(t reflect.Type) string {
 }
 
 func quoteWildcardsIn(line string) string {
+	if !strings.Contains(line, "*") && !bareAt.MatchString(line) {
+		return line
+	}
 	for _, at := range slices.Backward(bareWildcard.FindAllStringSubmatchIndex(line, -1)) {
 		if start, end := at[4], at[5]; start >= 0 {
 			line = line[:start] + `"` + line[start:end] + `"` + line[end:]

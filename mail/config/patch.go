@@ -28,7 +28,8 @@ func blocks(lines []string, items bool) (all []block, indent string, rest []stri
 			rest = nil
 		}
 		last := &all[len(all)-1]
-		last.lines, rest = slices.Concat(last.lines, rest, []string{line}), nil
+		last.lines = append(append(last.lines, rest...), line)
+		rest = nil
 	}
 	return all, indent, rest
 }
@@ -165,6 +166,9 @@ func commented(fresh, old []string, indent string) []string {
 
 // comments returns every comment in lines, each on a line of its own.
 func comments(lines []string, indent string) (kept []string) {
+	if !slices.ContainsFunc(lines, func(line string) bool { return strings.Contains(line, "#") }) {
+		return nil
+	}
 	for _, t := range lexer.Tokenize(quoteWildcards("allow:\n" + strings.Join(lines, "\n") + "\n")) {
 		if t.Type == token.CommentType {
 			kept = append(kept, indent+"#"+t.Value)

@@ -62,11 +62,11 @@ func rewrite(text string, before, after mapping) (string, error) {
 	if text != "" {
 		lines = strings.Split(strings.TrimSuffix(text, "\n"), "\n")
 	}
-	for _, edited := range [][]string{
-		patchMapping(lines, before, after),
-		patchMapping(comments(lines, ""), nil, after),
+	for _, edit := range []func() []string{
+		func() []string { return patchMapping(lines, before, after) },
+		func() []string { return patchMapping(comments(lines, ""), nil, after) },
 	} {
-		text := strings.Join(edited, "\n") + "\n"
+		text := strings.Join(edit(), "\n") + "\n"
 		if c, fault := parse(text); fault == nil && reflect.DeepEqual(c.tree(), after) {
 			return text, nil
 		}
@@ -119,13 +119,26 @@ func treeOf(v reflect.Value) node {
 	return literal(fmt.Sprint(v.Interface()))
 }
 
-func empty(n node) bool { return n.inline() == "[]" || n.inline() == "{}" }
+func empty(n node) bool {
+	switch n := n.(type) {
+	case sequence:
+		return len(n) == 0
+	case mapping:
+		return len(n) == 0
+	}
+	return false
+}
 
 var bare = lazyregexp.New(`^(?:--?)?[\pL\d/_](?:[-\pL\d/_.+=@ ]|:[\pL\d/])*$`)
+
+var plainAddress = lazyregexp.New(`^\w[-\w.+]*@[-\w.]+$`)
 
 // quote leaves text bare only where YAML would read it back unchanged, in a
 // list of any style.
 func quote(text string) literal {
+	if plainAddress().MatchString(text) { // the list may have thousands, and YAML reads nothing into one
+		return literal(text)
+	}
 	var back any
 	if bare().MatchString(text) && yaml.Unmarshal([]byte(text), &back) == nil && back == text {
 		return literal(text)
