@@ -77,7 +77,7 @@ func (r *reader) newWatcher(s *settings.Snapshot) *watch.Watcher {
 	var last watch.Health
 	return watch.New(watch.Options{
 		DB:        r.db,
-		Mailbox:   s.Mailbox.Address,
+		Mailbox:   s.CursorName(),
 		Account:   func() (signin.Account, error) { return r.credentials.Account(s.Mailbox, signin.IMAP) },
 		Fields:    r.exchange.BriefFields,
 		Wanted:    r.exchange.WantsFolder,
@@ -108,7 +108,7 @@ func (r *reader) readingChanged(mailbox string, was, now watch.Health) {
 	case now.Connected && !was.Connected:
 		line.Level, line.Text = feed.Good, "watching "+mailbox
 		if now.Polling {
-			line.Text += " by polling, since its server has no IDLE"
+			line.Text += " by polling, since its server has no IDLE that works"
 		}
 	case now.Err != nil && (was.Err == nil || was.Err.Error() != now.Err.Error()):
 		line.Level, line.Text = feed.Bad, "cannot read mail: "+account.Explain(now.Err).Error()

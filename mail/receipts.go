@@ -18,6 +18,16 @@ func (e *Engine) newReceipts() *receipt.Service {
 			return receipt.Limits{MaxTimeout: time.Duration(limits.VerifyTimeout), Keep: time.Duration(limits.KeepDays) * 24 * time.Hour}
 		},
 		Embedded: e.options.Embedded != nil,
+		Keep: func(tag, run string, raw []byte) string {
+			if e.options.Embedded == nil {
+				return ""
+			}
+			path, err := e.options.Embedded.KeepAccepted(tag, run, raw)
+			if err != nil {
+				e.feed.Say(feed.Warning, "%v", err)
+			}
+			return path
+		},
 		Decided: func(tag string, r receipt.Receipt) {
 			if mailbox := e.options.Embedded; mailbox != nil {
 				if err := mailbox.Finish(tag, r); err != nil {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"correo/agents/base/lazyregexp"
 	"correo/mail/account/signin"
@@ -56,8 +57,25 @@ func (m *Mailbox) clean() *Fault {
 	if strings.ContainsAny(m.Authserv, " ;@") {
 		return faultIn("mailbox.authserv", "authserv is only the first word of the provider's Authentication-Results header, like mx.example.com")
 	}
-	faults := []*Fault{cleanServer(signin.IMAP, &m.IMAP), cleanServer(signin.SMTP, &m.SMTP), m.OAuth.clean(), m.cleanSigners()}
+	faults := []*Fault{cleanServer(signin.IMAP, &m.IMAP), cleanServer(signin.SMTP, &m.SMTP), m.OAuth.clean(), m.cleanSigners(), m.cleanInternalDomains()}
 	return cmp.Or(faults...)
+}
+
+func (m *Mailbox) cleanInternalDomains() *Fault {
+	var clean Words
+	for _, written := range m.InternalDomains {
+		for _, name := range strings.FieldsFunc(written, func(r rune) bool { return r == ',' || unicode.IsSpace(r) }) {
+			domain, err := address.Domain(strings.TrimPrefix(name, "@"))
+			if err != nil || address.IsPublicProvider(domain) {
+				return faultIn("mailbox.internal_domains", "%q is not a domain of an organisation's own; write it like sales.example", name)
+			}
+			if !slices.Contains(clean, domain) {
+				clean = append(clean, domain)
+			}
+		}
+	}
+	m.InternalDomains = clean
+	return nil
 }
 
 func (m *Mailbox) cleanSigners() *Fault {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 
 	"correo/agents/base/lazyregexp"
 	"correo/agents/directory"
@@ -18,6 +19,7 @@ var agentName = lazyregexp.New(`^[a-z0-9]([a-z0-9_-]{0,30}[a-z0-9])?$`)
 
 func (a *Agent) clean(key string) *Fault {
 	a.Name = tidy(a.Name)
+	a.ToolModel = strings.TrimSpace(a.ToolModel)
 	runners := 0
 	for _, set := range []bool{len(a.Command) > 0, a.Preset != "", len(a.ACP) > 0, a.Model != Model{}, a.Pull} {
 		if set {
@@ -35,6 +37,10 @@ func (a *Agent) clean(key string) *Fault {
 		return faultIn(key+".access", "an ACP agent decides for itself when to ask for permission, so access would not limit %s; remove it", a.Name)
 	case a.Access != "" && a.Preset == "":
 		return faultIn(key+".access", "access is enforced by a preset's tool, and would not limit %s; remove it", a.Name)
+	case a.ToolModel != "" && a.Preset == "":
+		return faultIn(key+".tool_model", "tool_model is passed to a preset's tool, and %s has none; remove it", a.Name)
+	case strings.HasPrefix(a.ToolModel, "-") || strings.ContainsFunc(a.ToolModel, unicode.IsSpace):
+		return faultIn(key+".tool_model", "%q is not the name of a model; write it as the tool's own --model takes it, like haiku", a.ToolModel)
 	case a.Model != Model{} && (a.Model.URL == "" || a.Model.Name == ""):
 		return faultIn(key+".model", "a model needs both a url, like http://localhost:11434/v1, and a name")
 	case a.Parallel < 0 || a.Parallel > maxParallel:

@@ -50,6 +50,7 @@ type Mailbox struct {
 	AcceptSPF        bool    `yaml:"accept_spf,omitempty" json:"accept_spf"`
 	AcceptUnsignedTo bool    `yaml:"accept_unsigned_to,omitempty" json:"accept_unsigned_to"`
 	AcceptInternal   bool    `yaml:"accept_internal,omitempty" json:"accept_internal"`
+	InternalDomains  Words   `yaml:"internal_domains,omitempty,flow" json:"internal_domains,omitempty"`
 	Signers          Signers `yaml:"signers,omitempty" json:"signers,omitempty"`
 	CAFile           string  `yaml:"ca_file,omitempty" json:"ca_file,omitempty"`
 	OAuth            OAuth   `yaml:"oauth,omitempty" json:"oauth,omitzero"`
@@ -82,6 +83,7 @@ type Agent struct {
 	Name         string      `yaml:"name" json:"name"`
 	Command      Words       `yaml:"command,omitempty,flow" json:"command,omitempty"`
 	Preset       string      `yaml:"preset,omitempty" json:"preset,omitempty"`
+	ToolModel    string      `yaml:"tool_model,omitempty" json:"tool_model,omitempty"`
 	ACP          Words       `yaml:"acp,omitempty,flow" json:"acp,omitempty"` // a command that speaks the Agent Client Protocol
 	Model        Model       `yaml:"model,omitempty" json:"model,omitzero"`
 	Pull         bool        `yaml:"pull,omitempty" json:"pull,omitempty"`

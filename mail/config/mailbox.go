@@ -41,7 +41,11 @@ func (m Mailbox) Over(saved Mailbox) Mailbox {
 	m.IMAP, m.SMTP, m.Login = cmp.Or(m.IMAP, saved.IMAP), cmp.Or(m.SMTP, saved.SMTP), cmp.Or(m.Login, saved.Login)
 	m.Authserv, m.CAFile = cmp.Or(m.Authserv, saved.Authserv), cmp.Or(m.CAFile, saved.CAFile)
 	m.AcceptSPF, m.AcceptUnsignedTo = m.AcceptSPF || saved.AcceptSPF, m.AcceptUnsignedTo || saved.AcceptUnsignedTo
-	if m.AcceptInternal = m.AcceptInternal || saved.AcceptInternal; m.Signers == nil {
+	m.AcceptInternal = m.AcceptInternal || saved.AcceptInternal
+	if m.InternalDomains == nil {
+		m.InternalDomains = saved.InternalDomains
+	}
+	if m.Signers == nil {
 		m.Signers = saved.Signers
 	}
 	m.Aliases = slices.Concat(saved.Aliases, m.Aliases.Without(saved.Aliases))

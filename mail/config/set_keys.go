@@ -38,6 +38,7 @@ func commonSettings(c *Config) []Setting {
 		{Key: "mailbox.accept_spf", About: "take SPF alone as proof of a sender", Risk: whoIsBelieved},
 		{Key: "mailbox.accept_unsigned_to", About: "accept signatures that leave out To", Risk: whoIsBelieved},
 		{Key: "mailbox.accept_internal", About: "believe Microsoft 365 that a mail is from your own organisation", Risk: whoIsBelieved},
+		{Key: "mailbox.internal_domains", About: "that organisation's other domains", Risk: whoIsBelieved},
 	}
 }
 
@@ -77,6 +78,7 @@ func runnerSettings(a Agent) []Setting {
 		return []Setting{
 			{Key: "preset", About: "its coding tool", Choices: runner.PresetNames()},
 			{Key: "access", Default: "read", About: "what its tool may do", Choices: runner.AccessNames(), Risk: whatItReaches},
+			{Key: "tool_model", Default: "the tool's choice", About: "the model that its tool uses"},
 		}
 	case len(a.ACP) > 0:
 		return []Setting{{Key: "acp", About: "its command, which speaks the Agent Client Protocol"}}

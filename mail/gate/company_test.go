@@ -56,7 +56,13 @@ func TestInternalMailAtMicrosoft(t *testing.T) {
 	b.want(t, "a colleague", internal+colleague, "scout", "")
 	b.want(t, "no such header", colleague, "unsigned", "")
 	b.want(t, "two of them", internal+"X-MS-Exchange-Organization-AuthAs: Anonymous\n"+colleague, "unsigned", "")
-	b.want(t, "another domain", internal+plain, "unsigned", "")
+	if v := b.want(t, "another domain", internal+plain, "unsigned", "internal_domains"); v.Cure.InternalDomain != "example.com" ||
+		strings.Contains(v.Why, "DKIM") {
+		t.Errorf("%+v", v)
+	}
+	b.InternalDomains = []string{"example.com"}
+	b.want(t, "another domain that is named", internal+plain, "scout", "")
+	b.want(t, "that domain from outside", "X-OriginatorOrg: example.com\n"+plain, "unsigned", "Defender portal")
 	b.Provider = discover.GoogleAuthserv
 	b.want(t, "at another provider", internal+colleague, "unsigned", "")
 	b.Provider, b.Mailbox.Domain = discover.MicrosoftAuthserv, "outlook.com"

@@ -24,6 +24,7 @@ type Policy struct {
 	AcceptSPF        bool
 	AcceptUnsignedTo bool
 	AcceptInternal   bool
+	InternalDomains  []string          // the organisation's others, beside the mailbox's
 	Signers          map[string]string // a tenant's default key, by the domain that it stands for
 	Agents           []string
 	Default          string
@@ -84,6 +85,7 @@ type Verdict struct {
 	Signer  string
 	Keys    []Key // none until From is proven
 	Agents  []string
+	Copied  []string // those of the agents that are only in Cc
 	Others  []string // listed people who stay on the reply
 	LeftOff []string // the others who were written to
 	Message *message.Message
@@ -187,12 +189,12 @@ func (g *Gate) admit(m *Mail, v Verdict, signed proof) (_ Verdict, err error) {
 		v.Tag = unknown
 		return v.drop(NoAgent, "No agent has that name. Check the address, or add one with `correo agent add`."), nil
 	}
+	v.Agents, v.Copied = agents, g.onlyCopied(agents, to)
 	if m.Memory != nil {
 		if judged, err := m.Memory.Judged(v.Keys); judged || err != nil {
 			return v.drop(Duplicate, ""), err
 		}
 	}
-	v.Agents = agents
 	v.Others, v.LeftOff = g.others(trusted, v.From)
 	if unsigned, unlisted := g.others(cc, v.From); !signed.cc && len(unsigned)+len(unlisted) > 0 {
 		v.LeftOff = append(v.LeftOff, "an unsigned Cc") // not named, since anyone could have written it

@@ -26,13 +26,21 @@ func (p *Policy) vouches(signer, domain string) bool {
 // prove decides whether a message is from the domain that it claims.
 func (g *Gate) prove(m *Mail, domain string) (proof, error) {
 	internal := g.internal(m.Header, domain)
-	if internal && g.AcceptInternal {
+	named := domain == g.Mailbox.Domain || slices.Contains(g.InternalDomains, domain)
+	if internal && named && g.AcceptInternal {
 		return proof{proven: true, coverage: coverage{to: true, cc: true, id: true}}, nil
 	}
 	p, err := g.proveBy(m, domain, func(signer string) bool { return g.vouches(signer, domain) })
-	if internal && !p.proven {
-		p.cure = Cure{AcceptInternal: true}
-		p.why = "It comes from the mailbox's own organisation, and Microsoft 365 signs no such mail. mailbox.accept_internal: true would accept it."
+	if !internal || p.proven {
+		return p, err
+	}
+	p.cure = Cure{AcceptInternal: true}
+	p.why = "It comes from the mailbox's own organisation, and Microsoft 365 signs no such mail. "
+	if named {
+		p.why += "mailbox.accept_internal: true would accept it."
+	} else {
+		p.cure.InternalDomain = domain
+		p.why += "If " + domain + " is one of yours, naming it in mailbox.internal_domains, with mailbox.accept_internal: true, would accept it."
 	}
 	return p, err
 }
@@ -42,7 +50,7 @@ func (g *Gate) prove(m *Mail, domain string) (proof, error) {
 func (p *Policy) internal(h message.Header, domain string) bool {
 	said := h.Values("X-MS-Exchange-Organization-AuthAs")
 	return p.Provider == discover.MicrosoftAuthserv && len(said) == 1 && strings.EqualFold(strings.TrimSpace(said[0]), "Internal") &&
-		domain == p.Mailbox.Domain && !address.IsPublicProvider(domain)
+		!address.IsPublicProvider(p.Mailbox.Domain) && !address.IsPublicProvider(domain)
 }
 
 // proveBy believes the provider's results where it can, and otherwise downloads the
@@ -84,7 +92,12 @@ func (g *Gate) proveBy(m *Mail, domain string, vouches func(signer string) bool)
 	if believed {
 		return proof{proven: true, coverage: byAll}, nil
 	}
-	return unproven(domain, missing, provider), nil
+	advice := "turn on DKIM for " + domain + " at the sender's provider, or write from an account that has it"
+	if len(all) == 0 && m.Header.Get("X-MS-Exchange-CrossTenant-Id")+m.Header.Get("X-OriginatorOrg") != "" { // only a hint, which anyone can write
+		advice = "an administrator of " + domain + " must turn on DKIM in Microsoft's Defender portal: " +
+			"without that, Microsoft 365 may sign nothing, and so there is no tenant's key to confirm"
+	}
+	return unproven(missing, advice, provider), nil
 }
 
 // maxVerified is the most that is downloaded only to learn whether a sender may
@@ -135,11 +148,11 @@ func noSignature(domain string, provider report, all, aligned []signature) strin
 	return "It has no DKIM signature"
 }
 
-func unproven(domain, missing string, provider report) proof {
+func unproven(missing, advice string, provider report) proof {
 	if provider.ignored != "" {
 		missing += ", and " + provider.ignored
 	}
-	p := proof{why: missing + ". If it is genuine, turn on DKIM for " + domain + " at the sender's provider, or write from an account that has it."}
+	p := proof{why: missing + ". If it is genuine, " + advice + "."}
 	if provider.spf {
 		p.why = strings.TrimSuffix(p.why, ".") + ". SPF did pass, which mailbox.accept_spf: true would accept."
 		p.cure.AcceptSPF = true

@@ -38,13 +38,14 @@ func (r Reason) Label() string { return wording[r].label }
 func (r Reason) Meaning() string { return wording[r].meaning }
 
 // Cure is a change of the mailbox's settings that would let a dropped message in.
-// At most one field is set.
+// It is one change, though that may take two fields.
 type Cure struct {
 	Alias            string `json:"alias,omitempty"`
 	AcceptSPF        bool   `json:"accept_spf,omitempty"`
 	AcceptUnsignedTo bool   `json:"accept_unsigned_to,omitempty"`
 	AcceptInternal   bool   `json:"accept_internal,omitempty"`
-	Authserv         string `json:"authserv,omitempty"` // the provider's stamp to believe
+	InternalDomain   string `json:"internal_domain,omitempty"` // to be named, with AcceptInternal
+	Authserv         string `json:"authserv,omitempty"`        // the provider's stamp to believe
 	// ConfirmSigner is the listed address to ask. The setting changes only when it replies.
 	ConfirmSigner string `json:"confirm_signer,omitempty"`
 }
@@ -58,6 +59,8 @@ func (c Cure) Action() string {
 		return "believe the checks that " + c.Authserv + " records (mailbox.authserv)"
 	case c.AcceptSPF:
 		return "accept SPF as proof (mailbox.accept_spf)"
+	case c.InternalDomain != "":
+		return "believe your own organisation's mail from " + c.InternalDomain + " (mailbox.internal_domains)"
 	case c.AcceptInternal:
 		return "believe your own organisation's mail (mailbox.accept_internal)"
 	case c.ConfirmSigner != "":

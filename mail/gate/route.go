@@ -127,6 +127,16 @@ func (g *Gate) route(m *Mail, tags []string) (agents []string, unknown string, e
 	return agents, unknown, nil
 }
 
+// onlyCopied returns those of the agents that a mail is not addressed to. An address without a tag may stand for any.
+func (p *Policy) onlyCopied(agents []string, to []recipient) []string {
+	copied := slices.Clone(agents)
+	for _, r := range to {
+		tag, ok := p.ours(r.Address)
+		copied = slices.DeleteFunc(copied, func(agent string) bool { return ok && (tag == "" || tag == agent) })
+	}
+	return copied
+}
+
 // others returns the people who were written to beside the agents: those on the list, and the rest.
 func (p *Policy) others(all []recipient, from address.Address) (kept, leftOff []string) {
 	seen := []address.Address{from}

@@ -124,7 +124,7 @@ func (o *Drops) Rejudge(ctx context.Context, id int64) (control.Outcome, error) 
 func (o *Drops) tryAgain(ctx context.Context, places ...watch.Place) error {
 	err := o.db.Write(ctx, func(tx *store.Tx) error {
 		for _, place := range places {
-			if err := watch.Rejudge(tx, o.settings.Get().Mailbox.Address, place); err != nil {
+			if err := watch.Rejudge(tx, o.settings.Get().CursorName(), place); err != nil {
 				return err
 			}
 		}
@@ -155,6 +155,11 @@ func (o *Drops) Cure(ctx context.Context, id int64) (outcome control.Outcome, er
 		outcome = said("mailbox.authserv is now %s; `correo set` undoes that.", cure.Authserv)
 	case cure.AcceptSPF:
 		outcome, err = accept("accept_spf", func(m *config.Mailbox) { m.AcceptSPF = true })
+	case cure.InternalDomain != "":
+		outcome, err = accept("accept_internal", func(m *config.Mailbox) {
+			m.AcceptInternal, m.InternalDomains = true, append(m.InternalDomains, cure.InternalDomain)
+		})
+		outcome = said("%s is now in mailbox.internal_domains, and %s", cure.InternalDomain, outcome.Text)
 	case cure.AcceptInternal:
 		outcome, err = accept("accept_internal", func(m *config.Mailbox) { m.AcceptInternal = true })
 	case cure.ConfirmSigner != "":

@@ -15,6 +15,9 @@ import (
 const (
 	relativeHost = "relative.invalid"
 	relativeBase = "https://" + relativeHost + "/"
+	// appBase does the same for a link in an app's own scheme, and nowhere stands for the target of a dead anchor.
+	appBase = "https://app.invalid/"
+	nowhere = "https://nowhere.invalid/"
 )
 
 var (
@@ -23,6 +26,33 @@ var (
 	// barePath is a path in plain text, also after a base URL that was never set.
 	barePath = lazyregexp.New(`(^|[\s(<])((?:undefined|null|None|\{\{\s?[\w.]+\s?\}\})?/[\w#-]+[/?][^\s<>]+)`)
 )
+
+var (
+	anchorTag = lazyregexp.New(`(?i)<a(?:\s[^>]*)?>`)
+	deadHref  = lazyregexp.New(`(?i)\shref\s*=\s*(?:"\s*(?:#|https?://)?\s*"|'\s*(?:#|https?://)?\s*'|#?[\s>]$|["']?(?:javascript|about):)`)
+	anchorUse = lazyregexp.New(`(?i)\s(?:href|name|id)\s*=`)
+	appLink   = lazyregexp.New(`(?i)(^|[\s("'<=])([a-z][a-z\d+.-]*)://`)
+)
+
+// markDeadAnchors makes a link of each anchor that leads nowhere, so that its label can be read.
+func markDeadAnchors(markup string) string {
+	return anchorTag().ReplaceAllStringFunc(markup, func(tag string) string {
+		if anchorUse().MatchString(tag) && !deadHref().MatchString(tag) {
+			return tag
+		}
+		return `<a href="` + nowhere + `"` + tag[len("<a"):] // the first of two attributes counts
+	})
+}
+
+func resolveAppLinks(text string) string {
+	return appLink().ReplaceAllStringFunc(text, func(found string) string {
+		parts := appLink().FindStringSubmatch(found)
+		if scheme := strings.ToLower(parts[2]); scheme == "http" || scheme == "https" {
+			return found
+		}
+		return parts[1] + appBase + parts[2] + "://"
+	})
+}
 
 func resolveHrefs(markup string) string {
 	return href().ReplaceAllStringFunc(markup, func(tag string) string {
@@ -38,8 +68,20 @@ func resolvePaths(text string) string {
 	return barePath().ReplaceAllString(text, "${1}"+relativeBase+"${2}")
 }
 
-// asWritten undoes resolveHrefs and resolvePaths.
-func asWritten(link string) string { return strings.TrimPrefix(link, relativeBase) }
+// asWritten undoes what was put before a link to have it found.
+func asWritten(link string) string {
+	if link == nowhere {
+		return "#"
+	}
+	return strings.TrimPrefix(strings.TrimPrefix(link, relativeBase), appBase)
+}
+
+// escapedSign is an & or an = as a template writes it for HTML. Before a campaign's parameter, it does no harm.
+var escapedSign = lazyregexp.New(`(?i)&(?:amp|#0*38|#x0*26|#0*61|#x0*3d);(utm_)?`)
+
+func isEscaped(link string) bool {
+	return slices.ContainsFunc(escapedSign().FindAllStringSubmatch(link, -1), func(found []string) bool { return found[1] == "" })
+}
 
 var (
 	// placeholder is a template's variable, in the syntax of the common languages.
@@ -109,6 +151,9 @@ func endsBeforeToken(u *url.URL) bool {
 // defectOf says why a link cannot work. The zero rejection is a link that may.
 func defectOf(link string, u *url.URL) rejection {
 	switch {
+	case isEscaped(link):
+		return rejection{EscapedLink, "its link is escaped for HTML where that is not read, as with &amp;, so a click loses a parameter; " +
+			"turn off autoescaping for the link"}
 	case hasUnfilledPart(link) && (u.Host != relativeHost || !strings.Contains(asWritten(link), "/")), u.Host != relativeHost && endsBeforeToken(u):
 		return rejection{UnfilledLink, "its link has a token that is empty, undefined or still a placeholder"}
 	case u.Host == relativeHost:

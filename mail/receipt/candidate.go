@@ -37,7 +37,9 @@ func Explain(m *message.Message, spec Spec) (Explanation, error) {
 	}
 	found := extract(m.Subject, m, spec)
 	e := Explanation{Link: found.link, Code: found.code, Cause: found.cause, Reason: found.reason, Candidates: found.candidates}
-	if e.Cause == "" {
+	if spec.Expect == Any && e.Cause == "" {
+		e.Cause, e.Reason = Found, "any mail will do"
+	} else if e.Cause == "" {
 		e.Cause, e.Reason = Found, "it holds "+found.describe()
 	}
 	return e, nil
@@ -62,6 +64,8 @@ func listCandidates(all []Candidate, link, code, result extraction) []Candidate 
 		case c.Reason != "":
 		case slices.Contains(ofKind.tied, c.Value):
 			c.Reason = "another is just as likely"
+		case ofKind.cause == DeadLink || ofKind.cause == WrongHost:
+			c.Reason = "the mail's button does not lead there"
 		case c.Value != cmp.Or(ofKind.link, ofKind.code):
 			c.Reason = "another has better evidence"
 		case c.Kind == Link:

@@ -39,9 +39,12 @@ func chooseLink(candidates []linkCandidate, host string) extraction {
 	}
 	candidates = slices.DeleteFunc(candidates, func(c linkCandidate) bool { return c.defect.cause != "" })
 	// If the best link is on the wrong host, a weaker one on the right host is not accepted instead.
-	candidates = slices.DeleteFunc(candidates, func(c linkCandidate) bool { return !onHost(c.url, host) })
+	candidates = slices.DeleteFunc(candidates, func(c linkCandidate) bool { return !onHost(asWritten(c.url), host) })
 	if !slices.ContainsFunc(candidates, func(c linkCandidate) bool { return c.evidence >= min(best.evidence, good) }) {
-		u, _ := url.Parse(best.url)
+		u, _ := url.Parse(asWritten(best.url))
+		if u == nil {
+			u = &url.URL{}
+		}
 		return extraction{rejection: rejection{WrongHost, fmt.Sprintf("its link is on %.100s and not on %s", u.Host, host)}}
 	}
 	best = slices.MaxFunc(candidates, byEvidence)
@@ -54,7 +57,7 @@ func chooseLink(candidates []linkCandidate, host string) extraction {
 	if len(links) > 1 {
 		return extraction{evidence: best.evidence, tied: links, rejection: rejection{Ambiguous, fmt.Sprintf("it holds %d links that are equally likely; state a pattern to choose one", len(links))}}
 	}
-	return extraction{value: value{link: best.url}, evidence: best.evidence}
+	return extraction{value: value{link: best.value(host)}, evidence: best.evidence}
 }
 
 // whyNot says why a link is out of the running, or is "".
@@ -66,7 +69,9 @@ func (c linkCandidate) whyNot(host string) string {
 		return "its token is empty, undefined or still a placeholder"
 	case c.defect.cause == RelativeLink:
 		return "it is relative"
-	case !onHost(c.url, host):
+	case c.defect.cause == EscapedLink:
+		return "it is escaped for HTML"
+	case !onHost(asWritten(c.url), host):
 		return "it is not on " + host
 	}
 	return ""

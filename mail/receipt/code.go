@@ -35,7 +35,7 @@ func findCodes(subject, body string, spec Spec, wanted *regexp.Regexp) []codeCan
 			continue
 		}
 		before, after := text[max(at[0]-300, 0):at[0]], text[at[1]:min(at[1]+100, len(text))]
-		if c.shape == smallLetters && strings.Trim(firstSentence(after), decoration+".") != "" {
+		if (c.shape == smallLetters || c.shape == oddCase) && strings.Trim(firstSentence(after), decoration+".") != "" {
 			continue // in small letters, a word that the sentence goes on from is prose
 		}
 		switch {
@@ -45,6 +45,12 @@ func findCodes(subject, body string, spec Spec, wanted *regexp.Regexp) []codeCan
 			c.lost = "it is an ordinary word in capitals"
 		default:
 			c.judge(before, after, byPlace)
+		}
+		if c.evidence == none && c.code != spec.Correlation && spec.Expect.needs(Code) && c.isSetApart(before, after) {
+			c.evidence, c.lost = weak, ""
+		}
+		if c.evidence > none && followsUnfilledCode(before) {
+			c.evidence, c.lost = none, "the place for the code, before it, is undefined or still a placeholder"
 		}
 		found = append(found, c)
 	}
@@ -94,6 +100,10 @@ func (c *codeCandidate) judge(before, after string, byPlace bool) {
 		e = scoreLongToken(before, after, e)
 	case year:
 		if e = atLeast(strong, e); !isIntroduced(before, after) {
+			e = none
+		}
+	case oddCase:
+		if e = atLeast(strong, e); !followsLabel(before, after) || isCompound(c.code) {
 			e = none
 		}
 	case capitals, wordInCapitals, smallLetters:

@@ -108,3 +108,36 @@ var (
 	// signBefore precedes a colour, a price, or the rest of a phone number or a postal address.
 	signBefore = lazyregexp.New(`(?:[#+$€£¥]|[$€£] |\(\d{2,4}\) ?|, [A-Z]{2} )$`)
 )
+
+// followsLabel reports whether a token is all that its line has after a colon.
+func followsLabel(before, after string) bool {
+	return strings.HasSuffix(strings.TrimRight(lastLine(before), decoration), ":") && onItsOwn("", after)
+}
+
+// isSetApart reports whether its looks and its place alone make a token the code, for a run that expects one.
+// A number after a label may be any other, so that needs words.
+func (c codeCandidate) isSetApart(before, after string) bool {
+	placed := onItsOwn(before, after) || followsLabel(before, after) && !strings.ContainsAny(c.code, "0123456789")
+	lead := leadIn(strings.TrimRight(before, decoration) + " ")
+	isOther := isOtherNumber(before, after) || accountName().MatchString(lead) || referral().MatchString(lead) || strings.Contains(lead, "othercode")
+	return placed && !isOther && !discount().MatchString(lead) && c.looksRandom()
+}
+
+var discount = lazyregexp.New(`(?i)(?:%|percent|\d) off\b|discount|voucher|coupon|promo`)
+
+// followsUnfilledCode reports whether the last place for a code, before this one, holds a placeholder or the print of a missing value.
+func followsUnfilledCode(before string) bool {
+	announced, lacking := false, false
+	for line := range strings.Lines(before) {
+		words := strings.Fields(line)
+		if len(words) == 0 {
+			continue
+		}
+		if mentionsCode(line) {
+			announced, lacking = true, false
+		}
+		lacking = lacking || announced && unfilled(words[len(words)-1])
+		announced = announced && strings.HasSuffix(words[len(words)-1], ":")
+	}
+	return lacking
+}

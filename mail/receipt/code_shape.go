@@ -1,6 +1,7 @@
 package receipt
 
 import (
+	"slices"
 	"strings"
 
 	"correo/agents/base/lazyregexp"
@@ -19,6 +20,7 @@ const (
 	capitals       // that spell no word
 	wordInCapitals // or at least something that can be pronounced
 	smallLetters
+	oddCase // letters with a capital among them, as a name may also have
 )
 
 // mixedTriple is three capitals and digits, with some of each.
@@ -47,6 +49,7 @@ var (
 	classChange = lazyregexp.New(`[A-Za-z]\d|\d[A-Za-z]|[a-z][A-Z]|[A-Z]{2}[a-z]`)
 	longRun     = lazyregexp.New(`[A-Za-z\d]{20}`)
 	wordCase    = lazyregexp.New(`^[A-Z]?[a-z]+$`)
+	namePart    = lazyregexp.New(`[A-Z]?[a-z]+|[A-Z]+`)
 	hostOrTime  = lazyregexp.New(`\.[a-z]{2,6}(?:/|$)|^\d{4}-\d\d-\d\dT`)
 )
 
@@ -80,6 +83,9 @@ func readCode(written string) (code string, _ shape) {
 		if gibberish || wordCode().MatchString(written) && !adjective().MatchString(written) {
 			return written, smallLetters
 		}
+		if !hasDigits && len(written) >= 5 && mixedCode().MatchString(written) && !wordCase().MatchString(written) {
+			return written, oddCase
+		}
 	case !mixedCode().MatchString(written), measurement().MatchString(written), numeric(written):
 	case hasDigits:
 		return written, mixed
@@ -96,4 +102,32 @@ func readCode(written string) (code string, _ shape) {
 func isKnownWord(word, text string) bool {
 	lower := strings.ToLower(word)
 	return headingWord().MatchString(word) || strings.Contains(text, lower) || strings.Contains(text, word[:1]+lower[1:])
+}
+
+// looksRandom reports whether a token could hardly be a word, a name or a year, in any language.
+func (c codeCandidate) looksRandom() bool {
+	switch c.shape {
+	case digits:
+		return true
+	case mixed:
+		return len(c.code) >= 6
+	case capitals:
+		return len(c.code) >= 5
+	case wordInCapitals:
+		first, rest, grouped := strings.Cut(c.code, "-")
+		return grouped && len(first) == len(rest) && len(first) <= 4
+	case smallLetters:
+		return !strings.Contains(c.code, "-") && !isCompound(c.code)
+	case oddCase:
+		return !isCompound(c.code)
+	}
+	return false
+}
+
+// isCompound reports whether letters are words and abbreviations that were joined, as in GitHub or macOS.
+func isCompound(letters string) bool {
+	return !slices.ContainsFunc(namePart().FindAllString(letters, -1), func(part string) bool {
+		isAbbreviation := part == strings.ToUpper(part) && len(part) > 1
+		return !isAbbreviation && !syllables().MatchString(part)
+	})
 }

@@ -17,7 +17,7 @@ type outcome struct {
 // The causes for which mail is rejected, from the mail that came nearest to
 // being accepted. The nearest decides the run.
 var (
-	invalidLinkCauses  = []Cause{UnfilledLink, RelativeLink, WrongHost, Ambiguous, Unreadable, Missing}
+	invalidLinkCauses  = []Cause{UnfilledLink, RelativeLink, EscapedLink, DeadLink, WrongHost, Ambiguous, Unreadable, Missing}
 	wrongMessageCauses = []Cause{WrongCorrelation, WrongSubject, Unproven, WrongSender, Stale}
 )
 

@@ -43,10 +43,12 @@ func extract(subject string, body *message.Message, spec Spec) extraction {
 	link, code := chooseLink(nil, ""), chooseCode(nil)
 	var written []string
 	var all []Candidate
-	for _, page := range pages(body) {
+	var linksByPage [][]linkCandidate
+	for _, page := range pages(body, linkPattern != nil) {
 		links, codes := findLinks(subject, page, spec, linkPattern), findCodes(subject, page.Text, spec, codePattern)
+		linksByPage = append(linksByPage, links)
 		for _, c := range links {
-			all = append(all, Candidate{Kind: Link, Value: asWritten(c.url), Reason: c.whyNot(spec.LinkHost), evidence: c.evidence})
+			all = append(all, Candidate{Kind: Link, Value: c.value(spec.LinkHost), Reason: c.whyNot(spec.LinkHost), evidence: c.evidence})
 		}
 		for _, c := range codes {
 			all = append(all, Candidate{Kind: Code, Value: c.code, Reason: c.lost, evidence: c.evidence})
@@ -63,6 +65,9 @@ func extract(subject string, body *message.Message, spec Spec) extraction {
 			code = chooseCode(codes)
 		}
 	}
+	if len(linksByPage) == 2 {
+		link = *cmp.Or(buttonFault(link, linksByPage[0], linksByPage[1], spec.LinkHost), &link)
+	}
 	found := combine(link, code, spec)
 	found.codes, found.candidates = written, listCandidates(all, link, code, found)
 	return found
@@ -78,6 +83,8 @@ func (e extraction) isTracked() bool {
 func combine(link, code extraction, spec Spec) extraction {
 	found := link
 	switch {
+	case spec.Expect == Any:
+		return extraction{}
 	case spec.Expect == Link:
 	case spec.Expect == Both && link.cause != "":
 		return link // the pattern is the code's
@@ -98,12 +105,17 @@ func combine(link, code extraction, spec Spec) extraction {
 }
 
 // pages returns a mail's bodies. HTML comes first, since its links are never wrapped.
-func pages(m *message.Message) []message.Page {
-	plain := message.Page{Text: resolvePaths(unwrapLines(m.Plain[:min(len(m.Plain), maxText)]))}
-	if m.HTML == "" {
+// A link in an app's own scheme is found only if that is asked for.
+func pages(m *message.Message, withAppLinks bool) []message.Page {
+	text, markup := unwrapLines(m.Plain[:min(len(m.Plain), maxText)]), m.HTML[:min(len(m.HTML), maxMarkup)]
+	if withAppLinks {
+		text, markup = resolveAppLinks(text), resolveAppLinks(markup)
+	}
+	plain := message.Page{Text: resolvePaths(text)}
+	if markup == "" {
 		return []message.Page{plain}
 	}
-	rich := message.ReadHTML(resolveHrefs(m.HTML[:min(len(m.HTML), maxMarkup)]))
+	rich := message.ReadHTML(resolveHrefs(markDeadAnchors(markup)))
 	rich.Text = rich.Text[:min(len(rich.Text), maxText)]
 	return []message.Page{rich, plain}
 }

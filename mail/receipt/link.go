@@ -12,13 +12,54 @@ import (
 )
 
 type linkCandidate struct {
-	url      string
-	evidence evidence
-	fallback bool      // it is offered in case the button fails
-	label    string    // its words, or those that introduce a bare URL
-	button   bool      // it shows words and not a URL
-	defect   rejection // why it cannot work
-	lost     string    // why it has no evidence
+	url       string // where a click ends
+	tracker   string // what the mail has, if that carries url in the clear
+	evidence  evidence
+	unrelated bool      // it is for something else
+	fallback  bool      // it is offered in case the button fails
+	label     string    // its words, or those that introduce a bare URL
+	button    bool      // it shows words and not a URL
+	defect    rejection // why it cannot work
+	lost      string    // why it has no evidence
+}
+
+// value is the link that a run is given. Only one that states a host gets a tracker's target.
+func (c linkCandidate) value(host string) string {
+	if c.tracker != "" && host == "" {
+		return c.tracker
+	}
+	return asWritten(c.url)
+}
+
+func newLinkCandidate(link, ownHost string) linkCandidate {
+	c := linkCandidate{url: unwrapTrackers(link, ownHost)}
+	if written := unwrapRedirect(link); written != c.url {
+		c.tracker = written
+	}
+	return c
+}
+
+func (c linkCandidate) matches(pattern *regexp.Regexp) bool {
+	return c.url != nowhere && (pattern.MatchString(asWritten(c.url)) || c.tracker != "" && pattern.MatchString(c.tracker))
+}
+
+// namesOneLink reports whether a run's pattern picks out exactly one of the links, and so overrules the rules.
+// Where the run may mean a code, the pattern must begin with some text: six digits may stand in any link.
+func namesOneLink(pattern *regexp.Regexp, links []placedLink, spec Spec) bool {
+	if pattern == nil {
+		return false
+	}
+	literal, _ := regexp.Compile(strings.TrimPrefix(pattern.String(), "^"))
+	if prefix, _ := cmp.Or(literal, pattern).LiteralPrefix(); spec.Expect != Link && len(prefix) < 3 {
+		return false
+	}
+	matched := map[string]bool{}
+	for _, l := range links {
+		if c := newLinkCandidate(l.url, spec.LinkHost); c.matches(pattern) {
+			matched[c.url] = true
+		}
+	}
+	return len(matched) == 1
 }
 
 // linkContext is a link among the words around it, up to its neighbours.
@@ -34,6 +75,7 @@ func (s linkContext) hasToken() bool { return s.unfilled || hasToken(s.url.Strin
 func findLinks(subject string, page message.Page, spec Spec, wanted *regexp.Regexp) []linkCandidate {
 	var found []linkCandidate
 	links := locateLinks(page)
+	overruled := namesOneLink(wanted, links, spec)
 	for i, l := range links {
 		from, to := 0, len(page.Text)
 		if i > 0 {
@@ -42,16 +84,18 @@ func findLinks(subject string, page message.Page, spec Spec, wanted *regexp.Rege
 		if i+1 < len(links) {
 			to = links[i+1].start
 		}
-		c := linkCandidate{url: unwrapRedirect(l.url)}
+		c := newLinkCandidate(l.url, spec.LinkHost)
 		u, valid := parseLink(c.url)
 		s := linkContext{u, l.label, page.Text[from:l.start], page.Text[l.end:to], hasUnfilledPart(c.url)}
 		switch {
 		case !valid:
 			c.lost = "it is not a valid URL"
-		case wanted != nil && !wanted.MatchString(c.url):
+		case c.url == nowhere:
+			c.lost, c.label = "it leads nowhere", l.label
+		case wanted != nil && !c.matches(wanted):
 			c.lost = "it does not match the pattern"
-		case s.isUnrelated():
-			c.lost = "it is for something else, such as help or unsubscribing"
+		case s.isUnrelated() && !overruled:
+			c.lost, c.unrelated = "it is for something else, such as help or unsubscribing", true
 		default:
 			c.lost, c.evidence, c.defect = "no words tie it to a verification", s.score(subject), defectOf(c.url, u)
 			// What the run states is evidence too, and needs no language.

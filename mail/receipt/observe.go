@@ -80,7 +80,7 @@ func (s *Service) Observe(tx *store.Tx, m Mail) error {
 	}
 	o.Rejected, o.Reason = why.cause, r.withoutAddress(why.reason)
 	if why.cause == "" {
-		return s.accept(tx, r, o, found.value)
+		return s.accept(tx, r, o, found.value, m.Raw)
 	}
 	if why.cause == Unexpected || r.spec.FailFast && why.cause != Stale {
 		r.Observations = append(r.Observations, o)
@@ -94,14 +94,19 @@ func (s *Service) Observe(tx *store.Tx, m Mail) error {
 	return r.save(tx)
 }
 
-func (s *Service) accept(tx *store.Tx, r *run, o Observation, v value) error {
+func (s *Service) accept(tx *store.Tx, r *run, o Observation, v value, raw []byte) error {
+	r.Observations = append(r.Observations, o)
+	r.mailFile = s.opt.Keep(r.tag, r.RunID, raw)
+	seen := fmt.Sprintf("was seen after %.2f s%s", o.ObservedAt.Sub(r.TriggeredAt).Seconds(), place(o))
+	if v == (value{}) {
+		return s.decide(tx, r, outcome{Accepted, Found, "mail " + seen})
+	}
 	mac := hmac.New(sha256.New, []byte(r.tag))
 	_, text := v.stored()
 	mac.Write([]byte(text))
-	r.Observations, r.Fingerprint = append(r.Observations, o), fmt.Sprintf("%x", mac.Sum(nil))
+	r.Fingerprint = fmt.Sprintf("%x", mac.Sum(nil))
 	r.value, r.eraseAt = v, s.now().Add(keepUncollected+max(r.DeadlineAt.Sub(s.now()), 0))
-	took := o.ObservedAt.Sub(r.TriggeredAt).Seconds()
-	return s.decide(tx, r, outcome{Accepted, Found, fmt.Sprintf("mail with %s was seen after %.2f s%s", v.describe(), took, place(o))})
+	return s.decide(tx, r, outcome{Accepted, Found, "mail with " + v.describe() + " " + seen})
 }
 
 // noteLate leaves the receipt as it is.
@@ -164,7 +169,7 @@ func folded(text string) string { return strings.ToLower(strings.Join(strings.Fi
 
 // carries looks for a whole token, so that case-1 is not found in case-12.
 func carries(m *message.Message, token string) bool {
-	texts := []string{m.Subject, m.Plain, m.HTML, pages(m)[0].Text}
+	texts := []string{m.Subject, m.Plain, m.HTML, pages(m, false)[0].Text}
 	for _, f := range m.Header.Fields() {
 		texts = append(texts, f.Value)
 	}

@@ -38,6 +38,8 @@ const (
 	Unreadable   Cause = "unreadable"
 	UnfilledLink Cause = "unfilled_link"
 	RelativeLink Cause = "relative_link"
+	EscapedLink  Cause = "escaped_link"
+	DeadLink     Cause = "dead_link"
 
 	WrongSender      Cause = "wrong_sender" // WrongMessage
 	Unproven         Cause = "unproven"
@@ -107,6 +109,8 @@ type Result struct {
 	Link    string  `json:"link,omitempty"`
 	Code    string  `json:"code,omitempty"`
 	Erased  bool    `json:"erased,omitempty"`
+	// MailFile is where the accepted mail is saved, if the engine keeps all mail.
+	MailFile string `json:"mail_file,omitempty"`
 	// Copies counts the repeats that came after the receipt was final.
 	Copies int `json:"copies,omitempty"`
 }

@@ -94,7 +94,7 @@ func (s *Service) straysDuring(r *run) string {
 		if m.to.Domain != "" && len(domains) < maxStrayDomains && !slices.Contains(domains, m.to.Domain) {
 			domains = append(domains, m.to.Domain)
 		}
-		if m.to == base && base.String() != own {
+		if m.to == base && base.String() != own && len(r.Observations) == 0 { // or else its own mail has shown that it does not
 			hint = "; the application seems to drop the +tag from addresses"
 		}
 	}

@@ -9,7 +9,7 @@ import (
 	"correo/agents/store"
 )
 
-// Options joins the service to the engine. Event, Decided and Now may be nil.
+// Options joins the service to the engine. Event, Keep, Decided and Now may be nil.
 type Options struct {
 	DB *store.DB
 	// Address returns the mailbox's address under a tag, or says why there is none.
@@ -20,6 +20,8 @@ type Options struct {
 	Limits func() Limits
 	// Event reports a change, once it is stored. It must not block.
 	Event func(Event)
+	// Keep is offered the mail that a run accepts, and returns where it has saved that, or "".
+	Keep func(tag, run string, raw []byte) (path string)
 	// Decided says that the mail at a tag is no longer needed, and which run it was for.
 	Decided func(tag string, r Receipt)
 	// Embedded says that all mail passes through [Service.Route], so that a run may choose its address.
@@ -55,6 +57,9 @@ type Service struct {
 func New(opt Options) *Service {
 	if opt.Event == nil {
 		opt.Event = func(Event) {}
+	}
+	if opt.Keep == nil {
+		opt.Keep = func(string, string, []byte) string { return "" }
 	}
 	if opt.Decided == nil {
 		opt.Decided = func(string, Receipt) {}

@@ -195,7 +195,7 @@ func TestStart(t *testing.T) {
 		}
 		for want, spec := range map[string]receipt.Spec{
 			"is taken": {RunID: "1m0s"}, "run_id may have": {RunID: "../x"}, "must be positive": {TimeoutSeconds: -1},
-			"write link, code, both or none": {Expect: "pin"}, "has no host": {Expect: receipt.Code, LinkHost: "example.com"},
+			"write link, code, both, any or none": {Expect: "pin"}, "has no host": {Expect: receipt.Code, LinkHost: "example.com"},
 			"regular expression": {Pattern: "("}, "write a domain": {From: "not a domain"}, "write a host": {LinkHost: "a b"},
 			"shorten it": {Subject: strings.Repeat("x", 501)},
 		} {

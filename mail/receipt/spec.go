@@ -23,11 +23,12 @@ const (
 	Link Kind = "link"
 	Code Kind = "code"
 	Both Kind = "both"
+	Any  Kind = "any"  // a mail, whatever it holds
 	None Kind = "none" // no mail at all
 )
 
 // Valid reports whether a run can expect k. The empty kind is a link or a code.
-func (k Kind) Valid() bool { return k == "" || k == None || k.needs(Link) || k.needs(Code) }
+func (k Kind) Valid() bool { return k == "" || k == Any || k == None || k.needs(Link) || k.needs(Code) }
 
 func (k Kind) needs(part Kind) bool { return k == part || k == Both }
 
@@ -44,7 +45,7 @@ type Spec struct {
 	Subject     string `json:"subject,omitempty" jsonschema:"text that the subject must contain"`
 	Correlation string `json:"correlation,omitempty" jsonschema:"a token that the mail must contain, in a header or the body"`
 
-	Expect   Kind   `json:"expect,omitempty" jsonschema:"link, code, both, or none (no mail may come); a link or a code if left out"`
+	Expect   Kind   `json:"expect,omitempty" jsonschema:"link, code, both, any (a notice that needs neither), or none (no mail may come); a link or a code if left out"`
 	LinkHost string `json:"link_host,omitempty" jsonschema:"the host that the link must be on (subdomains count)"`
 	Pattern  string `json:"pattern,omitempty" jsonschema:"a regular expression that the link must match, or that finds the code"`
 }
@@ -68,9 +69,11 @@ func (s Spec) checked() (Spec, error) {
 	case !(s.TimeoutSeconds >= 0):
 		return s, refusal.Invalid.Errorf("the timeout must be positive; leave it out for %s", DefaultTimeout)
 	case !s.Expect.Valid():
-		return s, refusal.Invalid.Errorf("expect is %.20q; write link, code, both or none", s.Expect)
+		return s, refusal.Invalid.Errorf("expect is %.20q; write link, code, both, any or none", s.Expect)
 	case s.Address != "" && s.After != "":
 		return s, refusal.Invalid.Errorf("after and address each choose the run's address; give one of them")
+	case s.Expect == Any && s.LinkHost+s.Pattern != "":
+		return s, refusal.Invalid.Errorf("with expect any, no link or code is looked for; leave out link_host and pattern")
 	case s.Expect == Code && s.LinkHost != "":
 		return s, refusal.Invalid.Errorf("a code has no host; leave out link_host, or expect a link")
 	}

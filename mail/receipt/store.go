@@ -44,16 +44,20 @@ ALTER TABLE runs ADD COLUMN address TEXT NOT NULL DEFAULT '';
 CREATE INDEX runs_address ON runs (address) WHERE address != '';
 `
 
+// MailFileSchema is the migration that notes where an accepted mail is saved.
+const MailFileSchema = `ALTER TABLE runs ADD COLUMN mail_file TEXT NOT NULL DEFAULT ''`
+
 // run is a receipt with what is kept beside it.
 type run struct {
 	Receipt
-	tag     string
-	address string // if its owner chose one; mail to it is filed under the tag
-	spec    Spec   // cleared at the decision
-	value   value
-	eraseAt time.Time
-	copies  int
-	seen    []string // ids of the mail that has reached the address, in this run or an earlier one
+	tag      string
+	address  string // if its owner chose one; mail to it is filed under the tag
+	spec     Spec   // cleared at the decision
+	value    value
+	eraseAt  time.Time
+	copies   int
+	mailFile string
+	seen     []string // ids of the mail that has reached the address, in this run or an earlier one
 }
 
 // value is a link, a code, or both.
@@ -87,14 +91,14 @@ func (v value) describe() string {
 	return "one valid link and one valid code"
 }
 
-const selectRun = `SELECT tag, address, erase_at, kind, value, copies, seen, spec, receipt FROM runs `
+const selectRun = `SELECT tag, address, erase_at, kind, value, copies, seen, spec, receipt, mail_file FROM runs `
 
 func scanRun(row store.Row) (*run, error) {
 	r := new(run)
 	var kind Kind
 	var text string
 	err := row.Scan(&r.tag, &r.address, store.Time(&r.eraseAt), &kind, &text, &r.copies,
-		store.JSON(&r.seen), store.JSON(&r.spec), store.JSON(&r.Receipt))
+		store.JSON(&r.seen), store.JSON(&r.spec), store.JSON(&r.Receipt), &r.mailFile)
 	r.value = storedValue(kind, text)
 	return r, err
 }
@@ -139,12 +143,13 @@ func (r *run) save(tx *store.Tx) error {
 	}
 	kind, text := r.value.stored()
 	_, err := tx.Exec(`
-		INSERT INTO runs (id, owner, tag, deadline_at, decision, cause, first_message, erase_at, kind, value, copies, seen, spec, receipt, address)
-		VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15)
+		INSERT INTO runs (id, owner, tag, deadline_at, decision, cause, first_message, erase_at, kind, value, copies, seen, spec, receipt, address, mail_file)
+		VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16)
 		ON CONFLICT (id) DO UPDATE SET
-			(decision, cause, first_message, erase_at, kind, value, copies, seen, spec, receipt) = (?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14)`,
+			(decision, cause, first_message, erase_at, kind, value, copies, seen, spec, receipt, mail_file) =
+			(?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?16)`,
 		r.RunID, r.Owner, r.tag, store.At(r.DeadlineAt), r.Decision, r.Cause, first, store.At(r.eraseAt), kind, text,
-		r.copies, store.JSON(&r.seen), store.JSON(&r.spec), store.JSON(&r.Receipt), r.address)
+		r.copies, store.JSON(&r.seen), store.JSON(&r.spec), store.JSON(&r.Receipt), r.address, r.mailFile)
 	if err != nil {
 		return fmt.Errorf("save run %s: %w", r.RunID, err)
 	}

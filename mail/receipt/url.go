@@ -1,7 +1,6 @@
 package receipt
 
 import (
-	"net/url"
 	"strings"
 
 	"correo/agents/base/lazyregexp"
@@ -29,8 +28,8 @@ func locateLinks(page message.Page) []placedLink {
 		queue, anchor := labels[l.url]
 		switch {
 		case !anchor:
-			l.url = strings.ReplaceAll(trimLink(l.url), "&amp;", "&")
-			l.end = min(l.end, l.start+len(trimLink(page.Text[at[0]:at[1]])))
+			l.url = trimLink(l.url)
+			l.end = l.start + len(l.url)
 		case len(queue) > 0 && queue[0] != l.url:
 			l.label = queue[0]
 			if before, ok := strings.CutSuffix(strings.TrimSuffix(page.Text[:l.start], " <"), l.label); ok {
@@ -82,32 +81,6 @@ func cutGluedText(link string) string {
 		if endsToken || !strings.ContainsAny(rest, "/?&=#") && !strings.HasSuffix(head, "=") && !strings.HasSuffix(head, "//") {
 			return head
 		}
-	}
-	return link
-}
-
-// unwrapRedirect undoes, offline, the redirectors that carry their target in the clear.
-func unwrapRedirect(link string) string {
-	for range 3 {
-		u, err := url.Parse(link)
-		if err != nil {
-			break
-		}
-		var target string
-		switch host := hostName(u); {
-		case within(host, "safelinks.protection.outlook.com"):
-			target = u.Query().Get("url")
-		case host == "www.google.com" && u.Path == "/url":
-			target = u.Query().Get("q")
-		case within(host, "awstrack.me"):
-			if segments := strings.Split(u.EscapedPath(), "/"); len(segments) > 2 {
-				target, _ = url.PathUnescape(segments[2])
-			}
-		}
-		if target == "" || bareLink().FindString(target) != target {
-			break
-		}
-		link = target
 	}
 	return link
 }

@@ -24,9 +24,9 @@ func (s *Service) Wait(ctx context.Context, owner, id string, patience time.Dura
 	if err != nil {
 		return Result{}, err
 	}
-	result := Result{Receipt: r.Receipt, Copies: r.copies}
+	result := Result{Receipt: r.Receipt, MailFile: r.mailFile, Copies: r.copies}
 	switch {
-	case r.Cause != Found:
+	case r.Fingerprint == "": // it never had a link or a code
 		return result, nil
 	case !s.now().Before(r.eraseAt):
 		result.Erased = true

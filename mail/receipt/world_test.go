@@ -36,7 +36,7 @@ type world struct {
 // inBubble runs a test on a virtual clock, where sleeping takes no time.
 func inBubble(t *testing.T, test func(*testing.T, *world)) {
 	synctest.Test(t, func(t *testing.T) {
-		w := &world{t: t, db: storetest.Open(t, receipt.Schema, receipt.AddressSchema)}
+		w := &world{t: t, db: storetest.Open(t, receipt.Schema, receipt.AddressSchema, receipt.MailFileSchema)}
 		w.boot()
 		defer func() { w.stop() }()
 		test(t, w)

@@ -20,6 +20,8 @@ func (e *embeddedFlags) addTo(cmd *cobra.Command) {
 	f.StringVar(&e.Keys.Cert, "smtp-cert", "", "offer STARTTLS with the certificate in this PEM `file`")
 	f.StringVar(&e.Keys.Key, "smtp-key", "", "the PEM `file` of that certificate's key")
 	f.StringVar(&e.KeepFailed, "keep-failed", "", "save the mail of failed runs in this `folder`")
+	f.StringVar(&e.KeepAll, "keep-all", "", "save the mail of every run in this `folder`")
+	f.StringVar(&e.Domain, "domain", "", "the `domain` of the runs' addresses, such as correo.example (default correo.test)")
 	cmd.MarkFlagsRequiredTogether("smtp-cert", "smtp-key")
 }
 
@@ -28,7 +30,7 @@ func (e *embeddedFlags) start(cmd *cobra.Command) (*embedded.Mailbox, error) {
 	if e.wanted {
 		return embedded.Start(e.Options)
 	}
-	for _, name := range []string{"smtp-listen", "smtp-starttls", "smtp-cert", "keep-failed"} {
+	for _, name := range []string{"smtp-listen", "smtp-starttls", "smtp-cert", "keep-failed", "keep-all", "domain"} {
 		if cmd.Flags().Changed(name) {
 			return nil, wrongCall("--%s goes with --embedded", name)
 		}

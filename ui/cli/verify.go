@@ -49,7 +49,7 @@ func (a *app) verifyStart() *cobra.Command {
 		Use: "start", Short: "Open a run, with an address of its own and a deadline", Args: cobra.NoArgs,
 		RunE: act(a, func(ctx context.Context, op control.Operator, _ []string) (receipt.Run, error) {
 			if !spec.Expect.Valid() {
-				return receipt.Run{}, wrongCall("--expect takes link, code, both or none")
+				return receipt.Run{}, wrongCall("--expect takes link, code, both, any or none")
 			}
 			spec.TimeoutSeconds = timeout.Seconds()
 			return op.StartRun(ctx, spec)
@@ -70,7 +70,7 @@ func (a *app) verifyStart() *cobra.Command {
 	f.BoolVar(&spec.Proven, "proven", false, "require a DKIM signature from the sender's domain")
 	f.StringVar(&spec.Subject, "subject", "", "`text` that the subject must hold")
 	f.StringVar(&spec.Correlation, "correlation", "", "a `token` that the mail must hold")
-	extractionFlags(cmd, &spec, "link, code, both, or none (no mail may come)")
+	extractionFlags(cmd, &spec, "link, code, both, any (a notice that needs neither), or none (no mail may come)")
 	return cmd
 }
 
@@ -145,6 +145,9 @@ func (a *app) verifyWait() *cobra.Command {
 					if value != "" {
 						p.line("%s", value)
 					}
+				}
+				if result.MailFile != "" {
+					aside("The mail is saved as %s.", result.MailFile)
 				}
 				if result.Erased {
 					aside("The run was accepted, but its link or code has since been erased.")

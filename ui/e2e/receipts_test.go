@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"bytes"
 	"crypto/tls"
 	"net/http"
 	"os"
@@ -70,4 +71,26 @@ func sendOverTLS(t *testing.T, intake string, trust *tls.Config, to, body string
 	mailtest.Must(t, err)
 	defer client.Close()
 	mailtest.Must(t, client.SendMail("app@example.org", []string{to}, strings.NewReader("From: app@example.org\r\nTo: "+to+"\r\n\r\n"+body+"\r\n")))
+}
+
+func TestANoticeIsKeptWholeAtADomainOfOnesOwn(t *testing.T) {
+	t.Parallel()
+	o := newOperator(t)
+	for range 2 { // the second start must not take the first's mailbox for a real one
+		_, stop := o.serve("--embedded", "--smtp-listen", "127.0.0.1:0", "--domain", "correo.example", "--keep-all", "kept")
+		status := decode[control.Status](o, "status", "--wait")
+		run := decode[receipt.Run](o, "verify", "start", "--expect", "any")
+		client, err := smtp.Dial(status.Intake)
+		mailtest.Must(t, err)
+		notice := mailtest.Letter{To: run.Address, Subject: "Changed", Body: "Your password was changed."}
+		mailtest.Must(t, client.SendMail(mailtest.Ana, []string{run.Address}, bytes.NewReader(notice.Bytes())))
+		client.Close()
+		kept, err := os.ReadFile(decode[receipt.Result](o, "verify", "wait", run.RunID).MailFile)
+		mailtest.Must(t, err)
+		holds(t, string(kept), "@correo.example", notice.Body)
+		stop()
+	}
+	if kept, _ := os.ReadDir(filepath.Join(o.dir, "kept")); len(kept) != 2 {
+		t.Errorf("kept %v", kept)
+	}
 }

@@ -9,6 +9,7 @@ import (
 	"correo/mail/address"
 	"correo/mail/carrier"
 	"correo/mail/config"
+	"correo/mail/embedded"
 	"correo/mail/gate"
 )
 
@@ -30,7 +31,7 @@ func Policy(c *config.Config) gate.Policy {
 		Aliases: c.Mailbox.Aliases.List(), Allow: c.Allow.List(), Default: c.Default(),
 		Provider:  gate.ProviderOf(c.Mailbox.IMAPHost(), c.Mailbox.Authserv),
 		AcceptSPF: c.Mailbox.AcceptSPF, AcceptUnsignedTo: c.Mailbox.AcceptUnsignedTo,
-		AcceptInternal: c.Mailbox.AcceptInternal, Signers: c.Mailbox.Signers,
+		AcceptInternal: c.Mailbox.AcceptInternal, InternalDomains: c.Mailbox.InternalDomains, Signers: c.Mailbox.Signers,
 		MaxBytes: int64(c.Limits.InForce().MessageMB) << 20,
 	}
 	p.Mailbox, _ = address.FromSpec(c.Mailbox.Address) // zero without a mailbox
@@ -89,4 +90,12 @@ func (s *Snapshot) CarrierConfig() config.Carrier {
 // CanSend reports whether there is anything to send with. An embedded mailbox never sends.
 func (s *Snapshot) CanSend() bool {
 	return !s.Embedded && (s.Mailbox.Address != "" || !s.SendsBySMTP())
+}
+
+// CursorName is what the mailbox's cursors are stored under.
+func (s *Snapshot) CursorName() string {
+	if s.Embedded {
+		return embedded.Address
+	}
+	return s.Mailbox.Address
 }
