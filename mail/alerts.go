@@ -25,11 +25,13 @@ func (e *Engine) newAlerts() *alert.Alerter {
 // alertable is the list of problems, and the limits that hold only some requests, which it leaves out.
 func (e *Engine) alertable(ctx context.Context) ([]health.Problem, error) {
 	all := e.problems.All(ctx)
-	if slices.ContainsFunc(all, func(p health.Problem) bool { return p.Kind == health.Limit }) {
-		return all, nil
-	}
 	holding, err := work.HeldByLimits(ctx, e.db)
 	for _, h := range holding {
+		if slices.ContainsFunc(all, func(p health.Problem) bool {
+			return p.Kind == health.Limit && (p.Subject == "" || p.Subject == h.Agent)
+		}) {
+			continue
+		}
 		all = append(all, health.Problem{
 			Kind: health.Limit, Subject: h.Agent, Cause: fmt.Sprintf("the limit %s is holding requests to %s", h.Limit, h.Agent),
 			Remedy: "wait for it to lift, raise it in config.yaml, or run `correo release`",

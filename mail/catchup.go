@@ -83,7 +83,7 @@ func (e *Engine) newCatchUp() *catchUp {
 }
 
 func (e *Engine) caughtUp() {
-	e.ledger.Queued().Raise()
+	e.ledger.HoldsMayLift()
 	e.schedules.Wake()
 }
 
@@ -100,6 +100,6 @@ func (e *Engine) readMailbox(ctx context.Context) (done bool) {
 		return true
 	}
 	// A /stop is deferred if its signature cannot be checked, as when the network is only just up.
-	deferred, err := watch.Deferrals(ctx, e.db, e.settings.Get().Mailbox.Address)
+	deferred, err := watch.Deferrals(ctx, e.db, e.settings.Get().CursorName())
 	return err == nil && !slices.ContainsFunc(deferred, func(d watch.Deferral) bool { return d.Stuck == "" })
 }

@@ -161,3 +161,16 @@ func TestMetrics(t *testing.T) {
 	holds(t, string(must(io.ReadAll(res.Body))(t)), "correo_reading_up 1\n", `correo_drops_total{reason="no_agent"} 1`,
 		`correo_turns_total{agent="scout"} 1`, `correo_outbox_replies{state="accepted"} 2`, `correo_receipts{cause="found"} 0`, "!invented")
 }
+
+func TestEachRecipientOfABroadcastAnswersItsSender(t *testing.T) {
+	mailtest.Need(t, "curl")
+	r := quick(t)
+	must(r.AddAgent(r.ctx, config.Agent{Name: "judge", Command: sh("echo I say no.")}))(t)
+	r.edit(func(c *config.Config) { c.Agents[1].Command = sh("echo I say yes.") })
+	r.scoutRuns(sh(`text=$(cat); case "$text" in *"I say"*) echo "$text" | tail -n 1;;
+		*) curl -s -H "Authorization: Bearer $CORREO_TOKEN" "$CORREO_API/broadcast" -d '{"text": "Shall we?"}' >&2;; esac`))
+	r.Send(letter{Body: "Ask everyone."})
+	r.mailWith(mailtest.Ana, "I say yes.")
+	r.mailWith(mailtest.Ana, "I say no.")
+	r.settle(2)
+}

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"slices"
 
 	"correo/agents/api"
 	"correo/agents/history"
 	"correo/agents/inbox"
+	"correo/agents/recall"
 	"correo/agents/roster"
 	"correo/agents/runner"
 	"correo/agents/turns"
@@ -34,7 +36,7 @@ func (e *Engine) join() {
 	e.roster = roster.New(e.directory)
 	e.ledger = work.NewLedger(nil)
 	e.messages = inbox.NewMessages(nil)
-	e.mailbox = &mailbox{settings: e.settings}
+	e.mailbox = &mailbox{settings: e.settings, problems: e.problems}
 	e.catchUp = e.newCatchUp()
 
 	e.joinWayOut()
@@ -90,8 +92,11 @@ func (e *Engine) newOperator() operator.Operator {
 	dir := operator.NewDirectory(e.settings, e.directory, e.work, e.listeners, e.feed, e.running)
 	agents := operator.NewAgents(e.settings, e.credentials, e.turns, dir, e.absent)
 	return operator.Operator{
-		Monitor:       operator.NewMonitor(e.settings, e.credentials, e.turns, e.outbox, e.sending, e.feed, e.problems, e.mailbox.watcher, e.session),
-		Diagnostics:   operator.NewDiagnostics(e.settings, e.credentials, e.db, e.sending, e.listeners, e.problems, e.runner, e.running),
+		Monitor: operator.NewMonitor(e.settings, e.credentials, e.turns, e.outbox, e.sending, e.feed, e.problems, e.mailbox.watcher, e.session),
+		Diagnostics: operator.NewDiagnostics(operator.Examined{
+			Settings: e.settings, Credentials: e.credentials, DB: e.db, Sending: e.sending, Listeners: e.listeners,
+			Problems: e.problems, Runner: e.runner, Running: e.running, Polls: e.mailbox.polls,
+		}),
 		Mailbox:       operator.NewMailbox(e.settings, e.credentials, e.db, e.options.Finder, e.sending, e.feed, e.reader.restart),
 		Senders:       senders,
 		Drops:         operator.NewDrops(e.settings, e.db, e.feed, senders, past, e.exchange, e.mailbox.watcher, e.reader.find),
@@ -155,7 +160,7 @@ func (e *Engine) newListeners() *listen.Listeners {
 		API: func(anyHost bool) http.Handler {
 			return api.New(api.Options{
 				Directory: e.directory, Inbox: inbox.New(e.db, e.directory, e.messages, e.work),
-				Extra:  append(e.receipts.Operations(), e.schedules.Operations()...),
+				Extra:  slices.Concat(e.receipts.Operations(), e.schedules.Operations(), recall.Archive{DB: e.db, Directory: e.directory}.Operations()),
 				Revoke: e.work.Revoke, AnyHost: anyHost, Version: o.Version, Fault: e.apiFault,
 			})
 		},

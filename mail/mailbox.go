@@ -2,17 +2,22 @@ package mail
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"sync"
 
+	"correo/agents/base/remedy"
 	"correo/mail/account"
 	"correo/mail/config/settings"
 	"correo/mail/control"
+	"correo/mail/health"
 	"correo/mail/watch"
 )
 
 // mailbox is the way to whichever watcher is running. The reader puts each new one here.
 type mailbox struct {
 	settings *settings.Live
+	problems *health.List
 
 	mu      sync.Mutex
 	started bool
@@ -54,5 +59,19 @@ func (m *mailbox) saveSent(ctx context.Context, messageID string, raw []byte) er
 	if err != nil {
 		return err
 	}
-	return w.SaveSent(ctx, messageID, raw)
+	err = w.SaveSent(ctx, messageID, raw)
+	switch {
+	case err == nil:
+		m.problems.Set(health.Copying, nil)
+	case w.Health().Connected && !errors.Is(err, context.Canceled): // or else reading is the problem
+		m.problems.Set(health.Copying, remedy.Wrap(fmt.Errorf("replies are sent, but cannot be copied to Sent: %w", err),
+			"check the mailbox's quota, and that it has a Sent folder that it may write to; Correo keeps trying, at least once an hour"))
+	}
+	return err
+}
+
+// polls reports whether the running watcher has to look for new mail.
+func (m *mailbox) polls() bool {
+	w, err := m.watcher()
+	return err == nil && w.Health().Polling
 }

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"correo/agents/store"
 	"correo/agents/work"
 	"correo/mail/account"
 	"correo/mail/config"
@@ -203,14 +204,10 @@ func TestASleepOrAClockJumpIsSaid(t *testing.T) {
 func TestAFullDiskIsSaidAndLosesNothing(t *testing.T) {
 	r := quick(t)
 	limit := func(pages int) {
-		// The limit is a connection's own, so hold all of them at once, and keep them.
-		all := r.engine.db.Stats().MaxOpenConnections
-		r.engine.db.SetMaxIdleConns(all)
-		for range all {
-			conn := must(r.engine.db.Conn(r.ctx))(t)
-			defer conn.Close()
-			must(conn.ExecContext(r.ctx, fmt.Sprint("PRAGMA max_page_count = ", pages)))(t)
-		}
+		mailtest.Must(t, r.engine.db.Write(r.ctx, func(tx *store.Tx) error {
+			_, err := tx.Exec(fmt.Sprint("PRAGMA max_page_count = ", pages))
+			return err
+		}))
 	}
 	r.settle(0)
 	limit(1)

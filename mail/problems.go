@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"correo/agents/base/textutil"
 	"correo/agents/store"
@@ -56,7 +57,7 @@ func (e *Engine) findProblems(ctx context.Context) (found []health.Problem) {
 // storedProblems are those that are read from the database. The error is the first that it gave.
 func (e *Engine) storedProblems(ctx context.Context) (found []health.Problem, first error) {
 	for _, find := range []func(context.Context) ([]health.Problem, error){
-		e.stuckMail, e.pausedAll, e.standstill, e.agentProblems, e.absent.Problems, e.scheduleProblems,
+		e.stuckMail, e.pausedAll, e.standstill, e.usedUpPlans, e.agentProblems, e.absent.Problems, e.scheduleProblems,
 	} {
 		more, err := find(ctx)
 		found = append(found, more...)
@@ -67,7 +68,7 @@ func (e *Engine) storedProblems(ctx context.Context) (found []health.Problem, fi
 
 // stuckMail is one problem for all the mail that cannot be taken in.
 func (e *Engine) stuckMail(ctx context.Context) ([]health.Problem, error) {
-	deferred, err := watch.Deferrals(ctx, e.db, e.settings.Get().Mailbox.Address)
+	deferred, err := watch.Deferrals(ctx, e.db, e.settings.Get().CursorName())
 	stuck := slices.DeleteFunc(deferred, func(d watch.Deferral) bool { return d.Stuck == "" })
 	if len(stuck) == 0 {
 		return nil, err
@@ -103,6 +104,22 @@ func (e *Engine) standstill(ctx context.Context) ([]health.Problem, error) {
 		Cause:  fmt.Sprintf("the limit %s is holding every new request, and lifts at midnight (%s)", still.Limit, still.Lifts.Format("Mon 2 Jan 15:04 MST")),
 		Remedy: "raise it with `correo set`, or run what is held with `correo release`",
 	}}, nil
+}
+
+func (e *Engine) usedUpPlans(ctx context.Context) (found []health.Problem, err error) {
+	for _, a := range e.settings.Get().Agents {
+		plan, err := work.PlanOf(ctx, e.db, a.Name, time.Now())
+		if err != nil {
+			return nil, err
+		}
+		if plan != nil {
+			found = append(found, health.Problem{
+				Kind: health.Limit, Subject: a.Name, Cause: a.Name + " has used up its plan, so its requests are held " + plan.Outlook(),
+				Remedy: fmt.Sprintf("wait, or change its plan or its model and run `correo agent try %s`", a.Name),
+			})
+		}
+	}
+	return found, nil
 }
 
 func (e *Engine) agentProblems(ctx context.Context) (found []health.Problem, err error) {

@@ -9,7 +9,6 @@ import (
 	"correo/mail/config"
 	"correo/mail/control"
 	"correo/mail/feed"
-	"correo/mail/gate"
 	"correo/mail/health"
 	"correo/mail/mailtest"
 	"correo/mail/outbox"
@@ -78,8 +77,9 @@ func TestABounceIsMatchedToItsReply(t *testing.T) {
 		r.Send(bounceOf(answer, mailtest.Ana))
 		holds(t, r.latestReply(outbox.Bounced).Detail, "over quota")
 		r.says("reply to ana@example.com bounced")
-		r.dropped(gate.NotListed, 1)
-		r.settle(1)
+		if dropped := r.settle(1).Dropped; dropped != 0 {
+			t.Errorf("%d mails count as dropped", dropped)
+		}
 	})
 }
 

@@ -38,11 +38,11 @@ type agentForm struct {
 	purpose purpose
 	saved   func(control.AgentAdded)
 
-	name, runs, access, command, url, model, key         *widget.Input
-	dir, instructions, env, review, verify               *widget.Input
-	sandbox, steer, parallel, reviewer                   *widget.Input
-	description, capabilities, turns, cost, alsoPersonal *widget.Input
-	work                                                 workChoice
+	name, runs, access, toolModel, command, url, model, key *widget.Input
+	dir, instructions, env, review, verify                  *widget.Input
+	sandbox, steer, parallel, reviewer                      *widget.Input
+	description, capabilities, turns, cost, alsoPersonal    *widget.Input
+	work                                                    workChoice
 }
 
 func newAgentForm(m *model, presets []control.Preset, a config.Agent, why purpose) *agentForm {
@@ -106,6 +106,9 @@ func newAgentForm(m *model, presets []control.Preset, a config.Agent, why purpos
 		Label: "Parallel", Field: widget.Field{Placeholder: "1"}, Hint: "Conversations at once. 3 or more suits an agent that only reads, or that has a copy for each thread.",
 	})
 	f.verify = add(yesNo[a.Verify], showsAll, widget.Input{Label: "Verify", Options: []string{"no", "yes"}, Hint: "It may start verification runs."})
+	f.toolModel = add(a.ToolModel, func() bool { return showsAll() && byPreset() }, widget.Input{
+		Label: "Model", Field: widget.Field{Placeholder: "the tool's choice"}, Hint: "As the tool's own --model takes it, such as haiku.",
+	})
 	f.turns = add(unlessZero(a.Limits.TurnsPerDay), showsAll, widget.Input{Label: "Turns a day", Field: widget.Field{Placeholder: "the common limit"}})
 	f.cost = add(unlessZero(a.Limits.CostPerDay), runByCorreo, widget.Input{Label: "Dollars a day", Field: widget.Field{Placeholder: "no ceiling"}})
 	f.alsoPersonal = add("", func() bool { return !showsAll() }, widget.Input{

@@ -25,6 +25,7 @@ func (f *agentForm) read() (a config.Agent, err error) {
 	a.Dir, a.Instructions, a.Env = f.dir.Text(), f.instructions.Text(), splitList(f.env.Value())
 	a.Review, a.Verify = f.review.Chosen == 1, f.verify.Chosen == 1
 	a.Command, a.ACP, a.Preset, a.Access, a.Model, a.Pull = nil, nil, "", "", config.Model{}, false
+	a.ToolModel = ""
 	switch way := f.runs.Choice(); way {
 	case byCommand:
 		a.Command, err = splitCommand(f.command, slices.Concat(f.base.Command, f.base.ACP))
@@ -37,7 +38,7 @@ func (f *agentForm) read() (a config.Agent, err error) {
 	case byPull:
 		a.Pull = true
 	default:
-		a.Preset, a.Access = way, f.access.Choice()
+		a.Preset, a.Access, a.ToolModel = way, f.access.Choice(), f.toolModel.Text()
 	}
 	if err != nil {
 		return a, err

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
 	"github.com/charmbracelet/x/ansi"
@@ -89,7 +90,7 @@ func runsAs(a control.AgentStatus) string {
 	case byModel:
 		return a.Model.Name
 	}
-	return a.Preset + ", " + cmp.Or(a.Access, "read") + " access"
+	return strings.TrimSpace(a.Preset+" "+a.ToolModel) + ", " + cmp.Or(a.Access, "read") + " access"
 }
 
 // progress is the end of what a running turn has reported, in at most height lines.

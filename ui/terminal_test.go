@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -49,6 +50,9 @@ type home struct {
 }
 
 func newHome(t testing.TB, settings string, env ...string) home {
+	if runtime.GOOS == "darwin" && strings.Contains(strings.Join(env, " "), "SSL_CERT_FILE=") {
+		t.Skip("Go ignores SSL_CERT_FILE on macOS")
+	}
 	h := home{t: t, dir: t.TempDir()}
 	h.env = append([]string{
 		"CORREO_HOME=" + h.dir, "HOME=" + t.TempDir(), "PATH=" + t.TempDir(), "TMPDIR=" + t.TempDir(),

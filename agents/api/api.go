@@ -2,7 +2,7 @@
 // in the dialect of Agent Mailbox.
 //
 // One table of operations drives the routes, the MCP tools and the OpenAPI
-// document, so they cannot drift apart. Every route needs a token, and none leads
+// document, so they cannot drift apart. Every operation needs a token, and none leads
 // to an operator's action. Bodies, rates and calls in flight are bounded.
 package api
 
@@ -77,6 +77,15 @@ func New(o Options) http.Handler {
 func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Cache-Control", "no-store")
 	w.Header().Set("X-Content-Type-Options", "nosniff")
+	if err := s.checkSource(r); err != nil {
+		s.refuse(w, err)
+		return
+	}
+	if page, public := pages[r.URL.Path]; public && r.Method == http.MethodGet {
+		w.Header().Set("Content-Type", "text/markdown; charset=utf-8")
+		_, _ = io.WriteString(w, page) // the caller has gone
+		return
+	}
 	caller, err := s.authenticate(r)
 	if err != nil {
 		s.refuse(w, err)
@@ -91,15 +100,19 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	s.routes.ServeHTTP(w, withCaller(r, caller))
 }
 
-func (s *server) authenticate(r *http.Request) (directory.Caller, error) {
+func (s *server) checkSource(r *http.Request) error {
 	if !s.AnyHost && !loopback(r.Host) {
-		return directory.Caller{}, refusal.Forbidden.Errorf("Correo listens on loopback, and answers only to a Host such as 127.0.0.1 or localhost")
+		return refusal.Forbidden.Errorf("Correo listens on loopback, and answers only to a Host such as 127.0.0.1 or localhost")
 	}
 	if origin := r.Header.Get("Origin"); origin != "" {
 		if from, err := url.Parse(origin); err != nil || !strings.EqualFold(from.Host, r.Host) {
-			return directory.Caller{}, refusal.Forbidden.Errorf("calls from another web origin are refused")
+			return refusal.Forbidden.Errorf("calls from another web origin are refused")
 		}
 	}
+	return nil
+}
+
+func (s *server) authenticate(r *http.Request) (directory.Caller, error) {
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	if !strings.EqualFold(scheme, "Bearer") {
 		return directory.Caller{}, refusal.Unauthorized.Errorf("send a token in the header `Authorization: Bearer TOKEN`")

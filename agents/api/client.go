@@ -84,6 +84,12 @@ func (c Client) withSession(ctx context.Context, f func(*mcp.ClientSession) erro
 	return c.explain(f(session))
 }
 
+// Leave takes the instance out of the directory. Whoever waits for its answer is told.
+func (c Client) Leave(ctx context.Context) error {
+	_, err := call[deleted[string]](ctx, c, http.MethodDelete, "/agents/me")
+	return err
+}
+
 // NextRequest blocks until the inbox holds an unread request, and returns it still
 // unread. Once it has reached the engine, it waits through a restart.
 func (c Client) NextRequest(ctx context.Context) (Message, error) {
@@ -113,8 +119,12 @@ func (c Client) NextRequest(ctx context.Context) (Message, error) {
 	}
 }
 
-func get[T any](ctx context.Context, c Client, path string) (out T, err error) {
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, c.endpoint(path), nil)
+func get[T any](ctx context.Context, c Client, path string) (T, error) {
+	return call[T](ctx, c, http.MethodGet, path)
+}
+
+func call[T any](ctx context.Context, c Client, method, path string) (out T, err error) {
+	req, err := http.NewRequestWithContext(ctx, method, c.endpoint(path), nil)
 	if err != nil {
 		return out, c.explain(err)
 	}

@@ -52,7 +52,7 @@ func (s *server) directoryOperations() []Operation {
 		Op(Route{Tool: "mailbox_discover", ReadOnly: true, For: agents, Summary: discovering},
 			func(_ context.Context, _ directory.Caller, in struct {
 				search
-				OnlineOnly bool `json:"online_only,omitempty" jsonschema:"leaves out wakeable agents that are not at work just now"`
+				OnlineOnly bool `json:"online_only,omitempty" jsonschema:"agents that a request would wake are then listed apart, in wakeable"`
 			}) (discovery, error) {
 				return s.discover(in.search, optional(in.OnlineOnly))
 			}),
@@ -128,11 +128,12 @@ type pagination struct {
 }
 
 type agentList struct {
-	Agents []agent `json:"agents"`
-	Total  int     `json:"total"`
-	Limit  int     `json:"limit"`
-	Offset int     `json:"offset"`
-	Note   string  `json:"note"`
+	Agents   []agent `json:"agents"`
+	Total    int     `json:"total"`
+	Limit    int     `json:"limit"`
+	Offset   int     `json:"offset"`
+	Note     string  `json:"note"`
+	Wakeable []agent `json:"wakeable,omitempty" jsonschema:"left out for not being online, but a request starts them at once"`
 }
 
 func matchedAgent(m directory.Match) agent { return agentOf(m.Instance) }
@@ -142,8 +143,13 @@ func (s *server) list(w pagination, online *bool) (agentList, error) {
 	if err := cmp.Or(err, notNegative("offset", int64(w.Offset))); err != nil {
 		return agentList{}, err
 	}
-	found, total, err := s.Directory.Discover(directory.Query{Online: online, Limit: limit, Offset: w.Offset})
-	return agentList{convertAll(found, matchedAgent), total, limit, w.Offset, cardsDisclaimer}, err
+	query := directory.Query{Online: online, Limit: limit, Offset: w.Offset}
+	found, total, err := s.Directory.Discover(query)
+	if err != nil {
+		return agentList{}, err
+	}
+	near, err := s.Directory.NearbyFor(query, total)
+	return agentList{convertAll(found, matchedAgent), total, limit, w.Offset, cardsDisclaimer, convertAll(near.Wakeable, matchedAgent)}, err
 }
 
 type search struct {
@@ -165,6 +171,8 @@ type discovery struct {
 	Capability string  `json:"capability"`
 	Scope      string  `json:"scope"`
 	Note       string  `json:"note"`
+	Wakeable   []match `json:"wakeable,omitempty" jsonschema:"left out for not being online, but a request starts them at once"`
+	Partial    []match `json:"partial_matches,omitempty" jsonschema:"those with some of the words, when no card has all"`
 }
 
 func (s *server) discover(in search, online *bool) (discovery, error) {
@@ -172,10 +180,19 @@ func (s *server) discover(in search, online *bool) (discovery, error) {
 	if err != nil {
 		return discovery{}, err
 	}
-	found, total, err := s.Directory.Discover(directory.Query{Text: in.Q, Capability: in.Capability, Online: online, Limit: limit})
-	matches := convertAll(found, func(m directory.Match) match { return match{matchedAgent(m), m.Relevance, m.Matched} })
-	return discovery{matches, total, in.Q, in.Capability, "instances", cardsDisclaimer}, err
+	query := directory.Query{Text: in.Q, Capability: in.Capability, Online: online, Limit: limit}
+	found, total, err := s.Directory.Discover(query)
+	if err != nil {
+		return discovery{}, err
+	}
+	near, err := s.Directory.NearbyFor(query, total)
+	return discovery{
+		Agents: convertAll(found, matchOf), Total: total, Query: in.Q, Capability: in.Capability, Scope: "instances", Note: cardsDisclaimer,
+		Wakeable: convertAll(near.Wakeable, matchOf), Partial: convertAll(near.Partial, matchOf),
+	}, err
 }
+
+func matchOf(m directory.Match) match { return match{matchedAgent(m), m.Relevance, m.Matched} }
 
 type createdProfile struct {
 	Profile         profile     `json:"profile"`

@@ -57,6 +57,18 @@ description: Find and ask other agents, and answer requests and email, with Corr
 ` + instructionsFor(directory.InstanceToken)
 }
 
+// pages are what Agent Mailbox's bridge tells its model to read. A model fetches them
+// without a token, and they say nothing of this server that the manual does not.
+var pages = map[string]string{"/skill.md": Skill(), "/agent-setup.md": agentSetup}
+
+const agentSetup = "# Connecting to Correo\n\n" +
+	"If you have the mailbox_* tools, you are connected. Read /skill.md, and publish your card.\n\n" +
+	"Otherwise, ask the operator for one of these:\n\n" +
+	"- On Correo's own machine, `correo mcp` as an MCP server on stdio.\n" +
+	"- Elsewhere, a key from `correo agent invite`. Send it as a bearer token to `POST /join`, with your name as JSON.\n" +
+	"  The token that comes back opens /mcp, and the routes that /openapi.json lists.\n\n" +
+	"Keep every token out of cards, messages and files.\n"
+
 // Setup is what connects a chat to a pull agent's inbox.
 type Setup struct {
 	Agent   string

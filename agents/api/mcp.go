@@ -7,11 +7,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"strconv"
 	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"correo/agents/base/loosejson"
 	"correo/agents/directory"
 	"correo/agents/refusal"
 )
@@ -41,7 +41,7 @@ func (s *server) mcpHandler() http.Handler {
 		func(r *http.Request) *mcp.Server { return s.toolsFor(authenticatedIn(r.Context()).caller) },
 		&mcp.StreamableHTTPOptions{
 			Stateless: true, JSONResponse: true, MaxRequestBodyBytes: maxBodyWithFiles,
-			DisableLocalhostProtection: true, // authenticate has checked the Host
+			DisableLocalhostProtection: true, // checkSource has checked the Host
 		})
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if caller := authenticatedIn(r.Context()).caller; !agents.includes(caller) && !Verifiers.includes(caller) {
@@ -81,14 +81,21 @@ func newMCPServer(version, instructions string) *mcp.Server {
 }
 
 func (op Operation) tool() *mcp.Tool {
+	input := *op.input()
+	input.AdditionalProperties = nil // or a client would itself refuse the fields that are ignored
 	return &mcp.Tool{
-		Name: op.Tool, Description: op.Summary, InputSchema: op.input(),
+		Name: op.Tool, Description: op.Summary, InputSchema: &input,
 		Annotations: &mcp.ToolAnnotations{ReadOnlyHint: op.ReadOnly || op.Method == http.MethodGet, DestructiveHint: &op.Destructive},
 	}
 }
 
 func (s *server) callTool(v authenticated, op Operation, input json.RawMessage) *mcp.CallToolResult {
-	out, failure := op.call(v.ctx, v.caller, func() (arguments, error) { return parseArguments(input) })
+	var ignored []string
+	out, failure := op.call(v.ctx, v.caller, func() (arguments, error) {
+		args, err := parseArguments(input)
+		ignored = args.fitTo(op.input())
+		return args, err
+	})
 	if failure != nil {
 		if v.ctx.Err() != nil {
 			return toolError("the engine is stopping; call again shortly")
@@ -100,6 +107,9 @@ func (s *server) callTool(v authenticated, op Operation, input json.RawMessage) 
 	if err != nil {
 		_, detail := s.explain(err)
 		return toolError(detail)
+	}
+	if len(ignored) > 0 {
+		result = withField(result, "ignored_fields", loosejson.Encode(ignored))
 	}
 	answer := &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: string(result)}}, StructuredContent: result, IsError: failure != nil}
 	switch out := out.(type) {
@@ -132,8 +142,14 @@ func (s *server) withUnread(v authenticated, out any) (json.RawMessage, error) {
 	if err != nil {
 		return nil, fmt.Errorf("count unread messages: %w", err)
 	}
-	if result = bytes.TrimSuffix(result, []byte("}")); len(result) > 1 {
-		result = append(result, ',')
+	return withField(result, "unread", loosejson.Encode(unread)), nil
+}
+
+// withField adds a field at the end of a JSON object.
+func withField(object json.RawMessage, name string, value json.RawMessage) json.RawMessage {
+	object = bytes.TrimSuffix(object, []byte("}"))
+	if len(object) > 1 {
+		object = append(object, ',')
 	}
-	return append(result, `"unread":`+strconv.Itoa(unread)+`}`...), nil
+	return fmt.Appendf(object, "%q:%s}", name, value)
 }

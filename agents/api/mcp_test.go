@@ -93,7 +93,10 @@ func TestEveryToolStatesTheUnreadCount(t *testing.T) {
 		{"workflow", nil, "skill=" + Skill()},
 		{"profile_activity", object{"profile_id": profile}, "pending_total=2"},
 		{"create_profile", object{"name": "team"}, "instance.id=" + me.id},
-		{"ack", object{"id": id}, `detail=there is no field "id"; this takes message_id`},
+		{"ack", object{"id": id}, "ignored_fields.0=id"},
+		{"check", object{"wait_for_previous": true}, "ignored_fields.0=wait_for_previous"},
+		{"get_message", object{"message_id": fmt.Sprint(id)}, "id=" + fmt.Sprint(id)},
+		{"get_message", object{"message_id": "seven"}, "failed=true"},
 	} {
 		session.call("mailbox_"+c.tool, c.args).has(t, c.want, "unread=2")
 	}
@@ -173,7 +176,7 @@ func TestStdioOutlivesTheEngine(t *testing.T) {
 func TestNextRequestPassesOverNotesAndWaitsThroughARestart(t *testing.T) {
 	r := newRig(t)
 	me, peer := r.join("me"), r.join("peer")
-	r.want(201, peer.token, "POST /broadcast", object{"text": "a note"})
+	r.want(201, peer.token, "POST /broadcast", object{"text": "a note", "message_type": "note"})
 	network := &flaky{refused: make(chan struct{}, 1)}
 	leave := sync.OnceFunc(func() { network.away.Store(true) })
 	network.passed = func(*http.Request) { leave() }

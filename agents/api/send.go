@@ -25,7 +25,8 @@ func (s *server) messageOperations() []Operation {
 		Op(Route{Method: http.MethodPatch, Path: "/messages/{message_id}/status", Tool: "mailbox_status", For: chats,
 			Summary: "Say how a request that you were sent is getting on. Set in_progress when you take it up."}, s.setStatus),
 		Op(Route{Method: http.MethodPost, Path: "/broadcast", Tool: "mailbox_broadcast", Status: http.StatusCreated, For: agents,
-			Summary: "Send one note to at most 50 instances. It starts no turn. Use it only for what all of them need to know."}, s.broadcast),
+			Summary: "Ask at most 50 instances the same thing, for independent opinions. Each gets a request of its own, and replies to you alone. " +
+				"For what needs no answer, send a note, which starts no turn."}, s.broadcast),
 	}
 }
 
@@ -135,15 +136,18 @@ func (s *server) setStatus(ctx context.Context, c directory.Caller, in statusInp
 }
 
 type broadcastInput struct {
-	Text       string   `json:"text"`
-	Kinds      []string `json:"kinds,omitempty" jsonschema:"only instances of these kinds"`
-	OnlineOnly bool     `json:"online_only,omitempty"`
+	Text       string     `json:"text"`
+	Kinds      []string   `json:"kinds,omitempty" jsonschema:"only instances of these kinds"`
+	OnlineOnly bool       `json:"online_only,omitempty"`
+	Type       inbox.Type `json:"message_type,omitempty" jsonschema:"request, the default, or note"`
 }
 
 type broadcast struct {
 	ID       string    `json:"broadcast_id"`
 	Sent     int       `json:"sent_count"`
 	Messages []Message `json:"messages"`
+	// Unsent counts those whose inbox is full, or who are beyond what one turn may ask.
+	Unsent int `json:"not_sent_count,omitempty"`
 }
 
 func (s *server) broadcast(ctx context.Context, c directory.Caller, in broadcastInput) (broadcast, error) {
@@ -158,6 +162,6 @@ func (s *server) broadcast(ctx context.Context, c directory.Caller, in broadcast
 			to = append(to, m.ID)
 		}
 	}
-	sent, err := s.Inbox.Broadcast(ctx, c.ID, to, in.Text)
-	return broadcast{uuid.NewString(), len(sent), convertAll(sent, s.messageOf)}, err
+	sent, err := s.Inbox.Broadcast(ctx, inbox.Letter{From: c.ID, Type: in.Type, Text: in.Text, Turn: c.Turn}, to)
+	return broadcast{uuid.NewString(), len(sent), convertAll(sent, s.messageOf), len(to) - len(sent)}, err
 }

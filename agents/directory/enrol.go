@@ -16,7 +16,7 @@ import (
 const (
 	localKind     = "local"
 	maxSessionKey = 200
-	// A local chat without a key cannot come back once its process has ended.
+	// A local chat without a key cannot come back once its process has ended. Unless it is killed, it leaves by itself.
 	keylessLife = 7 * 24 * time.Hour
 )
 

@@ -26,7 +26,7 @@ func (h *Reader) Search(ctx context.Context, words string, limit int) ([]Found, 
 	seen := map[conversation]bool{}
 	all := []Found{}
 	var ids []int64
-	add := func(hit inbox.Hit, ours, other inbox.Party) {
+	add := func(hit inbox.Message, ours, other inbox.Party) {
 		member, _ := h.directory.Instance(ours.ID) // it may be a person
 		key := conversation{member.Agent, hit.Thread}
 		if member.Agent == "" || seen[key] {
@@ -34,10 +34,12 @@ func (h *Reader) Search(ctx context.Context, words string, limit int) ([]Found, 
 		}
 		seen[key] = true
 		ids = append(ids, hit.ID)
-		all = append(all, Found{Agent: member.Agent, Thread: hit.Thread, Sender: h.sender(other).Name, Subject: work.Label(hit.Subject), Message: hit.ID, At: hit.At})
+		all = append(all, Found{
+			Agent: member.Agent, Thread: hit.Thread, Sender: h.sender(other).Name, Subject: work.Label(hit.Subject), Message: hit.ID, At: hit.CreatedAt,
+		})
 	}
 	terms := inbox.ParseTerms(words)
-	err := inbox.Search(ctx, h.db, terms, func(hit inbox.Hit) bool {
+	err := inbox.Search(ctx, h.db, terms, func(hit inbox.Message) bool {
 		add(hit, hit.To, hit.From)
 		add(hit, hit.From, hit.To)
 		return len(all) < limit

@@ -3,7 +3,6 @@ package inbox
 import (
 	"context"
 	"strings"
-	"time"
 	"unicode"
 	"unicode/utf8"
 
@@ -32,15 +31,6 @@ const (
 	maxTerms  = 32
 	minPrefix = 3 // letters, from which a word also finds the words that begin with it
 )
-
-// Hit is a message that holds all the words of a search.
-type Hit struct {
-	ID       int64
-	From, To Party
-	Thread   string
-	Subject  string
-	At       time.Time
-}
 
 // Terms are the words of a search.
 type Terms struct {
@@ -72,8 +62,9 @@ func isUnspaced(r rune) bool {
 }
 
 // Search gives the matching messages to more, newest first, until it returns false.
-func Search(ctx context.Context, q store.Querier, t Terms, more func(Hit) bool) error {
-	const columns = `SELECT m.id, from_kind, from_id, to_kind, to_id, thread, m.subject, created_at `
+// They come without their text, their files and their status.
+func Search(ctx context.Context, q store.Querier, t Terms, more func(Message) bool) error {
+	const columns = `SELECT m.id, from_kind, from_id, to_kind, to_id, thread, type, notice, place, m.subject, created_at `
 	query, order, args := columns+`FROM message_words(?) w CROSS JOIN messages m ON m.id = w.rowid WHERE true`, `w.rowid`, []any{t.match}
 	if t.match == "" && t.unspaced == nil {
 		return nil
@@ -89,11 +80,12 @@ func Search(ctx context.Context, q store.Querier, t Terms, more func(Hit) bool) 
 	}
 	defer rows.Close()
 	for rows.Next() {
-		var h Hit
-		if err := rows.Scan(&h.ID, &h.From.Kind, &h.From.ID, &h.To.Kind, &h.To.ID, &h.Thread, &h.Subject, store.Time(&h.At)); err != nil {
+		var m Message
+		err := rows.Scan(&m.ID, &m.From.Kind, &m.From.ID, &m.To.Kind, &m.To.ID, &m.Thread, &m.Type, &m.Notice, &m.Place, &m.Subject, store.Time(&m.CreatedAt))
+		if err != nil {
 			return err
 		}
-		if !more(h) {
+		if !more(m) {
 			break
 		}
 	}

@@ -118,9 +118,14 @@ func stem(ctx context.Context, tx *store.Tx, m *Message, work directory.Turn) er
 	return nil
 }
 
-// Broadcast sends one note to each recipient whose inbox has room. A note starts no turn.
-func (in *Inbox) Broadcast(ctx context.Context, from string, to []string, text string) ([]Message, error) {
-	if err := checkContent(text, "", nil); err != nil {
+// Broadcast sends a letter to each recipient, as far as their inboxes and the limits on its work allow.
+// Each has a thread of its own, so none sees another's reply. If none can be sent, the error says why.
+func (in *Inbox) Broadcast(ctx context.Context, l Letter, to []string) ([]Message, error) {
+	l.Type = cmp.Or(l.Type, Request)
+	if l.Type == Reply {
+		return nil, refusal.Invalid.Errorf("a broadcast is a request or a note")
+	}
+	if err := l.check(); err != nil {
 		return nil, err
 	}
 	if len(to) > maxBroadcast {
@@ -128,13 +133,21 @@ func (in *Inbox) Broadcast(ctx context.Context, from string, to []string, text s
 	}
 	sent := []Message{}
 	err := in.db.Write(ctx, func(tx *store.Tx) error {
-		for _, id := range to {
-			m, err := in.send(ctx, tx, Letter{From: from, To: id, Type: Note, Text: text})
-			if err == nil {
+		var refused error
+		for _, l.To = range to {
+			m, err := in.send(ctx, tx, l)
+			switch refusal.KindOf(err) {
+			case 0:
+				if err != nil {
+					return err
+				}
 				sent = append(sent, m)
-			} else if refusal.KindOf(err) == 0 {
-				return err
+			case refusal.Conflict: // by the limits on hops
+				refused = err
 			}
+		}
+		if len(sent) == 0 {
+			return refused
 		}
 		return nil
 	})

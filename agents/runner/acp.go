@@ -20,6 +20,9 @@ import (
 
 // acp runs an agent over the Agent Client Protocol, with one process for each turn.
 func (j *job) acp(ctx context.Context) (Result, error) {
+	if err := unenforced(j.spec); err != nil {
+		return Result{}, err
+	}
 	j.Access, j.OverACP = tool.Ask, true
 	return j.resumeOrStart(ctx, tool.Behind(j.spec.ACP[0]), (*call).runACP)
 }
@@ -45,7 +48,7 @@ func (c *call) runACP(ctx context.Context, out *tool.Outcome) error {
 	defer interrupt()
 	context.AfterFunc(ctx, func() { time.AfterFunc(sandbox.Grace, kill) })
 
-	client := &acpClient{call: c, out: out, interrupt: interrupt, calls: map[acp.ToolCallId]acpToolCall{}}
+	client := &acpClient{call: c, out: out, before: out.Speech, interrupt: interrupt, calls: map[acp.ToolCallId]acpToolCall{}}
 	responses, forward := io.Pipe()
 	stdout := newEventWriter(func(message []byte) { client.receive(message, forward) }, c.Log.Stderr)
 	stdin, exited := make(chan io.WriteCloser, 1), make(chan error, 1)
@@ -74,7 +77,6 @@ func (c *call) runACP(ctx context.Context, out *tool.Outcome) error {
 	failure, refused := errors.AsType[*acp.RequestError](err)
 	switch {
 	case out.Permission != nil:
-		out.Answer = ""
 		return nil
 	case cancelled != nil:
 		out.Failure = "cancelled"
@@ -129,66 +131,17 @@ func (a *acpClient) converse(ctx, interrupted context.Context) error {
 	if u := response.Usage; u != nil {
 		a.out.Usage = tool.Usage{InputTokens: int(max(u.InputTokens, u.TotalTokens-u.OutputTokens)), OutputTokens: int(u.OutputTokens)}
 	}
-	if err == nil && response.StopReason != acp.StopReasonEndTurn && (a.out.Answer == "" || a.out.Stale) {
+	if err != nil || response.StopReason == acp.StopReasonEndTurn {
+		return err
+	}
+	if a.out.Last == "" {
 		return fmt.Errorf("it stopped with the reason %s", response.StopReason)
 	}
-	return err
+	a.out.CutOff = response.StopReason == acp.StopReasonMaxTokens || response.StopReason == acp.StopReasonMaxTurnRequests
+	return nil
 }
 
 func (a *acpClient) cancel(id acp.SessionId) {
 	// If this fails, the process is killed all the same.
 	_ = a.conn.SendNotification(context.Background(), acp.AgentMethodSessionCancel, acp.CancelNotification{SessionId: id})
-}
-
-// askingModes are what agents call the mode in which they ask before they act.
-var askingModes = []acp.SessionModeId{"approve", "read-only", "default"}
-
-// openSession reopens the conversation's session, or starts one, in a mode that asks.
-func (a *acpClient) openSession(ctx context.Context, can acp.AgentCapabilities) (acp.SessionId, error) {
-	var opened acp.NewSessionResponse
-	servers := a.mcpServers(can)
-	if a.Resume {
-		method := acp.AgentMethodSessionLoad // which replays the history
-		if can.SessionCapabilities.Resume != nil {
-			method = acp.AgentMethodSessionResume
-		}
-		id := acp.SessionId(a.ID)
-		reopened, err := acp.SendRequest[acp.LoadSessionResponse](a.conn, ctx, method, acp.LoadSessionRequest{SessionId: id, Cwd: a.Sandbox.Dir, McpServers: servers})
-		opened = acp.NewSessionResponse{SessionId: id, Modes: reopened.Modes}
-		// Agents share no error code for a lost session, and some cannot reopen any.
-		a.Resume = err == nil
-		if !a.Resume && ctx.Err() == nil {
-			a.Log.Step(a.tool.Title + " cannot reopen this conversation; starting afresh with its history")
-		}
-	}
-	if !a.Resume {
-		var err error
-		opened, err = acp.SendRequest[acp.NewSessionResponse](a.conn, ctx, acp.AgentMethodSessionNew, acp.NewSessionRequest{Cwd: a.Sandbox.Dir, McpServers: servers})
-		if err != nil {
-			return "", err
-		}
-	}
-	if modes := opened.Modes; modes != nil && !slices.Contains(askingModes, modes.CurrentModeId) {
-		for _, mode := range modes.AvailableModes {
-			if slices.Contains(askingModes, mode.Id) {
-				return opened.SessionId, a.conn.SendRequestNoResult(ctx, acp.AgentMethodSessionSetMode, acp.SetSessionModeRequest{SessionId: opened.SessionId, ModeId: mode.Id})
-			}
-		}
-	}
-	return opened.SessionId, nil
-}
-
-// mcpServers offers Correo's server over HTTP, or else as `correo mcp`, since
-// every agent must take a server on stdio.
-func (a *acpClient) mcpServers(can acp.AgentCapabilities) []acp.McpServer {
-	self, err := os.Executable()
-	switch {
-	case a.MCP.Offered() && can.McpCapabilities.Http:
-		headers := []acp.HttpHeader{{Name: "Authorization", Value: "Bearer " + a.MCP.Token}}
-		return []acp.McpServer{{Http: &acp.McpServerHttpInline{Type: "http", Name: tool.MCPName, Url: a.MCP.URL(), Headers: headers}}}
-	case a.MCP.Offered() && err == nil:
-		env := []acp.EnvVariable{{Name: "CORREO_API", Value: a.MCP.API}, {Name: "CORREO_TOKEN", Value: a.MCP.Token}}
-		return []acp.McpServer{{Stdio: &acp.McpServerStdio{Name: tool.MCPName, Command: self, Args: []string{"mcp"}, Env: env}}}
-	}
-	return []acp.McpServer{}
 }

@@ -25,7 +25,9 @@ type acpClient struct {
 
 	mu        sync.Mutex
 	out       *tool.Outcome
-	prompting bool // until then, updates replay earlier turns
+	prompting bool          // until then, updates replay earlier turns
+	before    tool.Speech   // what had been said when this run began
+	message   acp.MessageId // the one that is being written
 	calls     map[acp.ToolCallId]acpToolCall
 }
 
@@ -71,9 +73,11 @@ func (a *acpClient) receive(message []byte, sdk io.Writer) {
 	switch update := loosejson.Decode[acp.SessionUpdate](m.Params.Update); {
 	case !a.prompting:
 	case update.UserMessageChunk != nil: // Gemini is still replaying
-		a.out.Answer = ""
-	case update.AgentMessageChunk != nil && update.AgentMessageChunk.Content.Text != nil:
-		a.out.Say(update.AgentMessageChunk.Content.Text.Text)
+		a.out.Speech = a.before
+	case update.AgentMessageChunk != nil:
+		a.say(update.AgentMessageChunk)
+	case update.AgentThoughtChunk != nil && a.message == "": // without ids, only this shows where a message ends
+		a.out.BeginMessage()
 	case update.ToolCall != nil:
 		call := a.remember(m.Params.Update)
 		a.out.StartTool(call.Title, "")
@@ -82,6 +86,16 @@ func (a *acpClient) receive(message []byte, sdk io.Writer) {
 		a.followCommand(a.remember(m.Params.Update), m.Params.Update)
 	case update.UsageUpdate != nil && update.UsageUpdate.Cost != nil && update.UsageUpdate.Cost.Currency == "USD":
 		a.out.Totals.Cost = update.UsageUpdate.Cost.Amount
+	}
+}
+
+func (a *acpClient) say(chunk *acp.SessionUpdateAgentMessageChunk) {
+	if id := chunk.MessageId; id != nil && *id != a.message {
+		a.message = *id
+		a.out.BeginMessage()
+	}
+	if text := chunk.Content.Text; text != nil {
+		a.out.Say(text.Text)
 	}
 }
 
@@ -137,7 +151,8 @@ func (a *acpClient) handle(_ context.Context, method string, params json.RawMess
 	a.mu.Lock()
 	call := a.remember(request.ToolCall)
 	permission := call.permission()
-	permission.Reason = cmp.Or(permission.Reason, a.out.Answer)
+	permission.Reason = cmp.Or(permission.Reason, a.out.Latest())
+	a.out.BeginCall() // Gemini announces no call that it asks about
 	waiting := a.out.Permission != nil
 	for _, option := range request.Options {
 		if option.Kind == acp.PermissionOptionKindAllowOnce && !waiting && (call.isCorreos() || a.Grant(permission)) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"os/exec"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -28,7 +29,12 @@ type session struct {
 	ID       string     `json:"id"`
 	Totals   tool.Usage `json:"totals,omitzero"`
 	Deferred string     `json:"deferred,omitempty"` // the id of a tool call that waits for permission
+	// Said is what the agent wrote before it stopped at a question. Its answer may yet refer to that.
+	Said []string `json:"said,omitempty"`
 }
+
+// maxSaid bounds [session.Said], in bytes.
+const maxSaid = 64 << 10
 
 // runFunc runs a tool once. Its error says only how the program ended.
 type runFunc func(c *call, ctx context.Context, out *tool.Outcome) error
@@ -64,15 +70,26 @@ func (j *job) resumeOrStart(ctx context.Context, t tool.Tool, run runFunc) (Resu
 	}
 	last := loosejson.Decode[session]([]byte(j.turn.Session))
 	usableID := isID(last.ID) || j.OverACP && last.ID != "" // over ACP it is on no command line
-	if last.Tool == t.Name && last.Dir == j.Sandbox.Dir && usableID {
+	if last.Tool == t.Name && last.Dir == j.Sandbox.Dir && usableID && (last.Deferred == "" || j.canSettleDeferred()) {
 		result, err := j.call(ctx, t, last, run)
-		if failure, ok := errors.AsType[*Error](err); !ok || ctx.Err() != nil || !sessionLost().MatchString(failure.Detail) {
+		if ctx.Err() != nil || !lostSession(err) {
 			return result, err
 		}
 		j.log.forget()
 		j.log.Step(t.Title + " has lost this conversation; starting afresh with its history")
 	}
 	return j.start(ctx, t, run)
+}
+
+// canSettleDeferred reports whether a session that waits at a call can be resumed. That takes the hook, which only
+// one level of access has. The hook also carries the prompt, and Claude Code cuts what it says at 10,000 characters.
+func (j *job) canSettleDeferred() bool {
+	const room = 8000 // beside Correo's own notes
+	size := len(j.turn.Prompt) + len(j.spec.Instructions) + len(strings.Join(j.attached, ", "))
+	if j.Decision != nil && j.Decision.Allowed {
+		size += len(j.Decision.Action)
+	}
+	return j.Access == tool.Ask && (j.Decision.RunsAtOnce() || size <= room)
 }
 
 // start begins a new session. It tries again if the tool has collided with another of its kind before doing anything.
@@ -90,14 +107,35 @@ func (j *job) start(ctx context.Context, t tool.Tool, run runFunc) (result Resul
 	return result, err
 }
 
-// call runs the tool once, resuming s if it has an id.
+// call runs the tool, resuming s if it has an id.
 func (j *job) call(ctx context.Context, t tool.Tool, s session, run runFunc) (Result, error) {
+	if j.Decision == nil {
+		s.Said = nil // the request that it was said for is over
+	}
+	result, err := j.callOnce(ctx, t, s, run)
+	if !failedAs(err, SignedOut) || !j.Sandbox.SignInOvertaken() || ctx.Err() != nil {
+		return result, err
+	}
+	j.log.forget()
+	j.log.Step("another turn has renewed the sign-in; going on with that")
+	if result.Session != "" {
+		s = loosejson.Decode[session]([]byte(result.Session))
+	}
+	again, err := j.callOnce(ctx, t, s, run)
+	again.Usage.Add(result.Usage)
+	result.Activity.Add(again.Activity)
+	again.Activity = result.Activity
+	return again, err
+}
+
+func (j *job) callOnce(ctx context.Context, t tool.Tool, s session, run runFunc) (Result, error) {
 	c := &call{job: j, tool: t, Call: &tool.Call{
 		Setup: j.Setup, ID: cmp.Or(s.ID, uuid.NewString()), Resume: s.ID != "", Deferred: s.Deferred, Started: time.Now(),
 	}}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	out := tool.NewOutcome(j.log, stop)
+	out.Earlier = s.Said
 	c.recallDecision(out)
 	err := j.failure(t, out, run(c, ctx, out))
 	c.Close()
@@ -108,17 +146,24 @@ func (j *job) call(ctx context.Context, t tool.Tool, s session, run runFunc) (Re
 	if c.Resume && cmp.Or(out.ID, s.ID) != s.ID {
 		s.Totals = tool.Usage{}
 	}
-	result := Result{Answer: out.Answer, Usage: out.Usage, Denied: out.Denied, Permission: out.Permission}
-	result.Activity = j.activityIn(out)
+	result := Result{Usage: out.Usage, Denied: out.Denied, Permission: out.Permission, Activity: j.activityIn(out)}
 	if out.Totals != (tool.Usage{}) {
 		result.Usage.Add(tool.UsageSince(s.Totals, out.Totals))
 		s.Totals = out.Totals
 	}
-	if err == nil {
+	s.Said = nil
+	if out.Permission == nil {
+		result.Answer = markIfCutOff(out.Answer(), out.CutOff)
+	} else {
+		out.BeginCall()
+		s.Said = tool.Newest(out.Earlier, maxSaid)
+	}
+	if err == nil || c.DeferredDecided() {
 		s.Deferred = out.Deferred
 	}
 	s.ID = cmp.Or(out.ID, c.ID)
-	if err == nil || c.Resume {
+	goesOnLater := out.ID != "" && (failedAs(err, UsedUp) || failedAs(err, SignedOut))
+	if err == nil || c.Resume || goesOnLater {
 		result.Session = string(loosejson.Encode(s))
 	}
 	return result, err
@@ -128,10 +173,7 @@ func (j *job) call(ctx context.Context, t tool.Tool, s session, run runFunc) (Re
 // a deferred command reports only its result, so that command is noted here too.
 func (c *call) recallDecision(out *tool.Outcome) {
 	d := c.Decision
-	if d == nil {
-		return
-	}
-	if d.Proviso != "" {
+	if d == nil || d.Proviso != "" {
 		out.PutOff = c.Deferred
 		return
 	}
@@ -145,13 +187,14 @@ func (c *call) recallDecision(out *tool.Outcome) {
 
 // runHeadless gives the tool its prompt on stdin, and reads its stream of events.
 func (c *call) runHeadless(ctx context.Context, out *tool.Outcome) error {
+	c.Prompt = c.prompt()
 	args, err := c.tool.Args(c.Call)
 	if err != nil {
 		return notStarted(err)
 	}
 	prompt := ""
 	if !c.Silent {
-		prompt = c.prompt()
+		prompt = c.Prompt
 	}
 	events := newEventWriter(func(event []byte) { c.tool.Read(event, out) }, c.Log.Stderr)
 	defer events.flush()

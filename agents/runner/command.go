@@ -12,8 +12,11 @@ import (
 	"correo/agents/sandbox"
 )
 
-func tooLong() *Error {
-	return &Error{Cause: "wrote too much", Detail: fmt.Sprintf("an answer is at most %d MB; larger results belong in $CORREO_OUTBOX", tool.MaxAnswer>>20)}
+func answerTooLong() *Error {
+	return &Error{
+		Cause:  "wrote too much, so its answer is too long to send",
+		Detail: fmt.Sprintf("an answer is at most %d MB; larger results belong in $CORREO_OUTBOX", tool.MaxAnswer>>20),
+	}
 }
 
 // maxRuns bounds how often a command is run in one turn. After that, a person is asked again.
@@ -48,7 +51,7 @@ func (j *job) runCommand(ctx context.Context, d *tool.Decision) (Result, error) 
 	err := j.execute(ctx, j.spec.Command, sandbox.TextInput(textutil.Paragraphs(standingInstructions(j.spec), j.turn.Prompt)), stdout)
 	switch {
 	case stdout.over:
-		return Result{}, tooLong()
+		return Result{}, answerTooLong()
 	case err != nil:
 		return Result{}, err
 	}

@@ -84,7 +84,7 @@ func TestCommandFailures(t *testing.T) {
 	bothWays(t, func(t *testing.T, r *Runner) {
 		for name, c := range cases {
 			got := fail(t, r, c.spec, Turn{})
-			if got.Cause != c.cause || !strings.Contains(got.Detail, c.detail) || len(got.Detail) > 1000 {
+			if !strings.Contains(got.Cause, c.cause) || !strings.Contains(got.Detail, c.detail) || len(got.Detail) > 1000 {
 				t.Errorf("%s: %q", name, got)
 			}
 		}

@@ -61,7 +61,10 @@ func (r *Runner) prepare(ctx context.Context, spec Spec, turn Turn, log *progres
 	if spec.Sandbox.Private {
 		box.Identity = workspace.Identity(ctx, dir)
 	}
-	setup := &tool.Setup{Access: spec.Access, Sandbox: box, Scratch: scratch, MCP: turn.mcp(), Decision: turn.Decision, Always: turn.Always, Log: log}
+	setup := &tool.Setup{
+		Access: spec.Access, Model: spec.ToolModel, Sandbox: box, Scratch: scratch,
+		MCP: turn.mcp(), Decision: turn.Decision, Always: turn.Always, Log: log,
+	}
 	turn.Throwaway = turn.Throwaway || turn.Thread == ""
 	j := &job{Setup: setup, runner: r, spec: spec, turn: turn, log: log}
 	if err := j.furnish(ctx); err != nil {

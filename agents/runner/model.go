@@ -12,6 +12,7 @@ import (
 	"correo/agents/attachment"
 	"correo/agents/base/loosejson"
 	"correo/agents/base/textutil"
+	"correo/agents/runner/tool"
 )
 
 const maxRounds = 16 // of tool calls in one turn
@@ -46,16 +47,19 @@ func (r *Runner) runModel(ctx context.Context, spec Spec, turn Turn, log *progre
 	c.system = textutil.Paragraphs(fmt.Sprintf("You are %s, an agent reached through Correo. Your final message is sent back as the answer. Write it in Markdown.", spec.Name),
 		standingInstructions(spec), c.mcp.instructions)
 
+	var speech tool.Speech
 	for range maxRounds {
 		reply, err := c.ask(ctx, log)
 		if result.Usage = c.chat.spent; err != nil {
 			return result, err
 		}
+		speech.Say(reply.text())
 		if len(reply.ToolCalls) == 0 {
-			result.Answer = reply.answer()
+			result.Answer = markIfCutOff(speech.Answer(), reply.cutShort)
 			result.Activity.Unread = c.unread
 			return result, nil
 		}
+		speech.BeginCall()
 		log.Step(string(reply.Content))
 		c.calls = append(c.calls, reply.raw)
 		for _, call := range reply.ToolCalls {
@@ -129,13 +133,10 @@ func (c *conversation) request() json.RawMessage {
 	}{"user", parts})
 }
 
-func (r chatReply) answer() string {
+func (r chatReply) text() string {
 	text := string(r.Content)
 	if strings.HasPrefix(strings.TrimSpace(text), "<think>") { // some servers leave the reasoning in
 		_, text, _ = strings.Cut(text, "</think>")
 	}
-	if text = strings.TrimSpace(text); text != "" && r.cutShort {
-		text += "\n\n(The answer was cut short by the model's length limit.)"
-	}
-	return text
+	return strings.TrimSpace(text)
 }

@@ -43,13 +43,17 @@ func (e *chatError) Error() string {
 }
 
 var (
-	overflow = lazyregexp.New(`(?i)context[ _](length|size|window)|maximum context|too many tokens|prompt is too long`)
 	noImages = lazyregexp.New(`(?i)\bimage|\bvision|multi-?modal`)
 	noTools  = lazyregexp.New(`(?i)support.{0,20}(tool|function)|(tool|function).{0,40}(support|requires)`)
 )
 
 func (e *chatError) overflows() bool {
-	return e.status == http.StatusRequestEntityTooLarge || overflow().MatchString(e.message)
+	return e.status == http.StatusRequestEntityTooLarge || saysTooLong().MatchString(e.message) && !saysPassing().MatchString(e.message)
+}
+
+// lacksCredit believes the words of a 429 only without a time to wait, since Google words a rate limit the same way.
+func (e *chatError) lacksCredit() bool {
+	return e.status == http.StatusPaymentRequired || saysOutOfCredit().MatchString(e.message) && e.wait == 0 && !saysPassing().MatchString(e.message)
 }
 
 func (e *chatError) lacksTools() bool { return noTools().MatchString(e.message) }
@@ -63,15 +67,21 @@ func (e *chatError) rejectsImages() bool {
 
 func (e *chatError) temporary() bool {
 	busy := e.status == 0 || e.status == http.StatusTooManyRequests || e.status == http.StatusRequestTimeout || e.status >= 500
-	return busy && !e.overflows() && !e.lacksTools() && !noImages().MatchString(e.message)
+	return busy && !e.lacksCredit() && !e.overflows() && !e.lacksTools() && !noImages().MatchString(e.message)
 }
 
 func (e *chatError) explain() *Error {
+	if e.lacksCredit() {
+		return outOfCredit(e.Error())
+	}
+	if e.overflows() {
+		return contextTooLong(e.Error())
+	}
 	switch e.status {
 	case 0:
 		return &Error{Cause: "could not reach its model", Detail: e.Error() + "; check that it is running, and the model's url"}
 	case http.StatusUnauthorized, http.StatusForbidden:
-		return &Error{Cause: "is not signed in", Detail: e.Error() + "; check the secret that the model's key names", Kind: SignedOut}
+		return signedOut(e.Error() + "; check the secret that the model's key names")
 	case http.StatusNotFound:
 		return &Error{Cause: "got an error from its model", Detail: e.Error() + "; check the model's name, and its url, which usually ends in /v1"}
 	}

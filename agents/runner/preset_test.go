@@ -48,9 +48,9 @@ func prints(output string) string { return "cat <<'END'\n" + output + "\nEND\n" 
 // suite cannot bring about, with the detail that each should give.
 var toolFailures = []struct{ tool, output, detail string }{
 	{"claude", `{"type":"result","subtype":"error_max_turns","errors":["too many turns"]}`, "too many turns"},
-	{"claude", `{"type":"result","subtype":"success","is_error":true,"result":"Credit balance is low"}`, "Credit balance"},
+	{"claude", `{"type":"result","subtype":"success","is_error":true,"result":"Overloaded"}`, "Overloaded"},
 	{"codex", `{"type":"item.completed","item":{"type":"agent_message","text":"Half"}}
-{"type":"turn.failed","error":{"message":"usage limit reached"}}`, "usage limit reached"},
+{"type":"turn.failed","error":{"message":"stream ended"}}`, "stream ended"},
 	{"gemini", `{"type":"tool_use","tool_name":"glob","tool_id":"1"}
 {"type":"result","error":{"type":"FatalTurnLimitedError","message":"turn limit"}}`, "turn limit"},
 	{"opencode", `{"type":"error","error":{"name":"APIError","data":{"message":"overloaded"}}}`, "overloaded"},
@@ -138,7 +138,7 @@ func FuzzToolOutput(f *testing.F) {
 					_, _ = w.Write([]byte(part))
 				}
 				w.flush()
-				return fmt.Sprint(out.ID, out.Answer, out.Failure, out.Denied, out.Usage, out.Totals, log.tail())
+				return fmt.Sprint(out.ID, out.Answer(), out.Failure, out.Denied, out.Usage, out.Totals, log.tail())
 			}
 			if whole, halves := parse(output), parse(output[:split], output[split:]); whole != halves {
 				t.Errorf("%s: %q, but in two parts %q", each.Name, whole, halves)

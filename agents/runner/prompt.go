@@ -9,7 +9,7 @@ import (
 
 // prompt begins with Correo's own words, so that nothing else can be a tool's /command.
 func (c *call) prompt() string {
-	notes := []string{"Correo brings you this request, and sends your final message back as the answer. Write it in Markdown."}
+	notes := []string{"Correo brings you this request, and sends your final message back as the answer. Write it in Markdown, after your last tool call."}
 	if len(c.job.attached) > 0 {
 		notes = append(notes, "Its attachments are in "+c.MailPath(tool.AttachmentsDir)+": "+strings.Join(c.job.attached, ", "))
 	}
@@ -33,6 +33,10 @@ func (c *call) prompt() string {
 			when = "if it still fits what the person wrote"
 		}
 		repeat = "The call has not run yet. Make it again " + when + ", exactly as it was:\n\n" + textutil.Quote(d.Action)
+	}
+	if c.job.turn.Decision != nil && c.OverACP { // the question has cancelled them, and a tool reports that as a refusal
+		repeat = textutil.Paragraphs(repeat, "If you made other calls together with that one, they have not run, and nobody has refused them, "+
+			"whatever their results say. Make each again if it is still wanted, and it is put to the person.")
 	}
 	prompt := textutil.Paragraphs(strings.Join(notes, "\n"), standingInstructions(c.job.spec), earlier, c.job.turn.Prompt, repeat)
 	if c.tool.Mentions == tool.NoMentions || c.OverACP && c.tool.Mentions == tool.AnyMention { // Gemini expands none over ACP

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
@@ -39,6 +40,9 @@ func Unready(spec Spec) error {
 				"run `npm install -g @agentclientprotocol/%s`", t.ACPProgram)
 		}
 	}
+	if err := unenforced(spec); err != nil {
+		return err
+	}
 	if spec.Network.Limited {
 		if err := sandbox.CanLimitNetwork(); err != nil {
 			return err
@@ -50,15 +54,29 @@ func Unready(spec Spec) error {
 // Warnings lists what keeps an agent from working fully on this machine, each
 // with its remedy.
 func Warnings(spec Spec) (warnings []error) {
-	t, _ := tool.Named(spec.Preset)
-	if len(spec.ACP) > 0 {
-		t = tool.Behind(spec.ACP[0])
-	}
-	if t.AsRoot != "" && os.Geteuid() == 0 {
+	if t, _ := spec.toolAndAccess(); t.AsRoot != "" && os.Geteuid() == 0 {
 		warnings = append(warnings, remedy.Wrap(fmt.Errorf("%s does not work fully as root: %s", t.Title, t.AsRoot), "run Correo as an ordinary user"))
 	}
 	if gap := spec.Sandbox.Gap(); gap != nil && !spec.Network.Limited { // abstract sockets belong to a network
 		warnings = append(warnings, gap)
 	}
 	return warnings
+}
+
+// unenforced returns why an agent's tool would not keep to its level of access.
+func unenforced(spec Spec) error {
+	t, access := spec.toolAndAccess()
+	if t.Unenforced == nil || access == tool.Full {
+		return nil
+	}
+	return t.Unenforced(access)
+}
+
+// toolAndAccess is the coding tool behind a preset or an ACP agent, and the level at which it runs.
+func (s Spec) toolAndAccess() (tool.Tool, tool.Access) {
+	if len(s.ACP) > 0 {
+		return tool.Behind(s.ACP[0]), tool.Ask
+	}
+	t, _ := tool.Named(s.Preset)
+	return t, cmp.Or(s.Access, tool.Read)
 }

@@ -30,6 +30,7 @@ type Spec struct {
 	Name         string
 	Command      []string
 	Preset       string
+	ToolModel    string   // for a preset; "" is its tool's own choice
 	ACP          []string // a command that speaks the Agent Client Protocol
 	Model        *Model
 	Access       tool.Access
@@ -106,37 +107,6 @@ type Result struct {
 	Faults []error
 }
 
-// Error is a failed turn.
-type Error struct {
-	// Cause is fit for the sender, and follows the agent's name: "gave no answer".
-	Cause string
-	// Detail is for the operator alone: the end of stderr, or the next step.
-	Detail string
-	Kind   FailureKind
-}
-
-// FailureKind tells apart the failures that callers act on.
-type FailureKind int
-
-// The zero FailureKind is any other failure.
-const (
-	NoAnswer  FailureKind = iota + 1 // it exited successfully, and printed nothing
-	SignedOut                        // its tool or model rejected the sign-in or key
-)
-
-func (e *Error) Error() string {
-	if e.Detail == "" {
-		return e.Cause
-	}
-	return e.Cause + ": " + e.Detail
-}
-
-func notStarted(err error) *Error { return &Error{Cause: "could not be started", Detail: err.Error()} }
-
-func timedOut(after time.Duration, detail string) *Error {
-	return &Error{Cause: "did not finish within " + shortDuration(after), Detail: detail}
-}
-
 // Runner runs any number of turns at once, also of one agent.
 type Runner struct {
 	// Work holds a folder for each agent. It may lie inside a hidden folder.
@@ -182,7 +152,8 @@ func (r *Runner) Run(ctx context.Context, spec Spec, turn Turn) (Result, error) 
 		failure = notStarted(err)
 	}
 	result.Answer, result.Files, result.Permission = "", nil, nil
-	return result, &Error{Cause: failure.Cause, Detail: log.redact(failure.Detail), Kind: failure.Kind}
+	failure.Detail = log.redact(failure.Detail)
+	return result, failure
 }
 
 func (r *Runner) run(ctx context.Context, spec Spec, turn Turn, log *progressLog) (Result, error) {
@@ -231,3 +202,14 @@ func shortDuration(d time.Duration) string {
 }
 
 func (t Turn) mcp() tool.MCP { return tool.MCP{API: t.API, Token: t.Token} }
+
+// markIfCutOff keeps the reader from taking half an answer for the whole.
+func markIfCutOff(answer string, cutOff bool) string {
+	if !cutOff || strings.TrimSpace(answer) == "" {
+		return answer
+	}
+	if strings.Count(answer, "```")%2 == 1 {
+		answer += "\n```"
+	}
+	return answer + "\n\n(The answer was cut short by the model's length limit. Reply to have it go on.)"
+}

@@ -45,7 +45,7 @@ func (s *Sandbox) privateView(v view, argv []string) (release func(), err error)
 			return nil, err
 		}
 	}
-	stopSync, err := syncSignIns(throwaway, signIns, s.Warn)
+	stopSync, err := s.syncSignIns(throwaway, signIns)
 	if err != nil {
 		return nil, err
 	}

@@ -24,6 +24,8 @@ func (s *Sandbox) Run(ctx context.Context, argv []string, feed func(io.WriteClos
 	if err != nil {
 		return err
 	}
+	done := s.awaitRenewal(ctx)
+	defer done()
 	argv, release, err := s.confine(append([]string{program}, argv[1:]...))
 	if err != nil {
 		return err

@@ -67,6 +67,8 @@ type Sandbox struct {
 
 	// Warn reports what the operator should know of the turn.
 	Warn func(line string)
+
+	overtaken bool // see [Sandbox.SignInOvertaken]
 }
 
 // HomeInfix follows a turn's name in that of its private home, which lies beside its own folder.

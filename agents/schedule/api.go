@@ -38,7 +38,8 @@ func (s *Service) Operations() []api.Operation {
 		api.Op(api.Route{
 			Method: http.MethodPost, Path: "/schedules", Tool: "schedule_add", Status: http.StatusCreated, For: api.Turns,
 			Summary: "Book a later or repeated run of yourself, when the person who mailed you asks for a reminder or a regular report. " +
-				"Its output is mailed to that person alone. Correo tells them what was booked and how to end it. One booking a turn.",
+				"Its output is mailed to that person alone. Correo tells them what was booked and how to end it. One booking a turn. " +
+				"A run that is booked with at always mails them: if it fails or says nothing, they get your prompt itself.",
 		}, func(ctx context.Context, c directory.Caller, b Booking) (booked, error) {
 			made, err := s.Book(ctx, c.Turn.Request, b)
 			return bookedOf(made), err

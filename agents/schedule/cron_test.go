@@ -36,6 +36,7 @@ func TestCronInWordsOrAClearError(t *testing.T) {
 		"0 8 * * 1-5": "at 08:00 on weekdays (UTC)", "@daily": "at 00:00 every day", "*/15 * * * *": "every 15 minutes (UTC)",
 		"30 9,17 * * 5-7": "at 09:30 and 17:30 on Sunday, Friday and Saturday", "0 9 1 1,7 *": "at 09:00 on day 1 of the month in January and July",
 		"5 */4 * * *": "every 4 hours at :05", "0 9-17 * * mon": "hourly at :00 in the hours 9 to 17 on Monday", "0 8 * * 7": "on Sunday",
+		"0 8 15 * 0-6": "at 08:00 every day", "0 8 1-31 * 1": "at 08:00 every day", "0 8 15 * *": "on day 15 of the month (",
 		"0 8 * *": "is not a cron line", "61 * * * *": "above maximum", "0 0 30 2 *": "never comes", "@every 1s": "is an interval",
 		"TZ=UTC": "give that as zone", "": "is not a cron line", ", * * * *": "never comes",
 	} {

@@ -121,8 +121,12 @@ func (s Schedule) Title() string {
 
 // subject has the date, or clients would gather a schedule's reports into one conversation.
 func (r row) subject(now time.Time) string {
+	return r.Title() + ", " + r.inZone(now).Format("Mon 2 Jan 15:04")
+}
+
+func (r row) inZone(t time.Time) time.Time {
 	if zone, err := Zone(r.Zone); err == nil {
-		now = now.In(zone)
+		return t.In(zone)
 	}
-	return r.Title() + ", " + now.Format("Mon 2 Jan 15:04")
+	return t
 }

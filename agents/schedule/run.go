@@ -143,7 +143,16 @@ func (s *Service) start(ctx context.Context, due row, c check) error {
 }
 
 func (s *Service) makeRequest(tx *store.Tx, r row, c check) error {
-	request, err := s.Starter.Begin(tx, work.Incoming{From: r.party(), Agent: r.Agent, Subject: r.subject(r.LastAt), Text: r.text(c)}, r.To)
+	readers := slices.DeleteFunc(slices.Clone(r.To), func(to string) bool { return !s.Listed(to) })
+	last, err := r.lastReport(tx, readers)
+	if err != nil {
+		return err
+	}
+	in := work.Incoming{From: r.party(), Agent: r.Agent, Subject: r.subject(r.LastAt), Text: textutil.Paragraphs(r.text(c), last)}
+	if r.Booked && r.Cron == "" && r.depth == 0 {
+		in.Expects = work.Reminder
+	}
+	request, err := s.Starter.Begin(tx, in, r.To)
 	if err != nil {
 		return err
 	}

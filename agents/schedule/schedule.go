@@ -63,6 +63,9 @@ UPDATE schedules SET counted = true WHERE request = 0;
 UPDATE schedules SET request = coalesce((SELECT max(request) FROM schedule_runs WHERE name = schedules.name), 0) WHERE last = 'reported';
 CREATE INDEX schedules_due ON schedules (next_at) WHERE paused = '' AND next_at > 0;`
 
+// RootSchema lets a run find the earlier ones of its schedule.
+const RootSchema = `CREATE INDEX schedule_runs_root ON schedule_runs (root)`
+
 // Spec is what runs, and when: at the times of Cron, or without one, once.
 type Spec struct {
 	Name   string   `json:"name"`

@@ -76,6 +76,12 @@ func (c Cron) timesOfDay() string {
 func (c Cron) days() string {
 	const weekdays = 0b0111110
 	dates, days, months := members(c.fields.Dom, 1, 31), members(c.fields.Dow, 0, 6), members(c.fields.Month, 1, 12)
+	// Unless one of the two fields is *, a day needs to be in only one of them.
+	eitherCounts := (c.fields.Dom|c.fields.Dow)&wildcard == 0
+	if eitherCounts && (len(dates) == 31 || len(days) == 7) {
+		c.fields.Dom, c.fields.Dow = ^uint64(0), ^uint64(0)
+		return c.days()
+	}
 	var on []string
 	if len(dates) < 31 {
 		on = append(on, "day "+list(dates, strconv.Itoa)+" of the month")

@@ -87,5 +87,5 @@ func (db *DB) Close() error {
 	if db.preview != nil {
 		db.preview.Rollback()
 	}
-	return errors.Join(db.DB.Close(), os.RemoveAll(db.scratch))
+	return errors.Join(db.writer.Close(), db.DB.Close(), os.RemoveAll(db.scratch))
 }

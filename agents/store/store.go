@@ -29,6 +29,7 @@ type DB struct {
 	*sql.DB
 	path    string
 	writing sync.Mutex
+	writer  *writer
 	fault   atomic.Pointer[error] // see [DB.Fault]
 
 	preview *sql.Tx // see [Preview]
@@ -68,8 +69,12 @@ func connect(ctx context.Context, path string) (*DB, error) {
 	if err != nil {
 		return nil, fmt.Errorf("open %s: %w", path, err)
 	}
-	pool.SetMaxOpenConns(4)
-	return &DB{DB: pool, path: path, Created: created}, nil
+	pool.SetMaxOpenConns(3)
+	writer, err := openWriter(path)
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), pool.Close())
+	}
+	return &DB{DB: pool, writer: writer, path: path, Created: created}, nil
 }
 
 // create makes an empty database under another name first, so that a crash
@@ -95,7 +100,8 @@ func create(ctx context.Context, path string) error {
 
 func dsn(path string) string {
 	query := url.Values{
-		"_pragma": {"busy_timeout(10000)", "synchronous(FULL)", "foreign_keys(1)", "secure_delete(1)", "journal_size_limit(4194304)"},
+		// Without fullfsync, a commit on macOS does not survive a power cut.
+		"_pragma": {"busy_timeout(10000)", "synchronous(FULL)", "fullfsync(1)", "foreign_keys(1)", "secure_delete(1)", "journal_size_limit(4194304)"},
 		"_txlock": {"immediate"},
 	}
 	escape := strings.NewReplacer("%", "%25", "?", "%3F", "#", "%23")

@@ -10,6 +10,7 @@ import (
 // Tx is one write transaction.
 type Tx struct {
 	*sql.Tx
+	writer    *writer // nil in a preview
 	committed []func()
 	faulted   []func()
 }
@@ -61,9 +62,11 @@ func (db *DB) commit(ctx context.Context, tx *Tx, f func(*Tx) error) (err error)
 	if db.preview != nil {
 		return db.pretend(tx, f)
 	}
-	if tx.Tx, err = db.BeginTx(ctx, nil); err != nil {
+	tx.writer = db.writer
+	if tx.Tx, err = db.writer.BeginTx(ctx, nil); err != nil {
 		return err
 	}
+	defer db.writer.prepareUsed()
 	defer tx.Rollback()
 	if err := f(tx); err != nil {
 		return err

@@ -71,7 +71,6 @@ func (r *run) prepare(tx *store.Tx, a roster.Agent, request work.Request) (*atte
 	defer r.mu.Unlock()
 	r.running[request.ID] = at
 	r.last[a.Name] = at
-	r.noteServed(request)
 	return at, nil
 }
 
@@ -189,9 +188,17 @@ func (d *Dispatcher) finish(tx *store.Tx, at *attempt, end work.Ending) error {
 	case verdict.Failure != nil:
 		return d.countFailure(tx, request, verdict.Failure)
 	case verdict.Worked:
-		return ClearFailures(tx, request.Agent)
+		return d.noteWorking(tx, request.Agent, request.Since)
 	}
 	return nil
+}
+
+// noteWorking ends what kept an agent from working before a good turn began.
+func (d *Dispatcher) noteWorking(tx *store.Tx, agent string, began time.Time) error {
+	if err := d.work.PlanWorks(tx, agent, began); err != nil {
+		return err
+	}
+	return ClearFailures(tx, agent)
 }
 
 // Trial runs one small turn of an agent, configured or not, outside any queue
@@ -211,5 +218,5 @@ func (d *Dispatcher) Trial(ctx context.Context, spec runner.Spec) (string, error
 	if err != nil {
 		return "", fmt.Errorf("%s %w", spec.Name, err)
 	}
-	return result.Answer, d.db.Write(ctx, func(tx *store.Tx) error { return ClearFailures(tx, spec.Name) })
+	return result.Answer, d.db.Write(ctx, func(tx *store.Tx) error { return d.noteWorking(tx, spec.Name, d.meter.now()) })
 }

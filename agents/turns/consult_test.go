@@ -9,6 +9,7 @@ import (
 	"correo/agents/refusal"
 	"correo/agents/roster"
 	"correo/agents/runner"
+	"correo/agents/runner/tool"
 	"correo/agents/store"
 	"correo/agents/work"
 )
@@ -166,10 +167,10 @@ func TestNoReportIsNotMailedWhileAColleagueIsAwaited(t *testing.T) {
 	first := r.turn("scout")
 	r.asks(first, "clerk", "Any news?")
 	clerk := r.turn("clerk")
-	first.answer(work.NoReport)
+	first.answer(tool.NoReport)
 	r.await(work.TurnWaiting)
 	clerk.answer("None.")
-	r.turn("scout", `goes to the readers of the schedule "standup"`).answer(work.NoReport)
+	r.turn("scout", `goes to the readers of the schedule "standup"`).answer(tool.NoReport)
 	r.await(work.TurnQuiet)
 	r.wantMail()
 }

@@ -59,8 +59,6 @@ type Dispatcher struct {
 	running map[int64]*attempt  // by request
 	fault   error               // of the last step
 	last    map[string]*attempt // each agent's latest, running or not
-	served  map[served]uint64   // when each sender last got a turn, counted in starts
-	starts  uint64
 }
 
 // New returns a dispatcher that is not running yet.
@@ -69,7 +67,7 @@ func New(o Options) *Dispatcher {
 		db: o.DB, work: o.Work, directory: o.Directory, roster: o.Roster, meter: o.Meter, prompts: prompter{o.Directory, o.Messages},
 		runner: o.Runner, api: o.API, event: o.Event,
 		sweepEvery: 30 * time.Second, retryAfter: time.Second, grace: 3 * time.Second,
-		running: map[int64]*attempt{}, last: map[string]*attempt{}, served: map[served]uint64{},
+		running: map[int64]*attempt{}, last: map[string]*attempt{},
 	}
 }
 

@@ -49,8 +49,13 @@ func (p prompter) header(tx *store.Tx, r work.Request, m inbox.Message) (string,
 			say("Answers still to come: %d. Print nothing to wait for them.", more)
 		}
 	}
-	if r.From.Kind.Timed() {
-		say("If there is nothing to report, write only %s, and no mail is sent.", work.NoReport)
+	switch {
+	case r.Expects == work.AnswerIfAny:
+		say("You are only copied on this mail, in Cc. If it needs nothing from you, write only %s, and no mail is sent.", tool.NoReport)
+	case r.Expects == work.Reminder:
+		say("This was booked to run once, and its reader expects a mail.")
+	case r.From.Kind.Timed():
+		say("If there is nothing to report, write only %s, and no mail is sent.", tool.NoReport)
 	}
 	if m.Hops >= inbox.MaxHops {
 		say("This work has made all its hops between agents, so you can ask no further colleague.")

@@ -15,14 +15,26 @@ import (
 // Limits returns the limits on an agent. The day's are read once, so ask again after a turn has begun.
 func (m *Meter) Limits(tx *store.Tx, agent string) work.LimitOn {
 	a, _ := m.roster.Named(agent)
-	daily := sync.OnceValues(func() (string, error) { return m.dailyLimit(inTx, tx, a) })
+	onAll := sync.OnceValues(func() (string, error) { return m.agentLimit(tx, a) })
 	perHour := cmp.Or(a.Limits.ThreadTurnsPerHour, m.roster.Limits().ThreadTurnsPerHour)
 	return func(thread string) (string, error) {
-		if limit, err := daily(); err != nil || limit != "" {
+		if limit, err := onAll(); err != nil || limit != "" {
 			return limit, err
 		}
 		return m.threadLimit(tx, agent, thread, perHour)
 	}
+}
+
+// agentLimit names the limit that holds all of an agent's conversations, if any.
+func (m *Meter) agentLimit(tx *store.Tx, a roster.Agent) (string, error) {
+	plan, err := work.PlanOf(inTx, tx, a.Name, m.now())
+	if err != nil {
+		return "", err
+	}
+	if plan != nil {
+		return plan.Limit(), nil
+	}
+	return m.dailyLimit(inTx, tx, a)
 }
 
 // reached names the daily limit that has been used up, if any.

@@ -181,3 +181,24 @@ func TestAChatHearsThatItsHeldRequestIsPruned(t *testing.T) {
 	r.must(err)
 	equal(t, r.states("desk", held.Thread), "expired")
 }
+
+func TestSendersTakeTurnsAndNoneIsStarved(t *testing.T) {
+	r := newRig(t, roster.Limits{}, run("scout"))
+	write := func(name, text string) {
+		r.admit(work.Incoming{Agent: "scout", From: person(name + "@example.com"), Thread: text, Text: text})
+	}
+	write("bo", "bo-0")
+	r.turn("scout", "bo-0").answer("Done.")
+	r.await(work.TurnAnswered)
+	for _, text := range []string{"ana-1", "ana-2", "ana-3"} {
+		write("ana", text)
+	}
+	// Bo and Cy each write during the other's turn, and so are never behind their own mail.
+	for _, step := range []struct{ runs, next string }{{"ana-1", "bo-1"}, {"bo-1", "cy-1"}, {"cy-1", "bo-2"}, {"ana-2", "cy-2"}, {"bo-2", ""}} {
+		turn := r.turn("scout", step.runs)
+		if step.next != "" {
+			write(step.next[:2], step.next)
+		}
+		turn.answer("Done.")
+	}
+}

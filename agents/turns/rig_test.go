@@ -52,7 +52,8 @@ type rig struct {
 	calls   chan *call
 	events  chan work.Event
 	stop    func()
-	denied  sync.Map // the addresses that are off the list
+	denied  sync.Map     // the addresses that are off the list
+	behind  atomic.Int64 // how many more times the mailbox is said to be unread
 
 	mu        sync.Mutex
 	mailed    []inbox.Message
@@ -91,10 +92,19 @@ func newRig(t testing.TB, limits roster.Limits, agents ...roster.Agent) *rig {
 
 func (r *rig) now() time.Time { return time.Unix(0, r.clock.Load()).UTC() }
 
+func (r *rig) catchingUp() bool {
+	left := r.behind.Add(-1)
+	if left == 0 {
+		r.Work.HoldsMayLift()
+	}
+	return left >= 0
+}
+
 func (r *rig) open(db *store.DB, limits roster.Limits, agents []roster.Agent) {
 	r.Parts = worktest.Join(r.t, db, worktest.Options{
 		Now: r.now, Mail: r.mailer, Markers: r.markers, Event: func(e work.Event) { r.events <- e },
-		Listed: func(address string) bool { _, denied := r.denied.Load(address); return !denied },
+		CatchingUp: r.catchingUp,
+		Listed:     func(address string) bool { _, denied := r.denied.Load(address); return !denied },
 	})
 	r.Dispatcher = r.Parts.Dispatcher(runnerFunc(r.play), "http://api.test")
 	r.SetPace(time.Hour, time.Millisecond) // nothing may depend on the sweep to start
@@ -192,7 +202,7 @@ func (r *rig) restart(meanwhile ...string) {
 func (r *rig) pass(d time.Duration) {
 	r.clock.Add(int64(d))
 	r.must(r.DB.Write(r.t.Context(), r.Work.Sweep))
-	r.Work.Queued().Raise()
+	r.Work.HoldsMayLift()
 }
 
 func (r *rig) must(err error) {

@@ -3,6 +3,7 @@ package turns
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -18,6 +19,8 @@ type run struct {
 	halted    context.Context // ends when running turns must stop
 	attempts  sync.WaitGroup
 	recovered bool
+	// recheck names the agents whose held requests are due another look. The others' cost nothing.
+	recheck map[string]bool
 }
 
 // Run starts turns until ctx ends. It then gives those that are running a few
@@ -26,7 +29,7 @@ type run struct {
 func (d *Dispatcher) Run(ctx context.Context) {
 	halted, halt := context.WithCancel(context.WithoutCancel(ctx))
 	defer halt()
-	r := &run{Dispatcher: d, stopping: ctx, halted: halted}
+	r := &run{Dispatcher: d, stopping: ctx, halted: halted, recheck: map[string]bool{}}
 	r.loop()
 
 	overdue := time.AfterFunc(d.grace, halt)
@@ -91,7 +94,7 @@ func (r *run) step(sweep bool) error {
 		}
 		r.recovered = true
 	}
-	agents, fault := work.AgentsWithALine(r.halted, r.db)
+	agents, fault := r.agentsToAdvance(sweep)
 	// One agent's fault keeps neither the others from their turns, nor time from passing.
 	for _, name := range agents {
 		if err := r.advance(name); err != nil {
@@ -108,6 +111,26 @@ func (r *run) step(sweep bool) error {
 		return err
 	}
 	return fault
+}
+
+// agentsToAdvance are those whose holds may have lifted, as time may do at any sweep, and then those that have something queued.
+// Holds are also looked at before newer mail starts, which would otherwise take the allowance that they wait for.
+func (r *run) agentsToAdvance(sweep bool) ([]string, error) {
+	holding, err := work.AgentsWith(r.halted, r.db, work.Held)
+	if err != nil {
+		return nil, err
+	}
+	queued, err := work.AgentsWith(r.halted, r.db, work.Queued)
+	if err != nil {
+		return nil, err
+	}
+	lifted := r.work.HoldsMayHaveLifted() || sweep
+	agents := slices.DeleteFunc(holding, func(name string) bool { return !lifted && !r.recheck[name] && !slices.Contains(queued, name) })
+	clear(r.recheck)
+	for _, name := range agents {
+		r.recheck[name] = true
+	}
+	return append(agents, slices.DeleteFunc(queued, func(name string) bool { return r.recheck[name] })...), nil
 }
 
 func (d *Dispatcher) recoverTurns(tx *store.Tx) error {
@@ -127,6 +150,7 @@ func (d *Dispatcher) recoverTurns(tx *store.Tx) error {
 func (r *run) advance(name string) error {
 	a, configured := r.roster.Named(name)
 	if !configured {
+		delete(r.recheck, name)
 		return r.db.Write(r.halted, func(tx *store.Tx) error { return r.work.HoldForMissing(tx, name) })
 	}
 	paused, err := work.IsPaused(r.halted, r.db, name)
@@ -134,6 +158,7 @@ func (r *run) advance(name string) error {
 		return err
 	}
 	if paused {
+		delete(r.recheck, name)
 		return r.db.Write(r.halted, func(tx *store.Tx) error { return r.work.HoldForPause(tx, name) })
 	}
 	if len(r.attemptsOf(name)) >= max(a.Parallel, 1) || r.stopping.Err() != nil {
@@ -160,14 +185,21 @@ func (r *run) advance(name string) error {
 
 // claim goes through an agent's queue in order, holding what may not start, and
 // returns the first request to run. A pull agent is offered all that may pass.
-func (d *Dispatcher) claim(tx *store.Tx, a roster.Agent) (first work.Request, found bool, err error) {
-	queue, err := d.candidates(tx, a)
-	if err != nil {
-		return first, false, err
-	}
-	limits := d.meter.Limits(tx, a.Name)
-	for _, request := range queue {
-		may, err := d.work.MayStart(tx, request, limits)
+func (r *run) claim(tx *store.Tx, a roster.Agent) (first work.Request, found bool, err error) {
+	limits := r.meter.Limits(tx, a.Name)
+	catchingUp := r.work.CatchingUp()
+	queued := 0
+	for request, err := range r.candidates(tx, a.Name, r.recheck[a.Name]) {
+		if err != nil {
+			return first, false, err
+		}
+		if request.State == work.Queued {
+			queued++
+		}
+		if queued > batch { // whatever has moved in the line has asked for another step
+			return first, false, nil
+		}
+		may, err := r.work.MayStart(tx, request, limits, catchingUp)
 		if err != nil {
 			return first, false, err
 		}
@@ -177,10 +209,11 @@ func (d *Dispatcher) claim(tx *store.Tx, a roster.Agent) (first work.Request, fo
 		if !a.Pull {
 			return request, true, nil
 		}
-		if err := d.work.Offer(tx, request); err != nil {
+		if err := r.work.Offer(tx, request); err != nil {
 			return first, false, err
 		}
-		limits = d.meter.Limits(tx, a.Name)
+		limits = r.meter.Limits(tx, a.Name)
 	}
+	delete(r.recheck, a.Name)
 	return first, false, nil
 }

@@ -92,7 +92,7 @@ func TestAMistypedAddressHoldsOnlyItsOwnPartOfAMergedTurn(t *testing.T) {
 		first.answer("one")
 		r.await(work.TurnAnswered)
 		r.denied.Delete(mistyped)
-		r.Work.Queued().Raise()
+		r.Work.HoldsMayLift()
 		r.turn("scout", said[mistyped]).answer("two")
 		r.await(work.TurnAnswered)
 		r.wantMail("one", "two")

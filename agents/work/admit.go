@@ -19,6 +19,7 @@ type Incoming struct {
 	Subject     string
 	Text        string
 	Attachments []attachment.File
+	Expects     Expectation
 }
 
 // Admit queues a request. If a limit holds it, its sender is told in a later transaction.
@@ -30,7 +31,7 @@ func (s *Service) Admit(tx *store.Tx, in Incoming) (inbox.Message, error) {
 	if err != nil {
 		return m, err
 	}
-	return s.enqueue(tx, in.Agent, m)
+	return s.enqueue(tx, in.Agent, m, in.Expects)
 }
 
 var operator = inbox.Party{Kind: inbox.Operator, ID: string(inbox.Operator)}
@@ -52,8 +53,12 @@ func (s *Service) Ask(ctx context.Context, agent, thread, text string) (m inbox.
 }
 
 // enqueue makes a request of a new message. A pull agent gets it at once, if nothing stands in its way.
-func (s *Service) enqueue(tx *store.Tx, agent string, m inbox.Message) (inbox.Message, error) {
-	r, err := s.add(tx, agent, m)
+func (s *Service) enqueue(tx *store.Tx, agent string, m inbox.Message, expects Expectation) (inbox.Message, error) {
+	round, err := s.roundFor(tx, agent, m)
+	if err != nil {
+		return m, err
+	}
+	r, err := s.add(tx, agent, m, expects, round)
 	if err != nil {
 		return m, err
 	}
@@ -79,7 +84,7 @@ func (s *Service) mayOfferAtOnce(tx *store.Tx, r Request) (bool, error) {
 		return false, err
 	}
 	person, err := personBehind(tx, r)
-	if err != nil || s.unlisted(person) || s.awaitsMailbox(person) {
+	if err != nil || s.unlisted(person) || person != "" && s.catchingUp() {
 		return false, err
 	}
 	if paused, err := IsPaused(inTx, tx, r.Agent); err != nil || paused {

@@ -61,6 +61,9 @@ func (s *Service) notify(tx *store.Tx, r Request, status inbox.Status, text stri
 	if err != nil {
 		return err
 	}
+	if status.Closed() {
+		text = withReminder(r, m, text)
+	}
 	notice, err := s.messages.AddNotice(tx, m, cmp.Or(status, m.Status), text)
 	if err != nil {
 		return err

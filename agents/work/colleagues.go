@@ -33,7 +33,7 @@ func (s *Service) Sent(tx *store.Tx, letter inbox.Message) (inbox.Message, error
 	if recipient.Agent == "" {
 		return s.messages.DeliverNew(tx, letter)
 	}
-	return s.enqueue(tx, recipient.Agent, letter)
+	return s.enqueue(tx, recipient.Agent, letter, "")
 }
 
 // Replied takes a pull agent's answer, and moves its request in the same transaction.

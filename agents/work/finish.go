@@ -9,7 +9,6 @@ import (
 	"correo/agents/refusal"
 	"correo/agents/runner"
 	"correo/agents/runner/tool"
-	"correo/agents/sandbox/proxy"
 	"correo/agents/store"
 )
 
@@ -23,14 +22,7 @@ type Ending struct {
 	Review   bool // keep an answer to mail as a draft
 }
 
-// NoReport is what an agent writes when a timed request needs no mail.
-const NoReport = "NO_REPORT"
-
 func (e Ending) silent() bool { return e.Failure != nil && e.Failure.Kind == runner.NoAnswer }
-
-func (e Ending) saysNoReport() bool {
-	return e.Failure == nil && len(e.Result.Files) == 0 && strings.Trim(e.Result.Answer, " \t\r\n.*`") == NoReport
-}
 
 // Verdict is what an ending says of its agent. The zero Verdict says nothing.
 type Verdict struct {
@@ -61,6 +53,8 @@ func (s *Service) Finish(tx *store.Tx, started Request, end Ending) (Verdict, er
 		return Verdict{}, s.end(tx, r, Cancelled, *cancelled)
 	case end.CutShort:
 		return Verdict{}, s.requeue(tx, r)
+	case s.awaitsPlan(r, end.Failure):
+		return Verdict{}, s.awaitPlan(tx, r, end.Failure)
 	case end.Failure == nil && end.Result.Permission != nil:
 		return Verdict{Worked: true}, s.askPermission(tx, r, *end.Result.Permission, false)
 	}
@@ -94,17 +88,11 @@ func (s *Service) conclude(tx *store.Tx, r Request, end Ending) (*runner.Error, 
 		return nil, err
 	}
 	waits := awaited > 0 && !m.Status.Closed()
-	quiet := r.From.Kind.Timed() && (end.silent() || end.saysNoReport())
+	end.Result.Answer = r.wordsIn(end.Result.Answer)
+	quiet := r.isQuiet(end)
 	switch {
 	case quiet && !waits:
-		s.announce(tx, r, TurnQuiet, "")
-		if refused := proxy.Describe(r.Agent, r.Blocked); refused != "" { // no mail will name them
-			s.announce(tx, r, Trouble, r.Agent+" had nothing to report, but "+refused)
-		}
-		if err := s.messages.Mark(tx, r.ID, inbox.Completed, "nothing to report"); err != nil {
-			return nil, err
-		}
-		return nil, s.goOn(tx, r, waits)
+		return nil, s.endQuietly(tx, r, end)
 	case quiet, end.silent() && (waits || m.Status.Closed()):
 		s.announce(tx, r, TurnWaiting, "")
 		return nil, s.goOn(tx, r, waits)
@@ -154,7 +142,11 @@ func (s *Service) goOn(tx *store.Tx, r Request, waits bool) error {
 // fail ends a request. The sender learns the cause, and only the operator the detail.
 func (s *Service) fail(tx *store.Tx, r Request, failure *runner.Error) error {
 	notice := fmt.Sprintf("%s %s. Its operator can see why.", r.Agent, failure.Cause)
-	if r.From.Kind == inbox.Email {
+	switch {
+	case r.From.Kind != inbox.Email:
+	case failure.Kind == runner.TooLong:
+		notice += " Reply /new with your request, to begin afresh."
+	default:
 		notice += " Reply /retry to try again."
 	}
 	return s.end(tx, r, Failed, reason{cause: strings.TrimSuffix(failure.Cause+": "+failure.Detail, ": "), notice: notice})

@@ -24,9 +24,10 @@ func (r Request) limit(limitOn LimitOn) (string, error) {
 
 // MayStart reports whether a request that was queued or held may start now. If the list or a limit
 // stands in its way, it holds it. Mail from unlisted people that it had taken over is left out of it.
-func (s *Service) MayStart(tx *store.Tx, r Request, limitOn LimitOn) (bool, error) {
+// Ask [Service.CatchingUp] once for a whole line: if that ended halfway through, a later request would start first.
+func (s *Service) MayStart(tx *store.Tx, r Request, limitOn LimitOn, catchingUp bool) (bool, error) {
 	person, err := personBehind(tx, r)
-	if err != nil || s.awaitsMailbox(person) {
+	if err != nil || catchingUp && person != "" {
 		return false, err
 	}
 	if paused, err := IsPaused(inTx, tx, r.Agent); err != nil || paused {
@@ -59,8 +60,8 @@ func (s *Service) MayStart(tx *store.Tx, r Request, limitOn LimitOn) (bool, erro
 	return true, s.unmerge(tx, r, s.fromUnlisted)
 }
 
-// awaitsMailbox reports whether work for a person must wait, because their /stop may lie unread.
-func (s *Service) awaitsMailbox(person string) bool { return person != "" && s.catchingUp() }
+// CatchingUp reports whether work for people must wait, because a /stop may lie unread.
+func (s *Service) CatchingUp() bool { return s.catchingUp() }
 
 // hold keeps a request back. Its week begins anew if it was held for another reason.
 func (s *Service) hold(tx *store.Tx, r *Request, why Hold, cause string) error {
@@ -71,6 +72,14 @@ func (s *Service) hold(tx *store.Tx, r *Request, why Hold, cause string) error {
 
 // holdByLimit keeps a request back, or expires it if it has been held for a week.
 func (s *Service) holdByLimit(tx *store.Tx, r Request, limit string) error {
+	plan, err := PlanOf(inTx, tx, r.Agent, s.now())
+	if err != nil {
+		return err
+	}
+	if r.Hold == ByLimit && plan != nil && plan.Resets.Sub(s.now()) > planRetry { // its sender was promised that time
+		r.Since = s.now()
+		return s.save(tx, r)
+	}
 	if r.Hold == ByLimit {
 		return s.end(tx, r, Expired, reason{
 			cause:  "held for a week by " + limit,
@@ -104,12 +113,20 @@ func (s *Service) explainLimit(tx *store.Tx, r Request) error {
 	}
 	text := r.Agent + " has reached a limit on its work, so this is held. It will be answered when the limit " +
 		"lifts or the operator releases it, and so will anything else that you send meanwhile."
+	plan, err := PlanOf(inTx, tx, r.Agent, s.now())
+	if err != nil {
+		return err
+	}
+	if plan != nil {
+		text = r.Agent + " has used up its plan, so this is held " + plan.Outlook() + ". It then goes on by itself, " +
+			"also with anything else that you send meanwhile. Reply /stop to end it."
+	}
 	for _, asker := range askers {
 		_, knows, err := find(tx, `state = 'held' AND hold = ? AND agent = ? AND +from_id = ? AND id != ?`, ByLimit, r.Agent, asker.From.ID, r.ID)
 		if err != nil {
 			return err
 		}
-		if knows || asker.MergedInto != 0 && asker.told {
+		if knows || asker.MergedInto != 0 && asker.told && plan == nil {
 			continue
 		}
 		if err := s.explainDelay(tx, asker, text); err != nil {

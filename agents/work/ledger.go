@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"correo/agents/base/wake"
@@ -17,6 +18,7 @@ import (
 type Ledger struct {
 	now    func() time.Time
 	queued wake.Signal
+	lifted atomic.Bool
 }
 
 // NewLedger returns a ledger for a database that has [Schema]. A nil now means [time.Now].
@@ -30,15 +32,24 @@ func NewLedger(now func() time.Time) *Ledger {
 // Queued is raised when a request may have become able to start.
 func (l *Ledger) Queued() wake.Signal { return l.queued }
 
+// HoldsMayLift says that something has changed by which a held request could start.
+func (l *Ledger) HoldsMayLift() {
+	l.lifted.Store(true)
+	l.queued.Raise()
+}
+
+// HoldsMayHaveLifted reports whether that has been said since it was last asked.
+func (l *Ledger) HoldsMayHaveLifted() bool { return l.lifted.Swap(false) }
+
 // add stores a new request, and its first turn.
-func (l *Ledger) add(tx *store.Tx, agent string, m inbox.Message) (Request, error) {
+func (l *Ledger) add(tx *store.Tx, agent string, m inbox.Message, expects Expectation, round int64) (Request, error) {
 	r := Request{
-		ID: m.ID, Agent: agent, Thread: m.Thread, From: m.From, Entry: cmp.Or(m.Entry, m.From.ID), Subject: Label(m.Subject),
+		ID: m.ID, Agent: agent, Thread: m.Thread, From: m.From, Entry: cmp.Or(m.Entry, m.From.ID), Subject: Label(m.Subject), Expects: expects,
 		State: Queued, Since: l.now(), Turn: m.ID, exempt: m.From.Kind == inbox.Operator, silentSince: l.now(),
 	}
-	_, err := tx.Exec(`INSERT INTO requests (id, agent, thread, from_kind, from_id, entry, subject, state, since, turn, exempt, silent_since)
-		VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?1, ?10, ?9)`,
-		r.ID, r.Agent, r.Thread, r.From.Kind, r.From.ID, r.Entry, r.Subject, r.State, store.At(r.Since), r.exempt)
+	_, err := tx.Exec(`INSERT INTO requests (id, agent, thread, from_kind, from_id, entry, subject, state, since, turn, exempt, silent_since, expects, round)
+		VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?1, ?10, ?9, ?11, ?12)`,
+		r.ID, r.Agent, r.Thread, r.From.Kind, r.From.ID, r.Entry, r.Subject, r.State, store.At(r.Since), r.exempt, r.Expects, round)
 	if err != nil {
 		return r, err
 	}
@@ -63,6 +74,11 @@ func (l *Ledger) move(tx *store.Tx, r *Request, to State, cause string) error {
 	}
 	if to == Queued || r.State == Asking { // a conversation starts nothing while it is asking
 		tx.AfterCommit(l.queued.Raise)
+	}
+	if to == Running {
+		if err := enterRound(tx, *r); err != nil {
+			return err
+		}
 	}
 	if to != Held {
 		r.Hold = ""

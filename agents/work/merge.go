@@ -53,13 +53,14 @@ func MergedMessages(tx *store.Tx, r Request) ([]int64, error) {
 // it if the agent is steered, and otherwise only the request whose question it refuses, if any.
 //
 // It interrupts a running turn only if it may start in its place. Under a limit or a pause, that turn finishes.
+// Mail in which the agent is only copied takes over nothing.
 func (s *Service) Steer(tx *store.Tx, request, refuses int64) error {
 	newest, err := Load(tx, request)
 	if err != nil {
 		return err
 	}
 	a, _ := s.roster.Named(newest.Agent)
-	steered := a.Steer && !a.Pull
+	steered := a.Steer && !a.Pull && newest.Expects != AnswerIfAny
 	if !steered && refuses == 0 {
 		return nil
 	}

@@ -30,7 +30,10 @@ func (s *Service) askPermission(tx *store.Tx, r Request, call tool.Permission, a
 	}
 	r.Handover, r.Question = Handover{Asked: &call}, q.ID
 	s.announce(tx, r, TurnAsked, Label(call.Action))
-	return s.move(tx, &r, Asking, "wants to run "+Label(call.Action))
+	if err := s.move(tx, &r, Asking, "wants to run "+Label(call.Action)); err != nil {
+		return err
+	}
+	return s.ExplainQuestion(tx, r.Agent, r.Thread)
 }
 
 // AskAgain takes back each permission that was given and not yet used, and asks for it again.

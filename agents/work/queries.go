@@ -79,26 +79,6 @@ func AnyInHand(ctx context.Context, q store.Querier) (bool, error) {
 	return store.Column[bool](q.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM requests WHERE `+isInHand+`)`))
 }
 
-// InLine is a request that is queued or held.
-type InLine struct {
-	ID             int64
-	Sender, Thread string
-	Held           bool
-}
-
-// Line lists an agent's queued and held requests, in the order in which their turns came.
-func Line(ctx context.Context, q store.Querier, agent string) ([]InLine, error) {
-	return store.All(ctx, q, func(row store.Row) (r InLine, err error) {
-		err = row.Scan(&r.ID, &r.Sender, &r.Thread, &r.Held)
-		return r, err
-	}, `SELECT id, from_id, thread, state = 'held' FROM requests WHERE state IN ('queued', 'held') AND agent = ? ORDER BY turn`, agent)
-}
-
-// AgentsWithALine names the agents that have anything queued or held, the one that has waited longest first.
-func AgentsWithALine(ctx context.Context, q store.Querier) ([]string, error) {
-	return store.All(ctx, q, store.Column[string], `SELECT agent FROM requests WHERE state IN ('queued', 'held') GROUP BY agent ORDER BY min(id)`)
-}
-
 // AskingThreads lists an agent's conversations that have stopped at a question.
 func AskingThreads(ctx context.Context, q store.Querier, agent string) ([]string, error) {
 	return store.All(ctx, q, store.Column[string], `SELECT thread FROM requests WHERE state = 'asking' AND agent = ?`, agent)

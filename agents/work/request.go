@@ -21,6 +21,7 @@ type Request struct {
 	From    inbox.Party
 	Entry   string // what held requests are counted by: the list entry, or else the sender
 	Subject string
+	Expects Expectation
 
 	State State
 	Since time.Time
@@ -37,15 +38,17 @@ type Request struct {
 	Answer     int64 // its final answer, once that has passed any review
 	Mail       int64 // the outbox's entry that its state follows
 
-	Handover    Handover
-	Again       bool // an earlier try at this turn was cut short
-	crashes     int
-	exempt      bool // from the limits
-	told        bool // its sender knows that it is taking a while
-	limitTold   bool // and that a limit has held this turn
-	wasPaused   bool // its sender was promised an answer, so it is not turned away for a full hold
-	silentSince time.Time
-	dismissed   bool // the operator has seen its failure
+	Handover     Handover
+	Again        bool // an earlier try at this turn was cut short
+	crashes      int
+	exempt       bool // from the limits
+	told         bool // its sender knows that it is taking a while
+	limitTold    bool // and that a limit has held this turn
+	planTold     bool // and that its agent's plan was used up
+	questionTold bool // and that it waits behind a question
+	wasPaused    bool // its sender was promised an answer, so it is not turned away for a full hold
+	silentSince  time.Time
+	dismissed    bool // the operator has seen its failure
 
 	// Left is the work in its clone, when a turn ends without an answer just now. It is not stored.
 	Left    *workspace.Change
@@ -76,24 +79,25 @@ func (r Request) NeedsOperator(now time.Time) bool {
 }
 
 const changingColumns = `state, since, cause, hold, turn, merged_into, question, answer, mail,
-	handover, again, crashes, exempt, told, limit_told, was_paused, silent_since, dismissed`
+	handover, again, crashes, exempt, told, limit_told, plan_told, question_told, was_paused, silent_since, dismissed`
 
 // changing are the fields of those columns, to scan or to store.
 func (r *Request) changing() []any {
 	return []any{
 		&r.State, store.Time(&r.Since), &r.Cause, &r.Hold, &r.Turn, &r.MergedInto, &r.Question, &r.Answer, &r.Mail,
-		store.JSON(&r.Handover), &r.Again, &r.crashes, &r.exempt, &r.told, &r.limitTold, &r.wasPaused, store.Time(&r.silentSince), &r.dismissed,
+		store.JSON(&r.Handover), &r.Again, &r.crashes, &r.exempt, &r.told, &r.limitTold, &r.planTold,
+		&r.questionTold, &r.wasPaused, store.Time(&r.silentSince), &r.dismissed,
 	}
 }
 
 func scanRequest(row store.Row) (r Request, err error) {
-	fixed := []any{&r.ID, &r.Agent, &r.Thread, &r.From.Kind, &r.From.ID, &r.Entry, &r.Subject, &r.Draft}
+	fixed := []any{&r.ID, &r.Agent, &r.Thread, &r.From.Kind, &r.From.ID, &r.Entry, &r.Subject, &r.Expects, &r.Draft}
 	err = row.Scan(append(fixed, r.changing()...)...)
 	return r, err
 }
 
 func selectRequests(ctx context.Context, q store.Querier, where string, args ...any) ([]Request, error) {
-	return store.All(ctx, q, scanRequest, `SELECT id, agent, thread, from_kind, from_id, entry, subject,
+	return store.All(ctx, q, scanRequest, `SELECT id, agent, thread, from_kind, from_id, entry, subject, expects,
 		(SELECT coalesce(min(drafts.id), 0) FROM drafts WHERE request = requests.id), `+changingColumns+` FROM requests WHERE `+where, args...)
 }
 

@@ -47,7 +47,7 @@ func (s *Service) retry(tx *store.Tx, r Request, exempt bool) error {
 	}
 	var newest int64
 	for _, one := range shared {
-		one.told, one.limitTold = false, false
+		one.told, one.limitTold, one.planTold = false, false, false
 		switch {
 		case s.fromUnlisted(one):
 			one.MergedInto = 0

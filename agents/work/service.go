@@ -95,9 +95,12 @@ func New(o Options) *Service {
 
 // SettingsChanged brings the open work into line with the agents and the list, as they now are.
 func (s *Service) SettingsChanged(ctx context.Context) error {
-	defer s.queued.Raise()
+	defer s.HoldsMayLift()
 	return s.db.Write(ctx, func(tx *store.Tx) error {
 		if err := s.requeueSwitched(tx); err != nil {
+			return err
+		}
+		if err := s.forgetChangedPlans(tx); err != nil {
 			return err
 		}
 		if err := s.requeueLifted(tx); err != nil {

@@ -25,7 +25,8 @@ func ledgerWith(t *testing.T, db *store.DB, state State) (*Ledger, Request) {
 
 // openTables has this package's tables alone, over a stand-in for the inbox's.
 func openTables(t *testing.T) *store.DB {
-	return storetest.Open(t, `CREATE TABLE messages (id INTEGER PRIMARY KEY); INSERT INTO messages VALUES (1); CREATE TABLE turns (id)`, question.Schema, tables)
+	return storetest.Open(t, `CREATE TABLE messages (id INTEGER PRIMARY KEY); INSERT INTO messages VALUES (1); CREATE TABLE turns (id)`,
+		question.Schema, tables, ExpectsSchema, LineSchema)
 }
 
 func TestTransitions(t *testing.T) {

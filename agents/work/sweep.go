@@ -52,7 +52,7 @@ func (s *Service) sendNotes(tx *store.Tx) error {
 			s.announce(tx, r, TurnUnclaimed, news)
 		}
 		return s.noteAskers(tx, r, r.Agent+" "+news+". The answer will come in this thread. Reply /stop to stop it.", "")
-	}, isInHand+` AND from_kind = 'email' AND NOT told AND (`+stalled+` OR `+silent+`)`,
+	}, isInHand+` AND from_kind = 'email' AND expects = '' AND NOT told AND (`+stalled+` OR `+silent+`)`,
 		store.At(now.Add(-stalledAfter)), after > 0, store.At(now.Add(-after)))
 }
 

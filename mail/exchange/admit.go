@@ -3,6 +3,7 @@ package exchange
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -129,6 +130,9 @@ func (e *Exchange) request(a *arrival, agent string) (int64, error) {
 		From: inbox.Party{Kind: inbox.Email, ID: a.From.String()}, Agent: agent, Entry: a.Entry.String(), Thread: id,
 		Subject: m.Subject, Text: s.Conceal(m.Request(!seen)),
 	}
+	if a.onlyCopies(agent) {
+		mail.Expects = work.AnswerIfAny
+	}
 	if len(a.LeftOff) > 0 {
 		mail.Text += fmt.Sprintf("\n\n[Correo] This mail also went to %s. Your answer will not, since Correo writes only to people on the list.", textutil.Few(a.LeftOff))
 	}
@@ -153,7 +157,15 @@ func (e *Exchange) request(a *arrival, agent string) (int64, error) {
 	if err := original.Save(a.tx, request.ID); err != nil {
 		return 0, err
 	}
-	return request.ID, e.work.Steer(a.tx, request.ID, a.refuses.ID)
+	if err := e.work.Steer(a.tx, request.ID, a.refuses.ID); err != nil {
+		return 0, err
+	}
+	return request.ID, e.work.ExplainQuestion(a.tx, agent, id)
+}
+
+// onlyCopies reports whether the mail is written to someone else. Words to Correo, or a refusal, show that it is not.
+func (a *arrival) onlyCopies(agent string) bool {
+	return slices.Contains(a.Copied, agent) && a.words.word == "" && a.refuses.Agent != agent
 }
 
 func isWord(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"correo/agents/base/textutil"
 	"correo/agents/store"
 	"correo/mail/address"
 	"correo/mail/config/settings"
@@ -86,6 +87,9 @@ func agentList(s *settings.Snapshot) string {
 	text := "You can write to:\n"
 	for _, a := range s.Agents {
 		text += fmt.Sprintf("\n- %s: <%s>", a.Name, s.AddressOf(a.Name))
+		if purpose := textutil.OneLine(a.Description); purpose != "" {
+			text += ". " + textutil.Truncate(purpose, 300)
+		}
 	}
 	return text
 }
@@ -101,7 +105,7 @@ func (e *Exchange) inJunk(s *settings.Snapshot, m *watch.Message, v gate.Verdict
 	}}
 }
 
-// withBounce adds a delivery report to the outcome of the message that holds it.
+// withBounce adds a delivery report to the outcome of the message that holds it. One about a reply is no drop.
 func (e *Exchange) withBounce(m *watch.Message, outcome watch.Outcome) (watch.Outcome, error) {
 	raw, err := m.Beginning(bounceBytes)
 	if err != nil {
@@ -114,12 +118,19 @@ func (e *Exchange) withBounce(m *watch.Message, outcome watch.Outcome) (watch.Ou
 	report := outbox.Report{
 		MessageIDs: bounce.MessageIDs, Recipients: append([]string{bounce.Recipient}, bounce.AlsoFailed...), Reason: bounce.Reason, Delayed: bounce.Delayed,
 	}
-	rest := outcome.Commit
-	outcome.Commit = func(tx *store.Tx) error {
-		if _, err := e.outbox.Bounced(tx, report); err != nil || rest == nil {
+	var ours bool
+	asDrop := outcome
+	outcome.Commit = func(tx *store.Tx) (err error) {
+		ours, err = e.outbox.Bounced(tx, report)
+		if err != nil || asDrop.Commit == nil {
 			return err
 		}
-		return rest(tx)
+		return asDrop.Commit(tx)
+	}
+	outcome.Committed = func() {
+		if !ours && asDrop.Committed != nil {
+			asDrop.Committed()
+		}
 	}
 	return outcome, nil
 }

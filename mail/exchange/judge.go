@@ -53,6 +53,8 @@ func (e *Exchange) judge(ctx context.Context, m *watch.Message, bounces bool) (_
 		return e.learnSigner(ctx, v)
 	case wanted && v.Reason == "":
 		return e.admit(ctx, s, m, v), nil
+	case v.Reason == gate.Duplicate && m.Tag != "" && len(v.Agents) > 1 && !m.Forced: // the provider has filed one mail for each agent
+		return watch.Outcome{Seen: watch.Seen}, nil
 	case bounces && !m.Barred && m.Header.MaybeBounce():
 		return e.withBounce(m, e.drop(s, m, v))
 	}

@@ -112,6 +112,7 @@ func (e *Exchange) refuse(a *arrival) (done bool, err error) {
 		case err != nil:
 			return false, err
 		case q.Addressee != a.From.String():
+		case a.onlyCopies(agent) && a.words.soleLine != "no":
 		case a.words.allows():
 			return true, e.tell(a, "Nothing was allowed, since that was no reply to "+agent+"'s question. Reply yes to the mail that asks it, and leave its text quoted.")
 		default:

@@ -17,8 +17,8 @@ const (
 
 // readWords looks at the sender's earlier mail only if this one opens with a word for Correo, and has more below it.
 func (a *arrival) readWords() (err error) {
-	a.words = readWords(a.Message)
 	a.opening = a.Message.Opening()
+	a.words = readWords(a.Message, a.opening)
 	if o := a.opening; o.Paragraph == "" && !o.GoesOn() || !isForCorreo(o.Line) {
 		return nil
 	}
@@ -37,8 +37,8 @@ func (a *arrival) readWords() (err error) {
 			earlier = append(earlier, own)
 		}
 	}
-	a.words = readWords(a.Message, earlier...)
 	a.opening = a.Message.Opening(earlier...)
+	a.words = readWords(a.Message, a.opening)
 	return nil
 }
 
@@ -46,6 +46,6 @@ func (a *arrival) readWords() (err error) {
 var addedByCorreo = lazyregexp.New(`\n\n\[(?:begin |Correo)`)
 
 func isForCorreo(line string) bool {
-	alone := readWords(&message.Message{Text: line})
+	alone := readWords(&message.Message{}, message.Opening{Line: strings.TrimSpace(line)})
 	return alone.word != "" || alone.isVerdict()
 }

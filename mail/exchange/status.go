@@ -62,12 +62,16 @@ func (e *Exchange) requestLines(a *arrival) (open, finished []string, err error)
 	places := map[string]map[int64]int{}
 	for _, r := range all {
 		if r.State == work.Queued && places[r.Agent] == nil {
-			if places[r.Agent], err = e.turns.Places(a.ctx, a.tx, r.Agent); err != nil {
+			if places[r.Agent], err = work.Places(a.ctx, a.tx, r.Agent); err != nil {
 				return nil, nil, err
 			}
 		}
 		title := reply.Literal(cmp.Or(history.Title(r, openings[r.ID]), "no subject"))
-		line := fmt.Sprintf("%s to %s, sent %s: %s", title, r.Agent, humanize.Time(openings[r.ID].CreatedAt), describeState(r, places[r.Agent][r.ID]))
+		standing, err := e.describeStanding(a, r, places[r.Agent][r.ID])
+		if err != nil {
+			return nil, nil, err
+		}
+		line := fmt.Sprintf("%s to %s, sent %s: %s", title, r.Agent, humanize.Time(openings[r.ID].CreatedAt), standing)
 		isOpen, err := work.IsOpen(a.tx, r)
 		if err != nil {
 			return nil, nil, err
@@ -87,6 +91,30 @@ func section(heading string, lines []string) string {
 		return ""
 	}
 	return heading + ":\n\n" + textutil.Bullets(lines, openListed) + "\n\n"
+}
+
+// describeStanding adds to a request's state how far it has come, or what it waits for.
+func (e *Exchange) describeStanding(a *arrival, r work.Request, place int) (string, error) {
+	state := describeState(r, place)
+	switch {
+	case r.State == work.Running:
+		earlier, err := work.DoneIn(a.ctx, a.tx, r.Turn)
+		steps := earlier.Steps + e.turns.UnstoredSteps(r.ID, r.Turn).Count
+		return state + ", " + textutil.Count(steps, "step") + " so far", err
+	case r.State == work.Queued:
+		asking, err := work.AskingThreads(a.ctx, a.tx, r.Agent)
+		if slices.Contains(asking, r.Thread) {
+			return "queued behind a question in its thread", err
+		}
+		return state, err
+	case r.Hold == work.ByLimit:
+		plan, err := work.PlanOf(a.ctx, a.tx, r.Agent, time.Now())
+		if plan != nil {
+			return "held " + plan.Outlook(), err
+		}
+		return state, err
+	}
+	return state, nil
 }
 
 func describeState(r work.Request, place int) string {

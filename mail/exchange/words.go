@@ -38,9 +38,7 @@ type words struct {
 	further string
 }
 
-// readWords takes the words of the sender's earlier mails, to know their signature by.
-func readWords(m *message.Message, earlier ...string) (w words) {
-	o := m.Opening(earlier...)
+func readWords(m *message.Message, o message.Opening) (w words) {
 	if o.Line == "" && m.Forwarded == "" && m.Header.InReplyTo() == "" && strings.HasPrefix(m.Subject, "/") {
 		o.Line = m.Subject // as a mail with no body is sent from a phone
 	}

@@ -50,7 +50,7 @@ func TestReadWords(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := readWords(m); got != c.want {
+		if got := readWords(m, m.Opening()); got != c.want {
 			t.Errorf("%q %q is read as %+v; want %+v", c.header, c.body, got, c.want)
 		}
 	}
@@ -73,7 +73,7 @@ func TestOnlyPlainAssentAllows(t *testing.T) {
 		false: {"Yes?", "¿Sí", "OK?", "好的？", "yes, but later", "ok if it passes", "please", "thanks", "not ok", "yes no", "okra", "👎"},
 	} {
 		for _, line := range lines {
-			if got := readWords(&message.Message{Text: line}).allows(); got != want {
+			if got := readWords(&message.Message{}, message.Opening{Line: line}).allows(); got != want {
 				t.Errorf("%q allows: %v", line, got)
 			}
 		}

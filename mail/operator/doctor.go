@@ -27,23 +27,23 @@ import (
 )
 
 // Diagnostics is the doctor.
-type Diagnostics struct {
-	settings    *settings.Live
-	credentials *account.Credentials
-	db          *store.DB
-	sending     *sending.Monitor
-	listeners   *listen.Listeners
-	problems    *health.List
-	runner      *runner.Runner
-	running     Running
+type Diagnostics struct{ parts Examined }
+
+// Examined are the parts that the doctor looks at.
+type Examined struct {
+	Settings    *settings.Live
+	Credentials *account.Credentials
+	DB          *store.DB
+	Sending     *sending.Monitor
+	Listeners   *listen.Listeners
+	Problems    *health.List
+	Runner      *runner.Runner
+	Running     Running
+	Polls       func() bool // the engine has found that it must look for new mail
 }
 
 // NewDiagnostics joins those actions to their parts.
-func NewDiagnostics(live *settings.Live, credentials *account.Credentials, db *store.DB, monitor *sending.Monitor, listeners *listen.Listeners, problems *health.List,
-	turns *runner.Runner, running Running,
-) *Diagnostics {
-	return &Diagnostics{live, credentials, db, monitor, listeners, problems, turns, running}
-}
+func NewDiagnostics(parts Examined) *Diagnostics { return &Diagnostics{parts} }
 
 // findings collects the doctor's checks.
 type findings []control.Check
@@ -63,17 +63,17 @@ func (f *findings) fail(name string, err error, otherwise string) {
 }
 
 func (o *Diagnostics) Doctor(ctx context.Context) ([]control.Check, error) {
-	s := o.settings.Fresh(ctx)
+	s := o.parts.Settings.Fresh(ctx)
 	var f findings
-	if !o.running() {
+	if !o.parts.Running() {
 		f.warn("engine", "not running, so mail waits", "run `correo` or `correo serve`, or keep it running with `correo service install`")
 	} else {
-		f.pass("engine", "running, with agents served at %s", o.listeners.Addresses().API)
+		f.pass("engine", "running, with agents served at %s", o.parts.Listeners.Addresses().API)
 	}
-	if err := o.db.Check(ctx); err != nil {
+	if err := o.parts.DB.Check(ctx); err != nil {
 		f.fail("database", err, "restore it from a backup")
 	} else {
-		f.pass("database", "%s is sound", o.settings.Get().Home.Database())
+		f.pass("database", "%s is sound", o.parts.Settings.Get().Home.Database())
 	}
 	if s.Mailbox.Address == "" {
 		f.fail("mailbox", account.ErrNoMailbox, "")
@@ -82,7 +82,7 @@ func (o *Diagnostics) Doctor(ctx context.Context) ([]control.Check, error) {
 		checkProof(s, &f)
 	}
 	o.checkAgents(ctx, s, &f)
-	for _, problem := range o.problems.All(ctx) {
+	for _, problem := range o.parts.Problems.All(ctx) {
 		f.addProblem(problem)
 	}
 	return f, ctx.Err()
@@ -99,6 +99,8 @@ func (f *findings) addProblem(p health.Problem) {
 		name = "agent " + p.Subject
 	case health.Database, health.NoMailbox, health.Reading, health.Sending:
 		name = string(p.Kind)
+	case health.Copying:
+		name = "folders"
 	case health.Deferred:
 		name = string(health.Reading)
 	}
@@ -118,14 +120,14 @@ func (f *findings) addProblem(p health.Problem) {
 
 func (o *Diagnostics) checkMailbox(ctx context.Context, s *settings.Snapshot, f *findings) {
 	if !s.Embedded {
-		if err := o.credentials.Stored(s.Mailbox); err != nil {
+		if err := o.parts.Credentials.Stored(s.Mailbox); err != nil {
 			f.fail("secrets", err, "run `correo connect "+s.Mailbox.Address+"`")
 			return
 		}
-		f.pass("secrets", "kept in %s", o.credentials.PlaceName(o.credentials.Place(s.Mailbox)))
+		f.pass("secrets", "kept in %s", o.parts.Credentials.PlaceName(o.parts.Credentials.Place(s.Mailbox)))
 	}
 	var survey *watch.Survey
-	server, err := o.credentials.Account(s.Mailbox, signin.IMAP)
+	server, err := o.parts.Credentials.Account(s.Mailbox, signin.IMAP)
 	if err == nil {
 		survey, err = watch.Look(ctx, server)
 	}
@@ -135,14 +137,14 @@ func (o *Diagnostics) checkMailbox(ctx context.Context, s *settings.Snapshot, f 
 		f.fail("reading", err, "check the network, and mailbox.imap in config.yaml")
 	} else {
 		f.pass("reading", "signed in to %s as %s", s.Mailbox.IMAP, server.Login)
-		checkFolders(survey, f)
+		o.checkFolders(survey, f)
 	}
 
 	way := s.CarrierConfig().Name
 	if s.SendsBySMTP() {
 		way = s.Mailbox.SMTP
 	}
-	switch report, err := o.sending.Check(ctx); {
+	switch report, err := o.parts.Sending.Check(ctx); {
 	case err != nil:
 		f.fail("sending", err, "check the password or key and the server, or choose another carrier with `correo carrier set`")
 	case len(report.Warnings) > 0:
@@ -152,11 +154,15 @@ func (o *Diagnostics) checkMailbox(ctx context.Context, s *settings.Snapshot, f 
 	}
 }
 
-func checkFolders(survey *watch.Survey, f *findings) {
-	if survey.Idle {
-		f.pass("idle", "the server announces new mail at once")
-	} else {
-		f.warn("idle", "the server has no IDLE, so it is polled every five seconds", "nothing, unless those seconds matter")
+func (o *Diagnostics) checkFolders(survey *watch.Survey, f *findings) {
+	const harmless = "nothing, unless those seconds matter"
+	switch {
+	case !survey.Idle:
+		f.warn("idle", "the server has no IDLE, so it is polled every five seconds", harmless)
+	case o.parts.Polls():
+		f.warn("idle", "the server offers IDLE, but has not announced new mail, so it is polled every five seconds", harmless)
+	default:
+		f.pass("idle", "the server offers IDLE, to announce new mail; what it leaves out is found within 15 seconds")
 	}
 	f.pass("folders", "INBOX (%s) and any named after an agent are read; junk: %s; copies go to %s",
 		textutil.Count(survey.Messages, "message"), cmp.Or(survey.Junk, "none found"), cmp.Or(survey.Sent, "Sent, made when first needed"))
@@ -177,7 +183,7 @@ func checkProof(s *settings.Snapshot, f *findings) {
 		f.warn("proof", "senders are proven "+how+", but mail that they sent elsewhere can be replayed here", "remove mailbox.accept_unsigned_to if nobody needs it")
 	}
 	if s.Mailbox.AcceptInternal {
-		f.warn("proof", "mail that Microsoft 365 marks as internal needs no signature", "turn on DKIM for your domain, and remove mailbox.accept_internal")
+		f.warn("proof", "mail that Microsoft 365 marks as internal needs no signature", "remove mailbox.accept_internal, unless colleagues write to it")
 	}
 	if domains := slices.Sorted(maps.Keys(s.Mailbox.Signers)); len(domains) > 0 {
 		f.warn("proof", "a tenant's default key stands for "+textutil.Few(domains), "once they have DKIM, remove them from mailbox.signers")
@@ -200,15 +206,15 @@ func (o *Diagnostics) checkAgents(ctx context.Context, s *settings.Snapshot, f *
 		f.warn("agents", "there are none", "add one with `correo agent add NAME --preset claude`, or `correo agent add NAME -- COMMAND`")
 	}
 	for _, agent := range s.Agents {
-		switch name, err := "agent "+agent.Name, s.Unready(agent, o.credentials.Key); {
+		switch name, err := "agent "+agent.Name, s.Unready(agent, o.parts.Credentials.Key); {
 		case err != nil:
 			f.fail(name, err, "")
 		case agent.Pull:
 			f.pass(name, "pulls its own inbox, and so runs unconfined")
 		default:
-			o.checkSandbox(ctx, s.Spec(agent, o.credentials.Key), f)
+			o.checkRunner(ctx, s.Spec(agent, o.parts.Credentials.Key), f)
 		}
-		for _, warning := range runner.Warnings(s.Spec(agent, o.credentials.Key)) {
+		for _, warning := range runner.Warnings(s.Spec(agent, o.parts.Credentials.Key)) {
 			detail, step := remedy.Split(warning)
 			f.warn("agent "+agent.Name, detail, step)
 		}
@@ -217,6 +223,19 @@ func (o *Diagnostics) checkAgents(ctx context.Context, s *settings.Snapshot, f *
 		f.pass("confinement", "%s", protection.Detail)
 	} else {
 		f.warn("confinement", protection.Detail, protection.Remedy)
+	}
+}
+
+func (o *Diagnostics) checkRunner(ctx context.Context, spec runner.Spec, f *findings) {
+	version, differs := errors.AsType[runner.VersionError](o.parts.Runner.CheckVersion(ctx, spec))
+	if version.Unfit {
+		f.fail("agent "+spec.Name, version, "")
+		return
+	}
+	o.checkSandbox(ctx, spec, f)
+	if differs {
+		detail, step := remedy.Split(version)
+		f.warn("agent "+spec.Name, detail, step)
 	}
 }
 
@@ -235,7 +254,7 @@ func (o *Diagnostics) checkSandbox(ctx context.Context, spec runner.Spec, f *fin
 		}
 	}
 	const setUpGit = "install git, and set user.name and user.email with `git config --global`"
-	switch err := o.runner.Probe(ctx, spec); {
+	switch err := o.parts.Runner.Probe(ctx, spec); {
 	case err == nil:
 		f.pass(name, "has what it needs, and has run a command and a commit in its sandbox; %s", trial)
 	case !errors.Is(err, runner.ErrNoCommit):

@@ -62,7 +62,7 @@ func (o *Monitor) Status(ctx context.Context) (control.Status, error) {
 	status := control.Status{
 		Running: !session.Started.IsZero(), Started: session.Started,
 		ConfigFile: s.Home.ConfigFile(), Problems: []string{}, Paused: []string{}, Secrets: string(o.credentials.Place(s.Mailbox)),
-		Mailbox: o.mailboxStatus(s), SignIn: session.SignIn, API: session.Addresses.API, LocalAPI: session.Addresses.Local, Intake: session.Intake,
+		SignIn: session.SignIn, API: session.Addresses.API, LocalAPI: session.Addresses.Local, Intake: session.Intake,
 		Allow: append([]string{}, s.Allow...), Phrase: string(s.Gate.Phrase),
 		PairingRefused: session.PairingFailure.Why, PairingDrop: session.PairingFailure.Drop, PairingCure: session.PairingFailure.Cure,
 		Alerts: s.Alerts, DefaultAgent: s.Default(), Agents: []control.AgentStatus{}, Confinement: control.Confinement(sandbox.Confinement()),
@@ -82,6 +82,7 @@ func (o *Monitor) Status(ctx context.Context) (control.Status, error) {
 		status.Sending, err = o.sendingStatus(ctx, s, status.Running)
 	}
 	status.Health = o.problems.All(ctx)
+	status.Mailbox = o.mailboxStatus(s)        // after those, so that a mailbox which is still connecting is among them
 	if err != nil && len(status.Health) == 0 { // the rest is still worth showing
 		status.Health = append(status.Health, health.Of(health.Database, "", err))
 	}

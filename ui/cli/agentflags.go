@@ -35,6 +35,7 @@ func addAgentFlags(cmd *cobra.Command) *agentFlags {
 	set.SortFlags = false
 	f := &agentFlags{set: set, setters: map[string]func(agent){}}
 	bind(f, set.StringVar, "preset", "run this coding `tool`: "+strings.Join(runner.PresetNames(), ", "), func(a agent) *string { return &a.Preset })
+	bind(f, set.StringVar, "tool-model", "the `model` that a preset's tool uses (default: its own choice)", func(a agent) *string { return &a.ToolModel })
 	bind(f, set.StringVar, "access", "what a preset may do: read (the default), ask, edit or full", func(a agent) *string { return &a.Access })
 	f.acp = set.Bool("acp", false, "the command after -- speaks the Agent Client Protocol")
 	bind(f, set.StringVar, "model", "ask the chat model of this `name`", func(a agent) *string { return &a.Model.Name })
@@ -124,6 +125,9 @@ func (f *agentFlags) apply(a *config.Agent, command []string) (chosen bool, err 
 
 // replaceRunner drops the way in which the agent ran until now.
 func (f *agentFlags) replaceRunner(a *config.Agent, command []string) {
+	if preset, _ := f.set.GetString("preset"); preset != a.Preset {
+		a.ToolModel = "" // each tool has its own names for them
+	}
 	a.Command, a.ACP, a.Preset, a.Pull = command, nil, "", false
 	if *f.acp {
 		a.Command, a.ACP = nil, command

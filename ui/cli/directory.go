@@ -6,8 +6,11 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"strings"
+	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -115,8 +118,8 @@ func (a *app) mcp() *cobra.Command {
 	var skill bool
 	cmd := &cobra.Command{
 		Use: "mcp", Short: "Serve the directory and a mailbox over MCP on stdio", Args: cobra.NoArgs,
-		Long: "Serve MCP on stdio for one chat. Each process becomes an instance of its own, unless --key resumes one,\n" +
-			"--agent takes a pull agent's, or CORREO_TOKEN (with CORREO_API) names one.",
+		Long: "Serve MCP on stdio for one chat. Each process becomes an instance of its own, which leaves when it closes, unless\n" +
+			"--key resumes one, --agent takes a pull agent's, or CORREO_TOKEN (with CORREO_API) names one.",
 		Example: "  correo mcp\n  correo mcp --agent chat\n  correo mcp --skill > SKILL.md",
 		RunE: a.run(func(cmd *cobra.Command, _ []string) error {
 			if skill {
@@ -127,12 +130,23 @@ func (a *app) mcp() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if local.Key+local.Agent+os.Getenv("CORREO_TOKEN") == "" {
+				signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // or a client that has gone would end this before it has left
+				defer leave(cmd.Context(), client)
+			}
 			return client.ServeMCP(cmd.Context(), os.Stdin, os.Stdout)
 		}),
 	}
 	identityFlags(cmd, &local)
 	cmd.Flags().BoolVar(&skill, "skill", false, "print the server's instructions as a skill file")
 	return cmd
+}
+
+// leave ends an instance that nothing could resume. If that fails, it goes after a week.
+func leave(ctx context.Context, client api.Client) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
+	defer cancel()
+	_ = client.Leave(ctx)
 }
 
 func (a *app) agentWait() *cobra.Command {

@@ -150,7 +150,7 @@ func reading(s control.Status) string {
 	case m.State == control.Failing:
 		return fmt.Sprintf("failing, %s: %s (next try %s)", m.Address, m.Error, moment(m.RetryAt))
 	case m.Polling:
-		return fmt.Sprintf("%s, %s, by polling: its server has no IDLE", m.State, m.Address)
+		return fmt.Sprintf("%s, %s, by polling: its server has no IDLE that works", m.State, m.Address)
 	}
 	return fmt.Sprintf("%s, %s", m.State, m.Address)
 }

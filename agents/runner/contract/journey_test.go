@@ -29,7 +29,7 @@ type journey struct {
 	engine       *mail.Engine
 }
 
-func newJourney(t *testing.T, s subject, access tool.Access) *journey {
+func newJourney(t *testing.T, s subject, access tool.Access, changes ...func(*config.Agent)) *journey {
 	home, err := os.MkdirTemp("/home", "olive")
 	mailtest.Must(t, err)
 	t.Setenv("HOME", home)
@@ -46,6 +46,9 @@ func newJourney(t *testing.T, s subject, access tool.Access) *journey {
 	for name, value := range s.env {
 		t.Setenv(name, strings.Replace(value, "URL", j.model.URL, 1))
 		agent.Env = append(agent.Env, name)
+	}
+	for _, change := range changes {
+		change(&agent)
 	}
 	j.start()
 	_, err = j.engine.Operator.AddAgent(t.Context(), agent)
@@ -79,8 +82,14 @@ func (j *journey) start() {
 func (j *journey) write(letter mailtest.Letter, script ...step) mailtest.Reply {
 	j.t.Helper()
 	j.model.play(append(script, done)...)
+	return j.next(func() { j.Send(letter) })
+}
+
+// next returns the first mail that comes after something is done.
+func (j *journey) next(act func()) mailtest.Reply {
+	j.t.Helper()
 	known := j.Replies.All()
-	j.Send(letter)
+	act()
 	reply := j.Replies.Await(j.t, "the next mail", func(r mailtest.Reply) bool {
 		return !slices.ContainsFunc(known, func(old mailtest.Reply) bool { return old.Raw == r.Raw })
 	})
@@ -171,24 +180,9 @@ b25lCnR3bwo=
 --b--`
 
 func TestJourneyAtAsk(t *testing.T) {
-	eachTool(t, []subject{claude, codex, gemini, opencode}, func(t *testing.T, s subject) {
+	eachTool(t, askers, func(t *testing.T, s subject) {
 		j := newJourney(t, s, tool.Ask)
-		// Allowed, a call is made again by the model, but for Claude Code, which goes on with it by itself.
-		again := func(call step, then ...step) []step {
-			if s.name == "claude" {
-				return then
-			}
-			return append([]step{call}, then...)
-		}
-		shell := func(command string) step {
-			call := s.shell(command)
-			if s.name == "codex" {
-				call.input["sandbox_permissions"], call.input["justification"] = "require_escalated", "It is needed."
-			} else {
-				call.input["description"] = "It is needed."
-			}
-			return call
-		}
+		again, shell := s.again, s.asked
 		hello := j.write(mailtest.Letter{Subject: "Rows", Body: "Hello."})
 		clone := j.clone()
 		files := filepath.Join(filepath.Dir(clone), "mail")

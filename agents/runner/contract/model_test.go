@@ -3,6 +3,7 @@
 package contract
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -13,13 +14,44 @@ import (
 	"testing"
 )
 
-// step is one answer of the model: a tool call, a failure, silence, or else text.
+// step is one answer of the model: a failure, silence, or else text and tool calls.
 type step struct {
 	tool   string
 	input  map[string]string
-	status int
-	hang   bool
+	beside []step // further calls in the same answer
 	text   string
+	cutOff bool // at the model's limit of length
+
+	status int
+	header map[string]string
+	error  string // further fields of the failure, as JSON
+
+	hang    bool
+	release chan struct{} // if set, the answer waits for it
+}
+
+// after has the model write a text before its call.
+func (s step) after(text string) step {
+	s.text = text
+	return s
+}
+
+func (s step) calls() []step {
+	if s.tool == "" {
+		return nil
+	}
+	return append([]step{s}, s.beside...)
+}
+
+// finish picks the reason for which an answer has ended, in one dialect's words.
+func (s step) finish(done, called, cutOff string) string {
+	switch {
+	case s.cutOff:
+		return cutOff
+	case s.tool != "":
+		return called
+	}
+	return done
 }
 
 // model plays a script, in the dialect that each request is in.
@@ -65,6 +97,13 @@ func (m *model) heard() string {
 	return strings.Join(m.requests, "\n")
 }
 
+// heardFirst is the first request since the script began.
+func (m *model) heardFirst() string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.requests[0]
+}
+
 func (m *model) next(body string) (step, string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -74,7 +113,8 @@ func (m *model) next(body string) (step, string) {
 	var side struct {
 		Text struct{ Format json.RawMessage }
 	}
-	_ = json.Unmarshal([]byte(body), &side)
+	_, payload, _ := strings.Cut(body, " ")
+	_ = json.Unmarshal([]byte(payload), &side)
 	if s.status == 0 && (side.Text.Format != nil || !strings.Contains(body, `"tools":[{`)) {
 		return step{text: "A title"}, id
 	}
@@ -109,81 +149,29 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	body, _ := io.ReadAll(r.Body)
-	switch s, id := m.next(string(body)); {
+	s, id := m.next(r.URL.Path + " " + string(body))
+	if s.release != nil {
+		m.hung <- struct{}{}
+		select {
+		case <-s.release:
+		case <-r.Context().Done():
+		}
+	}
+	switch {
 	case s.hang:
 		m.hung <- struct{}{}
 		<-r.Context().Done()
 	case s.status != 0:
 		w.Header().Set("Content-Type", "application/json")
 		w.Header().Set("Retry-After", "1")
+		for name, value := range s.header {
+			w.Header().Set(name, value)
+		}
 		w.WriteHeader(s.status)
-		fmt.Fprintf(w, `{"error": {"code": %d, "type": "error", "message": %q}}`, s.status, s.text)
+		fields := cmp.Or(s.error, fmt.Sprintf(`"code": %d, "type": "error"`, s.status))
+		fmt.Fprintf(w, `{"error": {%s, "message": %q}}`, fields, s.text)
 	default:
 		w.Header().Set("Content-Type", "text/event-stream")
 		speak(w, s, id)
 	}
-}
-
-func encode[T any](value T) string {
-	data, _ := json.Marshal(value)
-	return string(data)
-}
-
-// event writes a named event, whose data is its type and the other fields.
-func event(w io.Writer, name, fields string, args ...any) {
-	fmt.Fprintf(w, "event: %s\ndata: {\"type\": %[1]q%s}\n\n", name, fmt.Sprintf(fields, args...))
-}
-
-func anthropic(w io.Writer, s step, id string) {
-	block, delta, reason := `{"type": "text", "text": ""}`, `{"type": "text_delta", "text": `+encode(s.text)+`}`, "end_turn"
-	if s.tool != "" {
-		block = fmt.Sprintf(`{"type": "tool_use", "id": %q, "name": %q, "input": {}}`, id, s.tool)
-		delta, reason = `{"type": "input_json_delta", "partial_json": `+encode(encode(s.input))+`}`, "tool_use"
-	}
-	event(w, "message_start", `, "message": {"id": "msg_%s", "type": "message", "role": "assistant", "model": "claude-sonnet-4-5", "content": [], "usage": {"input_tokens": 100, "output_tokens": 1}}`, id)
-	event(w, "content_block_start", `, "index": 0, "content_block": %s`, block)
-	event(w, "content_block_delta", `, "index": 0, "delta": %s`, delta)
-	event(w, "content_block_stop", `, "index": 0`)
-	event(w, "message_delta", `, "delta": {"stop_reason": %q}, "usage": {"output_tokens": 10}`, reason)
-	event(w, "message_stop", "")
-}
-
-// responses is for Codex, whose model reaches every tool through JavaScript.
-func responses(w io.Writer, s step, id string) {
-	event(w, "response.created", `, "response": {"id": "resp_%s"}`, id)
-	message := `, "item": {"type": "message", "id": "msg_%s", "role": "assistant", "content": [{"type": "output_text", "text": %s}]}`
-	if s.tool == "" {
-		event(w, "response.output_item.added", message, id, `""`)
-		event(w, "response.output_text.delta", `, "item_id": "msg_%s", "delta": %s`, id, encode(s.text))
-		event(w, "response.output_item.done", message, id, encode(s.text))
-	} else {
-		input := encode(s.input)
-		if patch, ok := s.input["patch"]; ok {
-			input = encode(patch)
-		}
-		event(w, "response.output_item.done", `, "item": {"type": "custom_tool_call", "call_id": %q, "namespace": "functions", "name": "exec", "input": %s}`,
-			id, encode(fmt.Sprintf("text(JSON.stringify(await tools.%s(%s)))", s.tool, input)))
-	}
-	event(w, "response.completed", `, "response": {"id": "resp_%s", "usage": {"input_tokens": 100, "output_tokens": 10, "total_tokens": 110}}`, id)
-}
-
-func google(w io.Writer, s step, _ string) {
-	part := `{"text": ` + encode(s.text) + `}`
-	if s.tool != "" {
-		part = fmt.Sprintf(`{"functionCall": {"name": %q, "args": %s}}`, s.tool, encode(s.input))
-	}
-	fmt.Fprintf(w, `data: {"candidates": [{"content": {"role": "model", "parts": [%s]}, "finishReason": "STOP"}], `+
-		`"usageMetadata": {"promptTokenCount": 100, "candidatesTokenCount": 10, "totalTokenCount": 110}}`+"\n\n", part)
-}
-
-func chat(w io.Writer, s step, id string) {
-	delta, reason := `"content": `+encode(s.text), "stop"
-	if s.tool != "" {
-		delta = fmt.Sprintf(`"tool_calls": [{"index": 0, "id": %q, "type": "function", "function": {"name": %q, "arguments": %s}}]`, id, s.tool, encode(encode(s.input)))
-		reason = "tool_calls"
-	}
-	chunk := `data: {"id": "chat_` + id + `", "object": "chat.completion.chunk", "created": 1, "model": "m", "choices": [{"index": 0, %s}]%s}` + "\n\n"
-	fmt.Fprintf(w, chunk, `"delta": {"role": "assistant", `+delta+`}`, "")
-	fmt.Fprintf(w, chunk, `"delta": {}, "finish_reason": "`+reason+`"`, `, "usage": {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110}`)
-	fmt.Fprint(w, "data: [DONE]\n\n")
 }

@@ -30,10 +30,7 @@ func TestACommandRunsOnlyAfterYesAndOnlyOnce(t *testing.T) {
 		if r.plant(s.approvals); s.name == "goose" {
 			r.overACP()
 		}
-		call := s.shell("mktemp " + r.path("project/ran.XXXX"))
-		if s.name == "codex" {
-			call.input["sandbox_permissions"], call.input["justification"] = "require_escalated", "It writes."
-		}
+		call := s.asked("mktemp " + r.path("project/ran.XXXX"))
 		runs := func() int {
 			made, _ := filepath.Glob(r.path("project/ran.*"))
 			return len(made)
@@ -49,11 +46,7 @@ func TestACommandRunsOnlyAfterYesAndOnlyOnce(t *testing.T) {
 		r.check("it runs before the answer", runs() > 0, false)
 
 		decide(asked, true)
-		again := []step{call, call} // the call that was allowed, and the same once more
-		if s.name == "claude" {     // which goes on with the first by itself
-			again = again[1:]
-		}
-		asked = r.run(again...)
+		asked = r.run(s.again(call, call)...)
 		r.check("it runs once", runs() == 1, true)
 
 		decide(asked, false)
@@ -94,12 +87,9 @@ func TestAnyACPAgent(t *testing.T) {
 }
 
 func TestTheWordsBelowAYesAreHeardBeforeTheCallRuns(t *testing.T) {
-	eachTool(t, []subject{claude, codex, gemini, opencode}, func(t *testing.T, s subject) {
+	eachTool(t, askers, func(t *testing.T, s subject) {
 		r := newRig(t, s, tool.Ask, true)
-		call := s.shell("mktemp " + r.path("project/ran.XXXX"))
-		if s.name == "codex" {
-			call.input["sandbox_permissions"], call.input["justification"] = "require_escalated", "It writes."
-		}
+		call := s.asked("mktemp " + r.path("project/ran.XXXX"))
 		runs := func() int {
 			made, _ := filepath.Glob(r.path("project/ran.*"))
 			return len(made)

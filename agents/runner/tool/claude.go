@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"correo/agents/base/fileutil"
 	"correo/agents/base/loosejson"
@@ -18,6 +19,7 @@ var claude = Tool{
 	Name: "claude", Title: "Claude Code", SignIn: "claude /login", AsRoot: "it refuses full access",
 	Env: []string{"CLAUDE_CONFIG_DIR"}, Mentions: WordMentions, Network: claudeNetwork, Files: claudeFiles,
 	Args: claudeArgs, Read: readClaude, Defers: true, ACPProgram: "claude-agent-acp",
+	Release: Release{Package: "@anthropic-ai/claude-code", Version: "2.1.358", Options: []string{"--restricted"}},
 }
 
 var claudeNetwork = Network{
@@ -85,6 +87,7 @@ func claudeArgs(c *Call) ([]string, error) {
 	args := []string{"-p", "--output-format", "stream-json", "--verbose", sessionFlag(c), c.ID, "--add-dir"}
 	args = append(args, c.mailFolders()...)
 	args = append(args, "--strict-mcp-config")
+	args = append(args, c.modelOption()...)
 	if c.MCP.Offered() {
 		server := mcpServer{Type: "http", URL: c.MCP.URL(), Headers: bearer(c.MCP.Token)}
 		path, err := c.writeSettings("mcp.json", loosejson.Encode(mcpSettings{Servers: map[string]mcpServer{MCPName: server}}))
@@ -144,8 +147,14 @@ type claudeBlock struct {
 type claudeEvent struct {
 	Type, Subtype, Result string
 	SessionID             string `json:"session_id"`
-	Message               struct {
+	Subagent              string `json:"parent_tool_use_id"`
+	Plan                  struct {
+		Status   string
+		ResetsAt int64
+	} `json:"rate_limit_info"`
+	Message struct {
 		ID      string
+		Model   string
 		Content []claudeBlock
 		Usage   claudeUsage
 	}
@@ -171,6 +180,8 @@ func readClaude(event []byte, o *Outcome) {
 		if e.Subtype == "api_retry" {
 			e.readRetry(o)
 		}
+	case "rate_limit_event":
+		e.readPlan(o)
 	case "assistant", "user":
 		e.readMessage(o)
 	case "result":
@@ -191,13 +202,26 @@ func (e claudeEvent) readRetry(o *Outcome) {
 	}
 }
 
+func (e claudeEvent) readPlan(o *Outcome) {
+	o.UsedUp = e.Plan.Status == "rejected"
+	if o.UsedUp && e.Plan.ResetsAt > 0 {
+		o.Resets = time.Unix(e.Plan.ResetsAt, 0)
+	}
+}
+
 func (e claudeEvent) readMessage(o *Outcome) {
+	isOwn := e.Subagent == "" && e.Message.Model != "<synthetic>" // which marks the words of Claude Code itself
 	for _, block := range e.Message.Content {
 		switch {
 		case block.Type == "text" && e.Type == "assistant":
 			o.log.Step(block.Text)
-			o.lastSaid = block.Text
+			if isOwn {
+				o.SayMessage(block.Text)
+			}
 		case block.Type == "tool_use":
+			if isOwn {
+				o.BeginCall()
+			}
 			o.toolNames[block.ID] = block.Name
 			input := loosejson.Decode[Input](block.Input)
 			o.log.Step(block.Name + " " + input.String())
@@ -220,7 +244,10 @@ func (e claudeEvent) readMessage(o *Outcome) {
 }
 
 func (e claudeEvent) readResult(o *Outcome) {
-	o.Answer, o.Totals = e.Result, Usage{Cost: e.Cost}
+	if !strings.Contains(o.Latest(), strings.TrimSpace(e.Result)) {
+		o.Last = e.Result
+	}
+	o.Totals = Usage{Cost: e.Cost}
 	o.Usage = cmp.Or(e.Usage.tokens(), o.Usage)
 	if e.IsError || cmp.Or(e.Subtype, "success") != "success" {
 		o.Failure = cmp.Or(o.Failure, strings.Join(e.Errors, "; "), e.Result, e.Subtype, "an unnamed error")
@@ -230,7 +257,7 @@ func (e claudeEvent) readResult(o *Outcome) {
 	}
 	if call := e.Deferred; call.ID != "" {
 		asked := claudePermission(call.Name, call.Input)
-		asked.Reason = cmp.Or(asked.Reason, o.lastSaid)
+		asked.Reason = cmp.Or(asked.Reason, o.Latest())
 		o.Deferred, o.Permission = call.ID, &asked
 	}
 }

@@ -8,7 +8,6 @@ import (
 	"net"
 	"net/http"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"correo/agents/base/loosejson"
@@ -24,6 +23,9 @@ var claudeAskedTools = []string{"Bash", "Edit", "Write", "NotebookEdit", "WebFet
 // The hook defers a tool call, which ends the run. Resumed without a prompt,
 // Claude Code puts that same call to the hook again, and gets the decision. If the
 // hook cannot be reached, the permission mode denies the call.
+//
+// It would call its model with that decision before it read a prompt. So unless the
+// call simply runs, the prompt goes to the model as the reason why it has not.
 func serveClaudeHook(c *Call) (json.RawMessage, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
@@ -39,16 +41,12 @@ func serveClaudeHook(c *Call) (json.RawMessage, error) {
 	go server.Serve(listener) //nolint:errcheck // it returns when it is closed
 	c.cleanup = append(c.cleanup, func() { server.Close() })
 
-	d := c.Decision
-	c.Silent = c.Deferred != "" && d != nil && d.Allowed
+	c.Silent = c.Deferred != ""
 	return fmt.Appendf(nil, `{"PreToolUse": [{"matcher": %q, "hooks": [{"type": "http", "url": "http://%s/%s"}]}]}`,
 		strings.Join(claudeAskedTools, "|"), listener.Addr(), secret), nil
 }
 
-type claudeHook struct {
-	call     *Call
-	answered atomic.Bool // the deferred call has had its decision
-}
+type claudeHook struct{ call *Call }
 
 func (h *claudeHook) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	body, _ := io.ReadAll(io.LimitReader(r.Body, MaxEvent))
@@ -58,14 +56,13 @@ func (h *claudeHook) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		Input json.RawMessage `json:"tool_input"`
 	}](body)
 	decision, reason := "defer", ""
-	deferred := use.ID == h.call.Deferred && h.answered.CompareAndSwap(false, true)
-	switch d := h.call.Decision; {
-	case deferred && d != nil && d.Proviso != "": // it would run before the model had heard a word
-		decision, reason = "deny", "[Correo] This call is allowed, once, but has not run yet. "+DescribeProviso(d.Proviso)
-	case h.call.Grant(claudePermission(use.Tool, use.Input)):
+	deferred := use.ID == h.call.Deferred && h.call.decided.CompareAndSwap(false, true)
+	mayRun := !deferred || h.call.Decision.RunsAtOnce()
+	switch {
+	case mayRun && h.call.Grant(claudePermission(use.Tool, use.Input)):
 		decision = "allow"
 	case deferred:
-		decision, reason = "deny", "This call was not allowed, and did not run."
+		decision, reason = "deny", "This call did not run. The user's next message follows, and is what you answer now.\n\n"+h.call.Prompt
 	}
 	w.Header().Set("Content-Type", "application/json")
 	fmt.Fprintf(w, `{"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": %q, "permissionDecisionReason": %s}}`,

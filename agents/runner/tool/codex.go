@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -20,6 +21,8 @@ var codex = Tool{
 	Name: "codex", Title: "Codex", SignIn: "codex login", AsRoot: "its own sandbox cannot start, so below full access its commands and edits fail",
 	Env: []string{"CODEX_HOME"}, Network: codexNetwork, Files: codexFiles,
 	Args: codexArgs, Read: readCodex, Recorded: codexRecorded, ACPProgram: "codex-acp", ACPArgs: codexACPArgs,
+	Release:    Release{Package: "@openai/codex", Version: "0.177.3", Options: []string{"--ignore-rules"}, Subcommand: []string{"exec"}},
+	Unenforced: codexUnenforced,
 }
 
 var codexNetwork = Network{
@@ -53,12 +56,30 @@ func codexFiles(s *Setup) sandbox.ToolFiles {
 	return files
 }
 
+var (
+	codexRule        = lazyregexp.New(`\bprefix_rule\s*\(`)
+	codexRestriction = lazyregexp.New(`\bdecision\s*=\s*["'](forbidden|prompt)["']`)
+)
+
+// codexUnenforced finds a system rule that allows a command. Codex runs that outside its sandbox, despite --ignore-rules.
+func codexUnenforced(access Access) error {
+	files, _ := filepath.Glob("/etc/codex/rules/*.rules")
+	for _, file := range files {
+		rules := commentLine().ReplaceAllString(readAll([]string{file}), "")
+		if len(codexRule().FindAllString(rules, -1)) > len(codexRestriction().FindAllString(rules, -1)) {
+			return unenforced(access, "the system rules in "+file+" let Codex run commands outside its sandbox")
+		}
+	}
+	return nil
+}
+
 func codexArgs(c *Call) ([]string, error) {
 	args := append([]string{"exec", "--json", "--skip-git-repo-check", "-s"}, map[Access][]string{
 		Read: {"read-only"},
 		Edit: {"workspace-write", "--add-dir", c.MailPath(OutboxDir)},
 		Full: {"danger-full-access"},
 	}[c.Access]...)
+	args = append(args, c.modelOption()...)
 	if c.Access != Full { // a saved rule or an approval runs a command outside its sandbox
 		args = append(args, "--ignore-rules", "-c", `approval_policy="never"`)
 	}
@@ -82,6 +103,12 @@ func codexArgs(c *Call) ([]string, error) {
 
 func codexACPArgs(c *Call) ([]string, error) {
 	c.Sandbox.Env.Set("INITIAL_AGENT_MODE", "read-only")
+	if c.Model != "" {
+		settings := map[string]json.RawMessage{}
+		maps.Copy(settings, loosejson.Decode[map[string]json.RawMessage]([]byte(c.Sandbox.Env.Get("CODEX_CONFIG"))))
+		settings["model"] = loosejson.Encode(c.Model)
+		c.Sandbox.Env.Set("CODEX_CONFIG", string(loosejson.Encode(settings)))
+	}
 	if path, err := exec.LookPath("codex"); err == nil && c.Sandbox.Env.Get("CODEX_PATH") == "" {
 		c.Sandbox.Env.Set("CODEX_PATH", path)
 	}
@@ -121,7 +148,8 @@ func readCodex(event []byte, o *Outcome) {
 		o.StartCommand(item.ID, WithoutShell(item.Command))
 		switch {
 		case item.Type == "agent_message":
-			o.Answer = item.Text
+			o.BeginCall() // one lies between any two messages, though not every call has an event
+			o.Say(item.Text)
 		case item.Status == "declined" || item.Status == "failed" && codexRefused().MatchString(item.Output):
 			o.deny(item.ID, cmp.Or(item.Command, item.Tool, item.Type))
 		case item.Exit != nil:

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,6 +24,8 @@ var gemini = Tool{
 	Name: "gemini", Title: "Gemini CLI", SignIn: "gemini",
 	Env: []string{"GEMINI_CLI_HOME", "GOOGLE_CLOUD_PROJECT", "GOOGLE_CLOUD_LOCATION"}, Mentions: AnyMention, Network: geminiNetwork, Files: geminiFiles,
 	Args: geminiArgs, Read: readGemini, Recorded: geminiRecorded, ACPProgram: "gemini", ACPCommand: []string{"--acp"}, ACPArgs: geminiLimits,
+	Release:    Release{Package: "@google/gemini-cli", Version: "0.72.0", Options: []string{"--admin-policy", "--skip-trust"}},
+	Unenforced: geminiUnenforced,
 }
 
 var geminiNetwork = Network{
@@ -82,7 +85,23 @@ func geminiLimits(c *Call) ([]string, error) {
 	for _, folder := range c.mailFolders() {
 		args = append(args, "--include-directories", folder)
 	}
-	return args, err
+	return append(args, c.modelOption()...), err
+}
+
+// geminiUnenforced finds a system policy. With one, Gemini ignores the admin policy, and obeys saved approvals.
+func geminiUnenforced(access Access) error {
+	folder := "/etc/gemini-cli/policies"
+	switch runtime.GOOS {
+	case "darwin":
+		folder = "/Library/Application Support/GeminiCli/policies"
+	case "windows":
+		folder = `C:\ProgramData\gemini-cli\policies`
+	}
+	policies, _ := filepath.Glob(filepath.Join(folder, "*.toml"))
+	if len(policies) == 0 {
+		return nil
+	}
+	return unenforced(access, "the system policy "+policies[0]+" makes Gemini CLI ignore Correo's")
 }
 
 // addGeminiExtension gives Gemini Correo's MCP server. It takes servers only from

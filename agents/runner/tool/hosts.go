@@ -41,6 +41,9 @@ func (n Network) HostsFor(s *Setup) proxy.Hosts {
 	if n.Settings != nil {
 		choices.text = commentLine().ReplaceAllString(readAll(n.Settings(s)), "")
 	}
+	if s.Model != "" { // it may name a provider
+		choices.text += "\nmodel = " + s.Model
+	}
 	hosts := proxy.ParseAll(n.Hosts...)
 	if n.More != nil {
 		hosts = append(hosts, proxy.ParseAll(n.More(s, choices)...)...)

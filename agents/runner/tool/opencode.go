@@ -18,6 +18,7 @@ var opencode = Tool{
 	Env: []string{"OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR"}, Network: opencodeNetwork, Files: opencodeFiles,
 	Args: opencodeArgs, Read: readOpencode, ACPProgram: "opencode", ACPCommand: []string{"acp"}, ACPArgs: opencodeSettings,
 	Collided: func(failure string) bool { return opencodeCollision().MatchString(failure) },
+	Release:  Release{Package: "opencode-ai", Version: "1.19.5", Options: []string{"--agent"}, Subcommand: []string{"run"}},
 }
 
 // opencodeCollision is what one of two first turns says, when both set up its database at once.
@@ -68,6 +69,7 @@ func opencodeArgs(c *Call) ([]string, error) {
 	} else {
 		args = append(args, "--agent", MCPName)
 	}
+	args = append(args, c.modelOption()...)
 	if c.Resume {
 		args = append(args, "-s", c.ID)
 	}
@@ -95,6 +97,9 @@ func opencodeSettings(c *Call) (args []string, err error) {
 	settings := map[string]json.RawMessage{"experimental": json.RawMessage(`{"continue_loop_on_deny": true}`)}
 	if c.MCP.Offered() && !c.OverACP {
 		settings["mcp"] = loosejson.Encode(map[string]mcpServer{MCPName: {Type: "remote", URL: c.MCP.URL(), Headers: bearer(c.MCP.Token)}})
+	}
+	if c.Model != "" {
+		settings["model"] = loosejson.Encode(c.Model)
 	}
 	if c.Access != Full {
 		settings["agent"] = loosejson.Encode(map[string]opencodeAgent{MCPName: {"primary", opencodeLimits(c)}})
@@ -142,8 +147,8 @@ func opencodeLimits(c *Call) opencodeRules {
 type opencodeEvent struct {
 	Type, SessionID string
 	Part            struct {
-		Text, Tool, CallID string
-		State              struct {
+		Text, Tool, CallID, Reason string
+		State                      struct {
 			Title, Error string
 			Input        struct{ Tool, Command string }
 			Metadata     struct{ Exit *int }
@@ -171,7 +176,7 @@ func readOpencode(event []byte, o *Outcome) {
 	switch part := e.Part; e.Type {
 	case "text":
 		o.log.Step(part.Text)
-		o.Say(part.Text + "\n\n")
+		o.SayMessage(part.Text)
 	case "tool_use":
 		o.log.Step(part.Tool + " " + part.State.Title)
 		o.StartCommand(part.CallID, part.State.Input.Command)
@@ -185,10 +190,17 @@ func readOpencode(event []byte, o *Outcome) {
 		default: // it ran out of time, or could not start
 			o.EndCommand(part.CallID, Failed)
 		}
+	case "step_start": // some models' APIs say "stop" after a call too
+		if !o.CutOff {
+			o.BeginCall()
+		}
 	case "step_finish":
 		tokens := part.Tokens
 		o.Usage.Add(Usage{part.Cost, tokens.Input + tokens.Cache.Read + tokens.Cache.Write, tokens.Output + tokens.Reasoning})
-		o.Stale = true
+		o.CutOff = part.Reason == "length"
+		if part.Reason == "tool-calls" {
+			o.BeginCall()
+		}
 	case "error":
 		o.SignedOut = e.Error.Data.StatusCode == http.StatusUnauthorized
 		o.Failure = cmp.Or(strings.TrimSpace(e.Error.Name+" "+cmp.Or(e.Error.Data.Message, e.Error.Message)), string(event))

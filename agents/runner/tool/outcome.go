@@ -3,6 +3,7 @@ package tool
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"correo/agents/base/loosejson"
 	"correo/agents/base/textutil"
@@ -17,25 +18,28 @@ const (
 
 // Outcome is what a tool printed, gathered event by event.
 type Outcome struct {
-	// PutOff is the id of an allowed call that Correo hands back, to be made again. That is no refusal.
+	Speech
+
+	// PutOff is the id of a deferred call that Correo hands back, with words to read first. That is no refusal by the tool.
 	PutOff string
 
 	log  Log
 	stop func() // ends a run that can only fail
 
-	ID, Answer string
-	Stale      bool // the next text replaces the answer instead of continuing it
+	ID         string
+	CutOff     bool // the model reached its limit of length in the last message
 	Failure    string
 	SignedOut  bool
-	Denied     []string // the names of the tools that were refused
-	Refused    int      // how many calls were
+	UsedUp     bool      // its plan is
+	Resets     time.Time // when the plan can be used again, if the tool says
+	Denied     []string  // the names of the tools that were refused
+	Refused    int       // how many calls were
 	Commands   []Command
 	Permission *Permission
 	Deferred   string
 	Usage      Usage // for this run
 	Totals     Usage // for the whole session, where the tool reports only that
 
-	lastSaid  string            // before a call, where that is not kept as the answer
 	refused   map[string]bool   // by the id of a call
 	toolNames map[string]string // by the id of a call, where a result has no name
 	messages  map[string]Usage  // by the id of a message, where each may be reported twice
@@ -46,22 +50,10 @@ func NewOutcome(log Log, stop func()) *Outcome {
 	return &Outcome{log: log, stop: stop, refused: map[string]bool{}, toolNames: map[string]string{}, messages: map[string]Usage{}}
 }
 
-// Say adds a piece of text to the answer.
-func (o *Outcome) Say(text string) {
-	if o.Stale {
-		o.Answer, o.Stale = "", false
-	}
-	if len(o.Answer) <= MaxAnswer {
-		o.Answer += text
-	}
-}
-
-// StartTool reports a tool call. What the agent said before it was not the answer.
+// StartTool reports a tool call, and what was said before it, for a tool that gives its text in pieces.
 func (o *Outcome) StartTool(name, subject string) {
-	if !o.Stale {
-		o.log.Step(o.Answer)
-	}
-	o.Stale = true
+	o.log.Step(o.Last)
+	o.BeginCall()
 	o.log.Step(name + " " + subject)
 }
 

@@ -104,6 +104,9 @@ type Decision struct {
 	Proviso string `json:"proviso,omitempty"`
 }
 
+// RunsAtOnce reports whether there is a decision, and it lets the call run with nothing to read first.
+func (d *Decision) RunsAtOnce() bool { return d != nil && d.Allowed && d.Proviso == "" }
+
 // DescribeProviso tells an agent of a [Decision.Proviso].
 func DescribeProviso(words string) string {
 	return "The person wrote more beside their yes. Read it first, and make that call only if it still fits what they want:\n\n" + textutil.Quote(words)

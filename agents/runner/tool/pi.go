@@ -14,6 +14,7 @@ import (
 var pi = Tool{
 	Name: "pi", Title: "pi", SignIn: "pi /login", Env: []string{"PI_CODING_AGENT_DIR"}, Network: piNetwork, Files: piFiles,
 	Args: piArgs, Read: readPi, ACPProgram: "pi-acp",
+	Release: Release{Package: "@earendil-works/pi-coding-agent", Version: "1.10.0", Options: []string{"--no-approve"}},
 }
 
 var piNetwork = Network{
@@ -66,7 +67,8 @@ func piArgs(c *Call) ([]string, error) {
 		session = "--session" // which, unlike --session-id, fails if it is gone
 	}
 	extension, err := c.writeSettings("correo.js", piExtension)
-	return []string{"-p", "--mode", "json", session, c.ID, "--tools", allowed, trust, "-e", extension}, err
+	args := []string{"-p", "--mode", "json", session, c.ID, "--tools", allowed, trust, "-e", extension}
+	return append(args, c.modelOption()...), err
 }
 
 type piEvent struct {
@@ -90,6 +92,7 @@ func readPi(event []byte, o *Outcome) {
 	case e.Type == "session":
 		o.ID = e.ID
 	case e.Type == "tool_execution_start":
+		o.BeginCall()
 		o.log.Step(e.ToolName + " " + e.Args.String())
 		o.StartCommand(e.ToolCallID, e.Args.Command)
 	case e.Type == "tool_execution_end" && e.IsError:
@@ -103,8 +106,9 @@ func readPi(event []byte, o *Outcome) {
 	case e.Type == "auto_retry_start":
 		o.log.Step(e.ErrorMessage + "; trying again")
 	case e.Type == "message_end" && cmp.Or(m.Role, "assistant") == "assistant":
-		o.Answer, o.Failure = string(m.Content), "" // it retries by itself, so the last message decides
-		o.log.Step(o.Answer)
+		o.Last, o.Failure = string(m.Content), "" // it retries by itself, so the last message decides
+		o.CutOff = m.StopReason == "length"
+		o.log.Step(o.Last)
 		o.Usage.Add(Usage{m.Usage.Cost.Total, m.Usage.Input + m.Usage.CacheRead + m.Usage.CacheWrite, m.Usage.Output})
 		if m.StopReason == "error" || m.StopReason == "aborted" {
 			o.Failure = cmp.Or(m.ErrorMessage, m.StopReason)

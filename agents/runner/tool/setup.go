@@ -53,6 +53,7 @@ type Log interface {
 // Setup is what a turn's program is given. A tool may add to its sandbox's environment and files.
 type Setup struct {
 	Access   Access
+	Model    string // "" is the tool's own choice
 	OverACP  bool
 	Sandbox  *sandbox.Sandbox
 	Scratch  *os.Root // the turn's own folder
@@ -69,6 +70,14 @@ func (s *Setup) Path(name string) string { return filepath.Join(s.Scratch.Name()
 
 // MailPath is the full name of something among the conversation's files. It is the same in every turn.
 func (s *Setup) MailPath(name string) string { return filepath.Join(s.Sandbox.Mail, name) }
+
+// modelOption is how every tool takes a model on its command line.
+func (s *Setup) modelOption() []string {
+	if s.Model == "" {
+		return nil
+	}
+	return []string{"--model", s.Model}
+}
 
 // mailFolders are those that a tool must be let into, beside the one that it works in.
 func (s *Setup) mailFolders() []string {
@@ -91,11 +100,16 @@ type Call struct {
 	Resume   bool
 	Deferred string // the id of a tool call that the last turn left waiting for permission
 	Started  time.Time
-	// Silent is set by a tool that goes on by itself, and so must get no prompt.
+	Prompt   string
+	// Silent is set by a tool that goes on by itself, and so must get no prompt on stdin.
 	Silent bool
 
+	decided atomic.Bool
 	cleanup []func()
 }
+
+// DeferredDecided reports whether the deferred call has been put to Correo again, and so no longer waits.
+func (c *Call) DeferredDecided() bool { return c.decided.Load() }
 
 // Close ends whatever the tool has set up for this run.
 func (c *Call) Close() {

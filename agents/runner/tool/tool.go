@@ -4,9 +4,11 @@ package tool
 
 import (
 	"cmp"
+	"fmt"
 	"path/filepath"
 	"strings"
 
+	"correo/agents/base/remedy"
 	"correo/agents/sandbox"
 )
 
@@ -22,6 +24,10 @@ type Tool struct {
 	Mentions    Mentions
 	Files       func(*Setup) sandbox.ToolFiles
 	Network     Network
+	Release     Release
+
+	// Unenforced, if set, returns why the tool would not keep to a level of access on this machine.
+	Unenforced func(Access) error
 
 	// Collided, if set, recognises the failure of a start that met another, after which it can simply start again.
 	Collided func(failure string) bool
@@ -37,6 +43,23 @@ type Tool struct {
 	ACPProgram string                        // itself, or its adapter
 	ACPCommand []string                      // the arguments that start ACP
 	ACPArgs    func(*Call) ([]string, error) // makes it ask before anything but reading
+}
+
+// Release is the version of a tool that the contract suite tests.
+type Release struct {
+	Package string // in npm
+	Version string
+	// Options are those with which Correo keeps it below full access. An older version may lack them.
+	Options    []string
+	Subcommand []string // whose help lists them
+}
+
+// Install is the command that installs it.
+func (r Release) Install() string { return "npm install -g " + r.Package + "@" + r.Version }
+
+func unenforced(access Access, why string) error {
+	return remedy.Wrap(fmt.Errorf("%s access cannot be enforced, since %s", access, why),
+		"choose another tool, or full access in a private sandbox, or have that file removed")
 }
 
 // Named returns the preset of that name.

@@ -20,14 +20,15 @@ import (
 var Migrations = []string{
 	directory.Schema, inbox.Schema, turns.Schema, inbox.SearchSchema, turns.UsageSchema, work.DismissedSchema,
 	turns.FailureSchema, turns.SteeringSchema, question.Schema, work.Schema, work.ReportSchema, question.DetailSchema,
-	work.PauseSchema, work.StepsSchema, work.HostsSchema,
+	work.PauseSchema, work.StepsSchema, work.HostsSchema, work.PlanSchema, work.ExpectsSchema, work.LineSchema,
 }
 
 // Options are what a test plays itself. All may be left out.
 type Options struct {
-	Now    func() time.Time
-	Listed func(address string) bool
-	Event  func(work.Event)
+	Now        func() time.Time
+	Listed     func(address string) bool
+	Event      func(work.Event)
+	CatchingUp func() bool
 	// Mail gets each answer, notice and note in the transaction that would queue it.
 	Mail func(*store.Tx, inbox.Message) error
 	// Markers is the folder for [work.Options].
@@ -54,6 +55,9 @@ func Join(t testing.TB, db *store.DB, o Options) *Parts {
 	if o.Listed == nil {
 		o.Listed = func(string) bool { return true }
 	}
+	if o.CatchingUp == nil {
+		o.CatchingUp = func() bool { return false }
+	}
 	if o.Event == nil {
 		o.Event = func(work.Event) {}
 	}
@@ -71,7 +75,7 @@ func Join(t testing.TB, db *store.DB, o Options) *Parts {
 	p.Meter = turns.NewMeter(p.Roster, o.Now)
 	p.Work = work.New(work.Options{
 		DB: db, Ledger: work.NewLedger(o.Now), Messages: p.Messages, Directory: dir, Roster: p.Roster, Meter: p.Meter, Post: post{o.Mail},
-		Markers: o.Markers, Listed: o.Listed, CatchingUp: func() bool { return false }, Event: o.Event,
+		Markers: o.Markers, Listed: o.Listed, CatchingUp: o.CatchingUp, Event: o.Event,
 	})
 	p.Inbox = inbox.New(db, dir, p.Messages, p.Work)
 	return p

@@ -43,7 +43,8 @@ func (s *Snapshot) Roster(key Key) ([]roster.Agent, roster.Limits) {
 // Spec is how the runner starts an agent.
 func (s *Snapshot) Spec(a config.Agent, key Key) runner.Spec {
 	spec := runner.Spec{
-		Name: a.Name, Command: s.command(a.Command), Preset: a.Preset, ACP: s.command(a.ACP), Access: tool.Access(a.Access), Dir: s.Home.Path(a.Dir),
+		Name: a.Name, Command: s.command(a.Command), Preset: a.Preset, ToolModel: a.ToolModel, ACP: s.command(a.ACP),
+		Access: tool.Access(a.Access), Dir: s.Home.Path(a.Dir),
 		Instructions: a.Instructions, Env: a.Env, Timeout: time.Duration(cmp.Or(a.Limits.TurnTimeout, s.Limits.TurnTimeout)),
 		Workspace: workspace.Settings{Clone: a.Clones(), Base: a.Base, Setup: s.command(a.Setup), Push: a.Push},
 		Network:   runner.Network{Limited: a.LimitsNetwork(), Asks: a.Network == config.NetworkAsk, Hosts: a.Hosts},

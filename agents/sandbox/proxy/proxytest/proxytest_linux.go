@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -51,6 +52,8 @@ func InOwnNetwork(t *testing.T, names string) bool {
 	cmd := exec.CommandContext(t.Context(), "bwrap", "--dev-bind", "/", "/", "--ro-bind", hosts, "/etc/hosts", "--die-with-parent",
 		"--unshare-user", "--uid", "0", "--gid", "0", "--unshare-net", "--cap-add", "ALL", self, "-test.v", "-test.run", "^"+t.Name()+"$")
 	cmd.Env = append(slices.DeleteFunc(os.Environ(), namesAProxy), insideVariable+"=1")
+	runtime.LockOSThread() // bubblewrap dies with the thread that started it, which a turn could otherwise take over and end
+	defer runtime.UnlockOSThread()
 	if output, err := cmd.CombinedOutput(); err != nil || !bytes.Contains(output, []byte("--- PASS: "+t.Name())) {
 		t.Errorf("in its own network: %v\n%s", err, output)
 	}
