@@ -1,7 +1,7 @@
 version: "2"
 run:
   allow-serial-runners: true
-  build-tags: [contract]
+  build-tags: [contract, stack]
 linters:
   default: standard
   enable:
