@@ -23,7 +23,7 @@ import (
 // Each mail's subject names its state, and its Message-ID is that name at example.com.
 var openWorkWritten = time.UnixMicro(1798543216680279)
 
-// asIfJustWritten moves every time in a database on by its age, so that nothing in it has expired.
+// asIfJustWritten moves every time in a database on by its age, so that nothing in it has expired and no limit has lifted.
 func asIfJustWritten(t *testing.T, path string, written time.Time) {
 	db := must(sql.Open("sqlite", path))(t)
 	defer db.Close()
@@ -35,6 +35,9 @@ func asIfJustWritten(t *testing.T, path string, written time.Time) {
 		time.Since(written).Microseconds(), written.AddDate(0, 0, -1).UnixMicro(), written.AddDate(1, 0, 0).UnixMicro()).Scan(&statements)
 	mailtest.Must(t, err)
 	must(db.Exec(statements))(t)
+	for _, table := range []string{"spending", "sender_spending"} {
+		must(db.Exec(`UPDATE `+table+` SET day = ?`, time.Now().Format(time.DateOnly)))(t)
+	}
 }
 
 // upgraded is a rig on a copy of testdata/open-work. Its engine has not started.
