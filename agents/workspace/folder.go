@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 
 	"correo/agents/base/fileutil"
-	"correo/secrets/atomicfile"
 )
 
 // Folder is a conversation's folder while a turn has it. Nothing in it is removed meanwhile.
@@ -66,25 +65,29 @@ type Outbox struct {
 	Moved map[int64][]string `json:"moved"`
 }
 
-// Outbox returns that. It is empty before the first turn.
+// Outbox returns the record. It is empty before the first turn, and may be after a power cut.
 func (f *Folder) Outbox() (Outbox, error) {
 	outbox := Outbox{Moved: map[int64][]string{}}
 	data, err := os.ReadFile(f.path(outboxFile))
-	if errors.Is(err, os.ErrNotExist) {
-		return outbox, nil
-	}
-	if err != nil {
+	if err != nil && !errors.Is(err, os.ErrNotExist) {
 		return outbox, err
+	}
+	if len(data) == 0 {
+		return outbox, nil
 	}
 	err = json.Unmarshal(data, &outbox)
 	return outbox, err
 }
 
-// SetOutbox stores it.
+// SetOutbox stores the record. It does not wait for the disk, since the files that it speaks of do not either.
 func (f *Folder) SetOutbox(outbox Outbox) error {
 	data, err := json.Marshal(outbox)
 	if err != nil {
 		return err
 	}
-	return atomicfile.Write(f.path(outboxFile), data)
+	fresh := f.path(outboxFile + ".new")
+	if err := os.WriteFile(fresh, data, 0o600); err != nil {
+		return err
+	}
+	return os.Rename(fresh, f.path(outboxFile))
 }
