@@ -49,6 +49,9 @@ func Parse(name string, data []byte) (*Config, error) {
 func decodeText(data []byte) string {
 	data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data) // decoders replace, and do not fail
 	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))
+	if !strings.Contains(text, "\u00a0") {
+		return text
+	}
 	return layoutSpace.ReplaceAllStringFunc(text, func(s string) string { return strings.ReplaceAll(s, "\u00a0", " ") })
 }
 

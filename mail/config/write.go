@@ -94,8 +94,11 @@ func treeOf(v reflect.Value) node {
 	case reflect.Struct:
 		var m mapping
 		for field, value := range v.Fields() {
+			if value.IsZero() {
+				continue
+			}
 			name, _, _ := strings.Cut(field.Tag.Get("yaml"), ",")
-			if child := treeOf(value); !value.IsZero() && !empty(child) {
+			if child := treeOf(value); !empty(child) {
 				m = append(m, pair{name, child})
 			}
 		}
@@ -131,12 +134,13 @@ func empty(n node) bool {
 
 var bare = lazyregexp.New(`^(?:--?)?[\pL\d/_](?:[-\pL\d/_.+=@ ]|:[\pL\d/])*$`)
 
-var plainAddress = lazyregexp.New(`^\w[-\w.+]*@[-\w.]+$`)
+// plainWord is a name or an address that YAML cannot take for a number, or for one of its short words such as "false".
+var plainWord = lazyregexp.New(`^[a-z][-\w.+@]{5,}$`)
 
 // quote leaves text bare only where YAML would read it back unchanged, in a
 // list of any style.
 func quote(text string) literal {
-	if plainAddress().MatchString(text) { // the list may have thousands, and YAML reads nothing into one
+	if plainWord().MatchString(text) { // a file may have thousands, and asking the parser is slow
 		return literal(text)
 	}
 	var back any
