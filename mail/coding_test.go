@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"correo/agents/base/suite"
 	"correo/agents/directory"
 	"correo/agents/history"
 	"correo/agents/sandbox"
@@ -241,7 +242,7 @@ func TestAPatchThatIsTooLargeIsNamed(t *testing.T) {
 }
 
 func TestNothingThatATurnWroteRunsOutsideItsSandbox(t *testing.T) {
-	mailtest.Need(t, "bwrap")
+	suite.Need(t, "bwrap")
 	s := newShop(t)
 	outside := filepath.Join(t.TempDir(), "escaped")
 	s.repo.Write(map[string]string{".git/hooks/pre-push": "#!/bin/sh\ntouch " + outside + "\n"})
@@ -300,7 +301,7 @@ func TestWhatKeepsAnAgentFromItsCloneIsNamed(t *testing.T) {
 }
 
 func TestSchedulesAndColleaguesHaveClonesOfTheirOwn(t *testing.T) {
-	mailtest.Need(t, "curl")
+	suite.Need(t, "curl")
 	s := newShop(t, func(a *config.Agent) { a.Base = "release" })
 	s.repo.Git("branch", "release")
 	s.repo.Commit(map[string]string{"price.txt": "unreleased\n"})
@@ -328,7 +329,7 @@ func TestTheWordsOfACloneGoToAnAgentThatHasNone(t *testing.T) {
 }
 
 func TestTheDoctorCommitsInEachSandbox(t *testing.T) {
-	mailtest.Need(t, "bwrap")
+	suite.Need(t, "bwrap")
 	s := newShop(t)
 	holds(t, fmt.Sprint(must(s.Doctor(s.ctx))(t)), "agent scout ok has what it needs, and has run a command and a commit")
 	s.repo.Git("remote", "remove", "origin")

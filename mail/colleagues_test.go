@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"correo/agents/api"
+	"correo/agents/base/suite"
 	"correo/agents/directory"
 	"correo/mail/config"
 	"correo/mail/control"
@@ -163,7 +164,7 @@ func TestMetrics(t *testing.T) {
 }
 
 func TestEachRecipientOfABroadcastAnswersItsSender(t *testing.T) {
-	mailtest.Need(t, "curl")
+	suite.Need(t, "curl")
 	r := quick(t)
 	must(r.AddAgent(r.ctx, config.Agent{Name: "judge", Command: sh("echo I say no.")}))(t)
 	r.edit(func(c *config.Config) { c.Agents[1].Command = sh("echo I say yes.") })

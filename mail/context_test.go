@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"correo/agents/base/suite"
 	"correo/mail/config"
 	"correo/mail/control"
 	"correo/mail/mailtest"
@@ -15,7 +16,7 @@ import (
 var curious = sh(`curl -s -H "Authorization: Bearer $CORREO_TOKEN" "$CORREO_API$(tail -n 1)"`)
 
 func TestATurnFindsOnlyTheConversationsOfItsSenderAndAgent(t *testing.T) {
-	mailtest.Need(t, "curl")
+	suite.Need(t, "curl")
 	r := quick(t)
 	r.scoutRuns(sh(`echo "$CORREO_THREAD"; echo; echo We decided on tea.`))
 	anas := threadOf(r.ask(letter{Subject: "Drinks", Body: "Which?"}))
@@ -55,7 +56,7 @@ func TestARunGetsItsLastReport(t *testing.T) {
 }
 
 func TestAReminderComesWholeWhateverItsTurnDoes(t *testing.T) {
-	mailtest.Need(t, "curl")
+	suite.Need(t, "curl")
 	r := quick(t)
 	at := time.Now().Add(time.Hour).Format(time.RFC3339)
 	for i, turn := range []string{"exit 1", "true", "echo NO_REPORT"} {
@@ -112,7 +113,7 @@ func TestWhoeverWaitsBehindAQuestionIsToldOnce(t *testing.T) {
 }
 
 func TestAReportsReaderFindsItAndNotAnothersReply(t *testing.T) {
-	mailtest.Need(t, "curl")
+	suite.Need(t, "curl")
 	r := quick(t)
 	must(r.AddSchedule(r.ctx, standup(mailtest.Ana, mailtest.Bo)))(t)
 	r.runSchedule()

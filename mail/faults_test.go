@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"correo/agents/base/suite"
 	"correo/mail/config"
 	"correo/mail/feed"
 	"correo/mail/mailtest"
@@ -33,7 +34,7 @@ func onceAfter(ready func(*mailtest.Line) bool, fault func(*mailtest.Line)) func
 	}
 }
 
-// TestFaultRun pushes 1,000 mails through while everything that can fail does.
+// TestFaultRun pushes mail through while everything that can fail does.
 // The seed fixes the mail and the order of the faults, but not where each lands.
 func TestFaultRun(t *testing.T) {
 	t.Parallel()
@@ -70,10 +71,12 @@ func TestFaultRun(t *testing.T) {
 	}
 	dropped := []letter{{From: "eve@example.org"}, {Forged: true}, {To: "agents+billing@plane.test"}, {Header: []string{"Precedence: bulk"}}}
 
-	const mails = 1000
-	bursts, percentAdmitted := len(faults), 8
-	if *faultLong {
-		bursts, percentAdmitted = 5*len(faults), 90
+	mails, bursts, percentAdmitted := 160, len(faults), 15
+	switch {
+	case *faultLong:
+		mails, bursts, percentAdmitted = 1000, 5*len(faults), 90
+	case suite.Whole():
+		mails, percentAdmitted = 1000, 8
 	}
 	random := rand.New(rand.NewPCG(*faultSeed, 0))
 	var order []int

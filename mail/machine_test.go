@@ -17,6 +17,7 @@ import (
 	"pgregory.net/rapid"
 
 	"correo/agents/base/proptest"
+	"correo/agents/base/suite"
 	"correo/agents/refusal"
 	"correo/agents/schedule"
 	"correo/agents/work"
@@ -25,15 +26,18 @@ import (
 	"correo/mail/mailtest"
 )
 
-var machineLong = flag.Bool("machine.long", false, "run the state machine 300 times, and not 5")
+var machineLong = flag.Bool("machine.long", false, "run the state machine 300 times")
 
 // TestFeaturesHoldWhenTheyMeet does what senders, a reviewer, the operator and the mail server can do, in any
 // order, through real mail. A new feature joins it with an action here, and its promise in machine_checks_test.go.
 func TestFeaturesHoldWhenTheyMeet(t *testing.T) {
 	t.Parallel()
-	runs := 5
-	if *machineLong {
+	runs := 2
+	switch {
+	case *machineLong:
 		runs = 300
+	case suite.Whole():
+		runs = 5
 	}
 	proptest.CheckTimes(t, runs, func(rt *rapid.T) {
 		m := newMachine(oneRun{t, rt})

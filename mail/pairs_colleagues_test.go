@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"correo/agents/api"
+	"correo/agents/base/suite"
 	"correo/agents/directory"
 	"correo/agents/history"
 	"correo/agents/inbox"
@@ -53,7 +54,7 @@ func (p puller) mark(request api.Message, status inbox.Status) {
 // consultingChat has scout ask chat about a mail that says "consult", and then run the first command.
 // It runs the second on chat's reply "early", and the third on its reply "late".
 func consultingChat(t *testing.T, review bool, onMail, onEarly, onLate string) (*rig, puller) {
-	mailtest.Need(t, "curl")
+	suite.Need(t, "curl")
 	r := quick(t)
 	chat := r.addChat(false)
 	r.scoutRuns(sh(`post() { curl -s -o /dev/null --noproxy '*' -H "Authorization: Bearer $CORREO_TOKEN" "$CORREO_API/$1" --json "$2"; }

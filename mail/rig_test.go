@@ -14,7 +14,9 @@ import (
 
 	"go.uber.org/goleak"
 
+	"correo/agents/base/suite"
 	"correo/agents/base/timing"
+	"correo/agents/store/storetest"
 	"correo/mail/config"
 	"correo/mail/control"
 	"correo/mail/embedded/loopback"
@@ -106,6 +108,7 @@ func bare(t testing.TB, s *mailtest.Server, changes ...func(*Options)) *rig {
 	for _, change := range changes {
 		change(&r.options)
 	}
+	storetest.Create(t, r.options.Home.Database(), migrations...)
 	r.start()
 	for _, name := range []string{"scout", "clerk"} {
 		must(r.AddAgent(r.ctx, config.Agent{Name: name, Command: echo}))(t)
@@ -121,10 +124,13 @@ func newRig(t testing.TB, s *mailtest.Server, changes ...func(*Options)) *rig {
 	return r
 }
 
-// quick is newRig on one server, Dovecot if it is there, for what no server does differently.
+// quick is newRig on one server, for what no server does differently. The whole suite uses Dovecot all the same.
 func quick(t *testing.T, changes ...func(*Options)) *rig {
 	t.Parallel()
-	return newRig(t, mailtest.Best(t), changes...)
+	if suite.Whole() {
+		return newRig(t, mailtest.Dovecot(t), changes...)
+	}
+	return newRig(t, mailtest.Loopback(t), changes...)
 }
 
 // must ends the test on an error, and otherwise gives the value.

@@ -5,6 +5,7 @@ import (
 	"syscall"
 	"testing"
 
+	"correo/agents/base/suite"
 	"correo/agents/schedule"
 	"correo/mail/config"
 	"correo/mail/control"
@@ -104,7 +105,7 @@ func TestAFailingScheduleAndItsAlerts(t *testing.T) {
 }
 
 func TestBookedByMail(t *testing.T) {
-	mailtest.Need(t, "curl")
+	suite.Need(t, "curl")
 	r := quick(t)
 	r.scoutRuns(sh(`if grep -q "every weekday"; then for try in 1 2; do curl -s --noproxy '*' -H "Authorization: Bearer $CORREO_TOKEN" "$CORREO_API/schedules" \
 		--json '{"cron": "0 8 * * 1-5", "zone": "Europe/Madrid", "prompt": "Say what changed."}'; done; else echo "Nothing has, $CORREO_SENDER."; fi`))

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"correo/agents/base/suite"
+
 	"github.com/godbus/dbus/v5"
 )
 
@@ -77,13 +79,7 @@ func TestKeyring(t *testing.T) {
 		useKeyring(t)
 		return
 	}
-	for _, tool := range []string{"dbus-run-session", "dbus-send", "gnome-keyring-daemon"} {
-		if _, err := exec.LookPath(tool); err != nil && os.Getenv("CORREO_TEST_ALL") != "" {
-			t.Fatal(err)
-		} else if err != nil {
-			t.Skip(err)
-		}
-	}
+	suite.Need(t, "dbus-run-session", "dbus-send", "gnome-keyring-daemon")
 	const script = `printf test | gnome-keyring-daemon --foreground --unlock --components=secrets & daemon=$!
 		until dbus-send --session --print-reply --dest=org.freedesktop.DBus / org.freedesktop.DBus.GetNameOwner string:org.freedesktop.secrets >/dev/null 2>&1
 		do kill -0 $daemon || exit 1; done

@@ -36,7 +36,7 @@ var build = sync.OnceValues(func() (program string, err error) {
 		return "", err
 	}
 	program = filepath.Join(buildDir, "correo")
-	if out, err := exec.Command("go", "build", "-buildvcs=false", "-o", program, "..").CombinedOutput(); err != nil {
+	if out, err := exec.Command("go", "build", "-ldflags=-w", "-buildvcs=false", "-o", program, "..").CombinedOutput(); err != nil {
 		return "", fmt.Errorf("build correo: %w\n%s", err, out)
 	}
 	return program, nil

@@ -17,6 +17,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"correo/agents/base/suite"
 	"correo/agents/directory"
 )
 
@@ -203,11 +204,7 @@ func TestSetupQuotesForTheShell(t *testing.T) {
 
 func TestTheOfficialTypeScriptClient(t *testing.T) {
 	if _, err := os.Stat("testdata/node_modules"); err != nil {
-		const remedy = "run `npm install` in agents/api/testdata"
-		if os.Getenv("CORREO_TEST_ALL") == "1" {
-			t.Fatal(remedy)
-		}
-		t.Skip(remedy)
+		suite.SkipOn(t, errors.New("run `npm install` in agents/api/testdata"))
 	}
 	t.Parallel()
 	r := newRig(t)

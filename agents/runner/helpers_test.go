@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"correo/agents/base/suite"
 	"correo/agents/sandbox"
 )
 
@@ -21,10 +22,8 @@ func newRunner(t *testing.T) *Runner {
 
 func needSandbox(t *testing.T) {
 	t.Helper()
-	if p := sandbox.Confinement(); !p.Sandboxed && os.Getenv("CORREO_TEST_ALL") == "1" {
-		t.Fatal(p.Detail)
-	} else if !p.Sandboxed {
-		t.Skip(p.Detail)
+	if p := sandbox.Confinement(); !p.Sandboxed {
+		suite.SkipOn(t, errors.New(p.Detail))
 	}
 }
 

@@ -9,11 +9,10 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"os"
-	"os/exec"
 	"testing"
 	"testing/fstest"
 
+	"correo/agents/base/suite"
 	"correo/agents/sandbox/proxy/proxytest"
 	"correo/agents/workspace"
 	"correo/agents/workspace/gittest"
@@ -52,9 +51,7 @@ func registry(t *testing.T) http.Handler {
 const downloadGreet = "GOPROXY=http://registry.example GONOSUMDB=greet.example GOFLAGS=-modcacherw GOTOOLCHAIN=local go mod download -json greet.example/greet@v1.0.0"
 
 func TestPackageManagersWorkThroughTheProxy(t *testing.T) {
-	if _, err := exec.LookPath("npm"); err != nil && os.Getenv("CORREO_TEST_ALL") == "" {
-		t.Skip(err)
-	}
+	suite.Need(t, "npm")
 	if !proxytest.InOwnNetwork(t, names) {
 		return
 	}

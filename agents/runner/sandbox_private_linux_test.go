@@ -8,8 +8,8 @@ import (
 	"syscall"
 	"testing"
 
+	"correo/agents/base/suite"
 	"correo/agents/sandbox"
-	"correo/agents/workspace/gittest"
 )
 
 func TestAPrivateTurnReachesOnlyWhatIsNamed(t *testing.T) {
@@ -73,7 +73,7 @@ func TestAPrivateHomeOutlastsWhatStartsBesideIt(t *testing.T) {
 
 func TestAPrivateSandboxIsFitForDevelopment(t *testing.T) {
 	needSandbox(t)
-	gittest.Need(t)
+	suite.Need(t, "git")
 	home, r := t.TempDir(), newRunner(t)
 	t.Setenv("HOME", home)
 	t.Setenv("XDG_CACHE_HOME", "")

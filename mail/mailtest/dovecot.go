@@ -14,6 +14,8 @@ import (
 	"testing"
 	"time"
 
+	"correo/agents/base/suite"
+
 	"github.com/emersion/go-smtp"
 )
 
@@ -95,7 +97,7 @@ var dovecotUsable = sync.OnceValue(func() error {
 // Dovecot starts a server whose mailbox is in a real Dovecot, if that is on PATH.
 func Dovecot(t testing.TB) *Server {
 	t.Helper()
-	skipOn(t, dovecotUsable())
+	suite.SkipOn(t, dovecotUsable())
 	s := Loopback(t)
 	// Not t.TempDir: socket paths must be short, and other users must get in.
 	dir, err := os.MkdirTemp("", "dovecot")

@@ -5,7 +5,6 @@ package mailtest
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -64,22 +63,6 @@ func Best(t testing.TB) *Server {
 		return Loopback(t)
 	}
 	return Dovecot(t)
-}
-
-// Need skips a test that lacks a program, or fails it when CORREO_TEST_ALL is set.
-func Need(t testing.TB, program string) {
-	t.Helper()
-	_, err := exec.LookPath(program)
-	skipOn(t, err)
-}
-
-func skipOn(t testing.TB, err error) {
-	t.Helper()
-	if err != nil && os.Getenv("CORREO_TEST_ALL") != "" {
-		t.Fatal(err)
-	} else if err != nil {
-		t.Skip(err)
-	}
 }
 
 // Must ends the test on an error.

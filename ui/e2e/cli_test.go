@@ -16,6 +16,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"correo/agents/base/suite"
 	"correo/mail/control"
 	"correo/mail/mailtest"
 )
@@ -95,7 +96,7 @@ func TestTheDemoPlaysWithoutATerminalAndLeavesNothing(t *testing.T) {
 
 func TestTheManualsSignUpExample(t *testing.T) {
 	t.Parallel()
-	mailtest.Need(t, "curl")
+	suite.Need(t, "curl")
 	page, err := os.ReadFile("../../docs/receipts.md")
 	mailtest.Must(t, err)
 	o, script := newOperator(t), regexp.MustCompile("(?s)```sh\n(.*?)```").FindSubmatch(page)[1]
@@ -112,11 +113,11 @@ func TestAnAgentCannotUseTheControls(t *testing.T) {
 	broken := filepath.Join(o.dir, "bin", "bwrap")
 	for _, sandboxed := range []bool{false, true} {
 		if mailtest.Must(t, os.WriteFile(broken, []byte("#!/bin/sh\nexit 1\n"), 0o755)); sandboxed {
-			mailtest.Need(t, "bwrap")
+			suite.Need(t, "bwrap")
 			mailtest.Must(t, os.Remove(broken))
 		}
 		_, stop := o.serve()
-		if got := decode[control.Status](o, "status", "--wait").Confinement; got.Sandboxed != sandboxed && os.Getenv("CORREO_TEST_ALL") != "" {
+		if got := decode[control.Status](o, "status", "--wait").Confinement; got.Sandboxed != sandboxed && suite.Whole() {
 			t.Fatalf("confinement = %+v", got)
 		}
 		name := fmt.Sprint("sandboxed-", sandboxed)

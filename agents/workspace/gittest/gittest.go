@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"correo/agents/base/suite"
 )
 
 // Repo is a repository with a work tree.
@@ -15,24 +17,10 @@ type Repo struct {
 	t   testing.TB
 }
 
-// Need skips a test where git is missing, unless every test must run.
-func Need(t testing.TB, programs ...string) {
-	t.Helper()
-	for _, program := range append(programs, "git") {
-		_, err := exec.LookPath(program)
-		if err != nil && os.Getenv("CORREO_TEST_ALL") != "" {
-			t.Fatal(err)
-		}
-		if err != nil {
-			t.Skip(err)
-		}
-	}
-}
-
 // Empty makes a repository that has no commit, in a folder that need not exist.
 func Empty(t testing.TB, dir string) Repo {
 	t.Helper()
-	Need(t)
+	suite.Need(t, "git")
 	r := Repo{Dir: dir, t: t}
 	r.must(os.MkdirAll(dir, 0o700))
 	r.Git("init", "--quiet", "--initial-branch", "main")

@@ -16,6 +16,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"correo/agents/base/suite"
+
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/knownhosts"
 )
@@ -44,7 +46,7 @@ func (r Repo) OverHTTP() string {
 
 // OverSSH serves a bare repository on loopback to the holder of one key. It returns its address, and the ssh command that has that key.
 func (r Repo) OverSSH() (url, sshCommand string) {
-	Need(r.t, "ssh")
+	suite.Need(r.t, "ssh")
 	hostKey, _ := r.newKey()
 	userKey, userPEM := r.newKey()
 	settings := &ssh.ServerConfig{PublicKeyCallback: func(_ ssh.ConnMetadata, offered ssh.PublicKey) (*ssh.Permissions, error) {

@@ -16,6 +16,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"correo/agents/base/suite"
 	"correo/agents/sandbox"
 )
 
@@ -35,11 +36,7 @@ func InOwnNetwork(t *testing.T, names string) bool {
 		addPublicRange(t)
 		return true
 	}
-	if err := sandbox.CanLimitNetwork(); err != nil && os.Getenv("CORREO_TEST_ALL") != "" {
-		t.Fatal(err)
-	} else if err != nil {
-		t.Skip(err)
-	}
+	suite.SkipOn(t, sandbox.CanLimitNetwork())
 	t.Parallel()
 	hosts := filepath.Join(t.TempDir(), "hosts")
 	if err := os.WriteFile(hosts, []byte("127.0.0.1 localhost\n"+names+"\n"), 0o644); err != nil {
