@@ -83,11 +83,19 @@ func retention(s *settings.Snapshot, now time.Time) time.Time {
 func (e *Engine) prune(ctx context.Context, now time.Time) error {
 	before := retention(e.settings.Get(), now)
 	e.feed.Prune(before)
-	// Each step runs even if an earlier one fails. The schedules come first, since they read their runs' requests.
-	err := errors.Join(e.expireAbsent(ctx, now), e.schedules.Prune(ctx, before))
-	_, requestsErr := e.work.Prune(ctx, before)
-	foldersErr := e.runner.Workspaces().Prune(ctx, now, func(c workspace.Conversation) (workspace.Standing, error) { return work.StandingOf(ctx, e.db, c) })
-	err = errors.Join(err, requestsErr, foldersErr, post.PruneShown(ctx, e.db), e.turns.Prune(ctx), e.outbox.Prune(ctx, before), thread.Prune(ctx, e.db, before), e.db.Shrink(ctx))
+	standing := func(c workspace.Conversation) (workspace.Standing, error) { return work.StandingOf(ctx, e.db, c) }
+	// Each step runs even if an earlier one fails.
+	err := errors.Join(
+		e.expireAbsent(ctx, now),
+		e.schedules.Prune(ctx, before), // before the requests, since it reads those of the runs
+		e.work.Prune(ctx, before),
+		e.runner.Workspaces().Prune(ctx, now, standing),
+		post.PruneShown(ctx, e.db),
+		e.turns.Prune(ctx, before),
+		e.outbox.Prune(ctx, before),
+		thread.Prune(ctx, e.db, before),
+		e.db.Shrink(ctx),
+	)
 	if err != nil {
 		return fmt.Errorf("prune old history: %w", err)
 	}

@@ -188,8 +188,26 @@ func TestPruningForgetsConversationsAndNotWhatWasAnswered(t *testing.T) {
 	if left := len(must(r.Conversations(r.ctx, "scout"))(t)) + len(update.Events) + len(update.Status.Sending.Replies); left != 0 {
 		t.Errorf("%d things are left", left)
 	}
+	mailtest.Must(t, r.engine.feed.Save(r.ctx, r.engine.db))
+	if columns := r.columnsWith(mailtest.Ana); len(columns) > 0 {
+		t.Errorf("the sender's address is still in %v", columns)
+	}
 	r.Send(letter{ID: "once@example.com", Body: "A replay."})
 	r.dropped(gate.Duplicate, 1)
+}
+
+// columnsWith searches the whole database for a text.
+func (r *rig) columnsWith(text string) (found []string) {
+	columns := must(store.All(r.ctx, r.engine.db, store.Column[string],
+		`SELECT t.name || '.' || c.name FROM pragma_table_list AS t, pragma_table_info(t.name) AS c WHERE t.type = 'table'`))(r.t)
+	for _, name := range columns {
+		table, column, _ := strings.Cut(name, ".")
+		query := fmt.Sprintf(`SELECT EXISTS (SELECT 1 FROM %q WHERE instr(%q, ?))`, table, column)
+		if must(store.Column[bool](r.engine.db.QueryRowContext(r.ctx, query, text)))(r.t) {
+			found = append(found, name)
+		}
+	}
+	return found
 }
 
 func TestASleepOrAClockJumpIsSaid(t *testing.T) {

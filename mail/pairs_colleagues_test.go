@@ -77,12 +77,12 @@ func TestAColleaguesAnswerIsKeptWhileItsRequestCanRunAgain(t *testing.T) {
 	r.quiet()
 	idleSince := time.Now()
 	r.ask(followUp(consultID, "Hello again."))
-	must(r.engine.work.Prune(r.ctx, idleSince))(t)
+	mailtest.Must(t, r.engine.work.Prune(r.ctx, idleSince))
 
 	r.Send(followUp(consultID, "/retry"))
 	r.mailWith(mailtest.Ana, "Five rows.")
 	r.quiet()
-	must(r.engine.work.Prune(r.ctx, time.Now()))(t)
+	mailtest.Must(t, r.engine.work.Prune(r.ctx, time.Now()))
 	if left := must(r.Requests(r.ctx, 10))(t); len(left) > 0 {
 		t.Errorf("once both are idle, both go; left: %+v", left)
 	}
@@ -193,7 +193,7 @@ func TestExpiryKeepsAnInterimDraft(t *testing.T) {
 	chat := r.addChat(true)
 	r.Send(letter{To: chatAddress, Subject: "Rows"})
 	chat.reply(chat.next(), inbox.InProgress, "Five so far.")
-	must(r.engine.work.Prune(r.ctx, time.Now()))(t)
+	mailtest.Must(t, r.engine.work.Prune(r.ctx, time.Now()))
 	must(r.SendDraft(r.ctx, must(r.Drafts(r.ctx))(t)[0].ID))(t)
 	r.mailWith(mailtest.Ana, "Five so far.")
 }

@@ -126,13 +126,13 @@ func TestAnAbsenceIsSummedUp(t *testing.T) {
 	}
 }
 
-func TestPeopleAndDroppedMailAreFoundAndColleaguesComeFirst(t *testing.T) {
+func TestPeopleAndDroppedMailAreFoundAndCoworkersComeFirst(t *testing.T) {
 	r := quick(t)
 	colleague := "dana" + mailtest.Ana[strings.IndexByte(mailtest.Ana, '@'):]
 	r.Send(letter{From: colleague, Subject: "Contract for Acme"})
 	r.Send(letter{From: "stranger@example.org", Subject: "Hello"})
 	r.dropped(gate.NotListed, 2)
-	if first := must(r.DropSenders(r.ctx, gate.NotListed))(t)[0]; first.From != colleague || !first.Colleague {
+	if first := must(r.DropSenders(r.ctx, gate.NotListed))(t)[0]; first.From != colleague || !first.Coworker {
 		t.Errorf("the first is %+v", first)
 	}
 	holds(t, fmt.Sprint(must(r.SearchMail(r.ctx, "acme CONTR"))(t)), colleague, "!stranger")

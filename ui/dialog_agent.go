@@ -28,7 +28,7 @@ const (
 	byCommand = "command"
 	byACP     = "ACP"
 	byModel   = "model"
-	byPull    = "open chat"
+	byPull    = "pull"
 )
 
 // agentForm adds or edits an agent. Settings that it has no row for are kept.
@@ -133,7 +133,7 @@ func waysToRun(presets []control.Preset, a config.Agent) (ways []string, hint st
 	if hint = "No coding tool was found on PATH. "; len(ways) > 0 {
 		hint = "Found: " + strings.Join(titles, ", ") + ". "
 	}
-	return append(ways, byCommand, byACP, byModel, byPull), hint + "A command is any program, a model is a chat endpoint, and an open chat fetches its own mail."
+	return append(ways, byCommand, byACP, byModel, byPull), hint + "A command is any program, a model is a chat endpoint, and a pull agent is a chat of yours that fetches its own mail."
 }
 
 func wayOf(a config.Agent) string {

@@ -55,17 +55,17 @@ func (d *dropDialog) actions() []action {
 	actions := d.filter.actions(m, d.typed, &d.list,
 		bind("a", "allow", func() tea.Cmd { return m.allowDropped(mail.ID, mail.From) }).
 			unless(!ok, none).unless(d.reason != gate.NotListed, "The list is not what stopped this message."),
-		bind("c", "fix", func() tea.Cmd { return m.cure(mail.ID, mail.Cure) }).
-			unless(!ok, none).unless(mail.Request != 0, done).unless(mail.Cure == gate.Cure{}, "No setting would let this message in."),
+		bind("c", "fix", func() tea.Cmd { return m.fix(mail.ID, mail.Fix) }).
+			unless(!ok, none).unless(mail.Request != 0, done).unless(mail.Fix == gate.Fix{}, "No setting would let this message in."),
 		bind("r", "try again", func() tea.Cmd { return m.act(with(m.Operator.Rejudge, mail.ID)) }).unless(!ok, none).unless(mail.Request != 0, done),
 		bind("enter", "their mail", func() tea.Cmd { return m.showMailFrom(mail.From) }).unless(mail.From == "", "It has no sender."),
 	)
 	return append(d.escapingBy(m.back(), actions), moveActions(&d.list)...)
 }
 
-// cure explains the risk, changes the setting and tries the message again.
-func (m *model) cure(drop int64, cure gate.Cure) tea.Cmd {
-	return m.confirm("Really "+cure.Action()+"?", cure.Risk(), func() tea.Cmd { return m.act(with(m.Operator.Cure, drop)) })
+// fix explains the risk, changes the setting and tries the message again.
+func (m *model) fix(drop int64, fix gate.Fix) tea.Cmd {
+	return m.confirm("Really "+fix.Action()+"?", fix.Risk(), func() tea.Cmd { return m.act(with(m.Operator.Fix, drop)) })
 }
 
 func (d *dropDialog) draw(width, height int, focused bool) theme.Box {
@@ -88,8 +88,8 @@ func dropGroup(s control.DropSender) string {
 	switch {
 	case s.Listed:
 		return "On the list"
-	case s.Colleague:
-		return "Colleagues of people on the list"
+	case s.Coworker:
+		return "Coworkers of people on the list"
 	case s.Bulk:
 		return "Bulk mail"
 	}
@@ -110,9 +110,9 @@ func (d *dropDialog) drawRow(s control.DropSender, focused bool, width int) []st
 		return lines
 	}
 	lines = append(lines, widget.Wrap(theme.Warning, withKeys(s.Why), width)...)
-	if s.Cure != (gate.Cure{}) && focused {
+	if s.Fix != (gate.Fix{}) && focused {
 		lines = append(lines, widget.Flow(width, widget.Span{Text: "Press "}, widget.Span{Role: theme.Accent, Text: "c"},
-			widget.Span{Text: " to " + s.Cure.Action() + "."})...)
+			widget.Span{Text: " to " + s.Fix.Action() + "."})...)
 	}
 	return lines
 }

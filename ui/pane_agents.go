@@ -68,12 +68,12 @@ func (p *agentsPane) actions() []action {
 		ofAgent("M", "have no default", func() tea.Cmd { return m.act(with(m.Operator.SetDefault, config.NoAgent)) }).quietly(),
 		ofAgent("y", "copy address", func() tea.Cmd { return m.copy(a.Address, a.Address) }).
 			unless(a.Address == "", "It has no address until a mailbox is connected."),
-		ofAgent("t", "new token", func() tea.Cmd { return m.renewToken(a.Name) }).unless(!a.Pull, "Only an open chat has a token to keep."),
+		ofAgent("t", "new token", func() tea.Cmd { return m.renewToken(a.Name) }).unless(!a.Pull, "Only a pull agent has a token to keep."),
 		bind("s", "schedules", func() tea.Cmd { return m.setFocus(m.schedules) }),
 		bind("o", "outbox", m.showOutbox),
 		bind("p", "protections", func() tea.Cmd {
 			c := m.status.Confinement
-			return m.open(&textDialog{m: m, title: "Protections", body: prose(c.Detail, c.Remedy, "An open chat runs elsewhere, and nothing here confines it.")})
+			return m.open(&textDialog{m: m, title: "Protections", body: prose(c.Detail, c.Remedy, "A pull agent runs elsewhere, and nothing here confines it.")})
 		}),
 	}, moveActions(&p.list, m.conversations.reload)...)
 }

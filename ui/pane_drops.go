@@ -67,7 +67,7 @@ func (p *dropsPane) draw(width, height int, focused bool) theme.Box {
 // drawRow gives up the time before it would cut the reason, and then wraps that.
 func (p *dropsPane) drawRow(t feed.Total, width int) []string {
 	role, label := theme.Text, t.Label()
-	if t.Reason == gate.Unsigned && t.Listed+t.ListedWeek > 0 { // a colleague who is locked out, or someone posing as one
+	if t.Reason == gate.Unsigned && t.Listed+t.ListedWeek > 0 { // a coworker who is locked out, or someone posing as one
 		role, label = theme.Warning, theme.Alert+" "+label+" "+theme.Dot+" on the list"
 	}
 	when := ""

@@ -113,15 +113,15 @@ func TestAPasteIsNeverKeys(t *testing.T) {
 
 func TestCures(t *testing.T) {
 	w := busyHome()
-	w.Dropped[0].Cure, w.Dropped[1].Cure = gate.Cure{Alias: "help@squad.test"}, gate.Cure{AcceptSPF: true}
+	w.Dropped[0].Fix, w.Dropped[1].Fix = gate.Fix{Alias: "help@squad.test"}, gate.Fix{AcceptSPF: true}
 	onConsole(t, w, func(c *console) {
 		c.keys("d enter")
 		c.shows("Press c to add the alias help@squad.test")
 		c.keys("c y j c")
-		c.called("Cure 212")
+		c.called("Fix 212")
 		c.shows("Really accept SPF as proof", "another customer")
 		c.keys("y")
-		c.called("Cure 212; Cure 90")
+		c.called("Fix 212; Fix 90")
 	})
 }
 

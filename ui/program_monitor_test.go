@@ -130,7 +130,7 @@ func TestTheWizardFixesADroppedPairingMail(t *testing.T) {
 	server.ReplyTo(asked)
 	term.await("when something breaks?")
 	if screen := term.await("ana → scout"); strings.Contains(screen, "was dropped") {
-		t.Errorf("the warning outlives its cure: %s", screen)
+		t.Errorf("the warning outlives its fix: %s", screen)
 	}
 }
 

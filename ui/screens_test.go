@@ -130,7 +130,7 @@ func hostileHome() world {
 		&status.Mailbox.Error, &status.Sending.Error, &status.PairingRefused, &status.DropTotals[2].Tag, &w.Requests[0].Progress, &w.Requests[1].Cause, &w.Requests[2].Subject, &w.Requests[2].From.Name,
 		&w.Dropped[0].Tag, &w.Schedules[1].Prompt, &w.Schedules[1].Cause, &status.Agents[0].Progress[0],
 		&status.Sending.Replies[0].Subject, &status.Sending.Replies[0].Detail, &w.Lines[1].Delivery.Detail,
-		&w.Dropped[0].From, &w.Dropped[0].Subject, &w.Dropped[0].Why, &w.Dropped[0].Cure.Alias, &w.Threads[0].Subject, &w.Threads[0].From.Name,
+		&w.Dropped[0].From, &w.Dropped[0].Subject, &w.Dropped[0].Why, &w.Dropped[0].Fix.Alias, &w.Threads[0].Subject, &w.Threads[0].From.Name,
 		&w.Lines[0].Subject, &w.Lines[0].Text, &w.Lines[0].FromName, &w.Lines[0].Turn.Cause, &w.Lines[0].Turn.Denied[0], &w.Lines[1].Text, &w.Lines[1].ToName,
 		&in.Name, &in.Description, &in.Capabilities[0], &in.Project, &r.RunID, &r.Reason, &r.Observations[0].Subject, &r.Observations[0].Folder,
 	}

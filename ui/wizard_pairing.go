@@ -34,9 +34,9 @@ func (w *wizard) askPairing() {
 		bind("esc", "back", w.askAgent),
 	}
 	s.live = func() []action {
-		cure := m.status.PairingCure
-		return []action{bind("ctrl+f", "fix it", func() tea.Cmd { return m.cure(m.status.PairingDrop, cure) }).
-			unless(cure == gate.Cure{}, "No dropped mail waits for a setting.")}
+		fix := m.status.PairingFix
+		return []action{bind("ctrl+f", "fix it", func() tea.Cmd { return m.fix(m.status.PairingDrop, fix) }).
+			unless(fix == gate.Fix{}, "No dropped mail waits for a setting.")}
 	}
 	s.intro = w.drawPairing
 	s.submit = func() tea.Cmd {
@@ -96,11 +96,11 @@ func (w *wizard) drawLetter(width int) []string {
 		widget.Item(theme.Muted.Render("Phrase  "), theme.Title, status.Phrase, width)...)
 	if status.PairingRefused != "" {
 		why := widget.Item(markWarning(), theme.Warning, withKeys(status.PairingRefused), width)
-		if status.PairingCure == (gate.Cure{}) {
+		if status.PairingFix == (gate.Fix{}) {
 			return widget.Paragraphs(letter, why)
 		}
 		return widget.Paragraphs(letter, widget.Flow(width, widget.Span{Text: "Press "}, widget.Span{Role: theme.Accent, Text: "ctrl+f"},
-			widget.Span{Text: " to " + status.PairingCure.Action() + " and try your mail again."}), why)
+			widget.Span{Text: " to " + status.PairingFix.Action() + " and try your mail again."}), why)
 	}
 	state := widget.Item(theme.Accent.Render(theme.Half)+" ", theme.Muted, "Waiting for your mail…", width)
 	if w.m.height < roomyHeight {

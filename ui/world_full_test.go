@@ -57,7 +57,7 @@ func fullHome() world {
 			Agent: r.Agent, Thread: r.Thread, Subject: r.Subject, From: r.From, State: r.State, Last: history.Turn{ID: r.Turn, Since: r.Since, Question: r.Question},
 		})
 	}
-	w.Dropped[1].Colleague, w.Dropped[1].From = true, "dana@company.example"
+	w.Dropped[1].Coworker, w.Dropped[1].From = true, "dana@company.example"
 	w.Dropped[0], w.Dropped[1] = w.Dropped[1], w.Dropped[0]
 	addCodingThread(&w)
 	return w

@@ -19,7 +19,7 @@ import (
 func (s *Sandbox) privateView(v view, argv []string) (release func(), err error) {
 	throwaway, err := os.MkdirTemp(filepath.Dir(s.Scratch), filepath.Base(s.Scratch)+HomeInfix)
 	if err != nil {
-		return nil, fmt.Errorf("make the turn's home: %w", err)
+		return nil, fmt.Errorf("make the turn's home folder: %w", err)
 	}
 	defer func() {
 		if err != nil {
@@ -82,7 +82,7 @@ func (s *Sandbox) emptyFolders(v view, throwaway string) error {
 		if fileutil.IsDir(folder) || v.covered(folder) {
 			v[folder] = mount{replaced, filepath.Join(throwaway, folder)}
 			if err := os.MkdirAll(v[folder].source, 0o700); err != nil {
-				return fmt.Errorf("make the turn's home: %w", err)
+				return fmt.Errorf("make the turn's home folder: %w", err)
 			}
 		}
 	}

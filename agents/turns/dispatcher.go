@@ -71,8 +71,12 @@ func New(o Options) *Dispatcher {
 	}
 }
 
-// Prune forgets the tools' sessions for conversations that are gone, and the starts that no limit counts any more.
-func (d *Dispatcher) Prune(ctx context.Context) error {
+// Prune forgets what senders used before a time, the starts that no limit counts any more,
+// and the tools' sessions for conversations that are gone.
+func (d *Dispatcher) Prune(ctx context.Context, before time.Time) error {
+	if err := d.db.DeleteInSteps(ctx, "sender_spending", "day", `day < ?`, before.Format(time.DateOnly)); err != nil {
+		return err
+	}
 	if err := d.db.DeleteInSteps(ctx, "starts", "rowid", `at < ?`, store.At(d.meter.now().Add(-time.Hour))); err != nil {
 		return err
 	}

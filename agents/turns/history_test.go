@@ -94,8 +94,7 @@ func TestSearch(t *testing.T) {
 	})
 
 	r.pass(time.Hour)
-	_, err = r.prune(r.now())
-	r.must(err)
+	r.prune(r.now())
 	var left int
 	r.must(r.DB.QueryRow(`SELECT count(*) FROM message_words_data WHERE instr(block, CAST('factura' AS BLOB))`).Scan(&left))
 	equal(t, fmt.Sprint(r.search("invoice"), left), "0")

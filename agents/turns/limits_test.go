@@ -177,8 +177,7 @@ func TestAChatHearsThatItsHeldRequestIsPruned(t *testing.T) {
 	r.clock.Add(int64(48 * time.Hour))
 	_, err = r.Directory.Authenticate(chat.Token) // it is still about
 	r.must(err)
-	_, err = r.prune(r.now().Add(-24 * time.Hour))
-	r.must(err)
+	r.prune(r.now().Add(-24 * time.Hour))
 	equal(t, r.states("desk", held.Thread), "expired")
 }
 

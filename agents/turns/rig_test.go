@@ -2,7 +2,6 @@ package turns_test
 
 import (
 	"context"
-	"errors"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -142,9 +141,9 @@ func (r *rig) awaitDraft() int64 {
 	return ids[len(ids)-1]
 }
 
-func (r *rig) prune(before time.Time) (messages int64, err error) {
-	messages, err = r.Work.Prune(r.t.Context(), before)
-	return messages, errors.Join(err, r.Prune(r.t.Context()))
+func (r *rig) prune(before time.Time) {
+	r.must(r.Work.Prune(r.t.Context(), before))
+	r.must(r.Prune(r.t.Context(), before))
 }
 
 func (r *rig) play(ctx context.Context, spec runner.Spec, turn runner.Turn) (runner.Result, error) {

@@ -15,51 +15,46 @@ import (
 const pruneStep = 50
 
 // Prune deletes the conversations, with their attachments, in which nothing has
-// happened since before, and the instances not seen since then. It says how many
-// messages went. Drafts and requests in hand stay, except for what a pull agent
+// happened since before, and the instances not seen since then.
+// Drafts and requests in hand stay, except for what a pull agent
 // has left unanswered, or a limit has held for a colleague, for all that time: that expires.
-func (s *Service) Prune(ctx context.Context, before time.Time) (messages int64, err error) {
+func (s *Service) Prune(ctx context.Context, before time.Time) error {
 	for _, id := range s.directory.Stale(before) {
 		if err := s.Revoke(ctx, id); err != nil && refusal.KindOf(err) != refusal.NotFound {
-			return 0, err
+			return err
 		}
 	}
 	if err := s.db.Write(ctx, func(tx *store.Tx) error { return s.expire(tx, before) }); err != nil {
-		return 0, err
+		return err
 	}
 	if err := question.Prune(ctx, s.db, before); err != nil {
-		return 0, err
+		return err
 	}
 	idle, err := inbox.IdleThreads(ctx, s.db, before)
 	if err != nil {
-		return 0, err
+		return err
 	}
 	for threads := range slices.Chunk(idle, pruneStep) {
-		err := s.db.Write(ctx, func(tx *store.Tx) error {
-			n, err := s.pruneThreads(tx, threads, before)
-			messages += n
-			return err
-		})
+		err := s.db.Write(ctx, func(tx *store.Tx) error { return s.pruneThreads(tx, threads, before) })
 		if err != nil {
-			return messages, err
+			return err
 		}
 	}
-	return messages, nil
+	return nil
 }
 
 // pruneThreads keeps a colleague's thread for as long as a request may need to run again on the answer in it.
-func (s *Service) pruneThreads(tx *store.Tx, threads []string, before time.Time) (deleted int64, err error) {
+func (s *Service) pruneThreads(tx *store.Tx, threads []string, before time.Time) error {
 	for {
 		unneeded, err := store.All(inTx, tx, store.Column[string], `SELECT value FROM json_each(?) WHERE NOT EXISTS (
 			SELECT 1 FROM messages JOIN turns USING (id) JOIN requests ON requests.id = request
 			WHERE messages.thread = value AND requests.turn = turns.id AND requests.thread != value)`, store.JSON(&threads))
 		if err != nil {
-			return deleted, err
+			return err
 		}
-		n, err := s.messages.Prune(tx, unneeded, before)
-		deleted += n
-		if err != nil || n == 0 || len(unneeded) == len(threads) {
-			return deleted, err
+		deleted, err := s.messages.Prune(tx, unneeded, before)
+		if err != nil || deleted == 0 || len(unneeded) == len(threads) {
+			return err
 		}
 	}
 }

@@ -1,7 +1,7 @@
 // Package config reads and writes config.yaml, and says where a home's files are.
 //
 // The file is the operator's: it is read as people really save it, a fault is
-// reported with its line and its cure, and a write is atomic and changes only
+// reported with its line and its fix, and a write is atomic and changes only
 // the lines that it must, so comments and layout stay. It never holds a secret.
 //
 // Writes patch the file's own lines, because no YAML library's round trip keeps

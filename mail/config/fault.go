@@ -6,7 +6,7 @@ import (
 	"github.com/goccy/go-yaml/ast"
 )
 
-// Fault is something wrong in config.yaml: where, what, and the cure.
+// Fault is something wrong in config.yaml: where, what, and the fix.
 type Fault struct {
 	File  string
 	Line  int // 0 for a value that is not in the file yet

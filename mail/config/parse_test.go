@@ -61,7 +61,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 }
 
 func TestFaultsNameTheLineAndTheCure(t *testing.T) {
-	for _, c := range []struct{ old, with, line, cure string }{
+	for _, c := range []struct{ old, with, line, fix string }{
 		{"allow:", "alow:", "4", `did you mean "allow"`},
 		{"allow:", "Allow:", "4", `did you mean "allow"`},
 		{"  imap:", "imap:", "3", "under mailbox"},
@@ -87,8 +87,8 @@ func TestFaultsNameTheLineAndTheCure(t *testing.T) {
 		{`"010"]`, `"010"`, "10", "brackets"},
 	} {
 		_, err := Parse("config.yaml", []byte(strings.Replace(plain, c.old, c.with, 1)))
-		if got := fmt.Sprint(err); !strings.Contains(got, "line "+c.line+":") || !strings.Contains(got, c.cure) || strings.Contains(got, "hunter2") {
-			t.Errorf("with %q: got %v; want line %s and %q", c.with, err, c.line, c.cure)
+		if got := fmt.Sprint(err); !strings.Contains(got, "line "+c.line+":") || !strings.Contains(got, c.fix) || strings.Contains(got, "hunter2") {
+			t.Errorf("with %q: got %v; want line %s and %q", c.with, err, c.line, c.fix)
 		}
 	}
 }

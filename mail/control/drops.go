@@ -12,8 +12,8 @@ import (
 type DropSender struct {
 	feed.Sender
 	State history.State `json:"state,omitempty"`
-	// Colleague marks a person who is not on the list, at the company of someone who is.
-	Colleague bool `json:"colleague,omitempty"`
+	// Coworker marks a person who is not on the list, at the company of someone who is.
+	Coworker bool `json:"colleague,omitempty"`
 }
 
 // FoundMail is what a search has found beside conversations.

@@ -34,9 +34,9 @@ type Status struct {
 	Phrase string `json:"pairing_phrase"`
 	// PairingRefused says why the last mail with the phrase was dropped.
 	PairingRefused string `json:"pairing_refused,omitempty"`
-	// PairingDrop is that mail's id among the drops, and PairingCure the setting that would let it in.
-	PairingDrop int64     `json:"pairing_drop,omitempty"`
-	PairingCure gate.Cure `json:"pairing_cure,omitzero"`
+	// PairingDrop is that mail's id among the drops, and PairingFix the setting that would let it in.
+	PairingDrop int64    `json:"pairing_drop,omitempty"`
+	PairingFix  gate.Fix `json:"pairing_cure,omitzero"`
 
 	Alerts       string        `json:"alerts,omitempty"`
 	DefaultAgent string        `json:"default_agent"` // "" when untagged mail is left alone

@@ -28,7 +28,7 @@ func (e *Exchange) drop(s *settings.Snapshot, m *watch.Message, v gate.Verdict) 
 	}
 	sample := feed.Sample{
 		Key: feed.DropKey{Reason: v.Reason, Detail: v.Tag}, Mailbox: s.Mailbox.Address, Place: m.Place,
-		Dropped: feed.Dropped{From: v.From.String(), Subject: m.Header.Subject(), Why: v.Why, Cure: v.Cure, Listed: v.Entry != address.Entry{}},
+		Dropped: feed.Dropped{From: v.From.String(), Subject: m.Header.Subject(), Why: v.Why, Fix: v.Fix, Listed: v.Entry != address.Entry{}},
 	}
 	proven := len(v.Keys) > 0
 	outcome := watch.Outcome{Seen: watch.Seen, Urgent: proven || v.Pairing != 0}

@@ -77,13 +77,13 @@ func (e *Exchange) pair(ctx context.Context, v gate.Verdict) (*settings.Snapshot
 type PairingFailure struct {
 	Why  string
 	Drop int64
-	Cure gate.Cure
+	Fix  gate.Fix
 	nth  int
 }
 
 // notePairingFailure counts and times them, so that a second try visibly differs from the first.
 func (e *Exchange) notePairingFailure(v gate.Verdict, drop int64) {
-	failure := PairingFailure{Drop: drop, Cure: v.Cure, nth: e.PairingFailure().nth + 1}
+	failure := PairingFailure{Drop: drop, Fix: v.Fix, nth: e.PairingFailure().nth + 1}
 	failure.Why = fmt.Sprintf("A mail from %s was dropped. %s", v.From, v.Why)
 	if failure.nth > 1 {
 		failure.Why = fmt.Sprintf("A %s mail, from %s, was dropped at %s. %s", humanize.Ordinal(failure.nth), v.From, time.Now().Format("15:04"), v.Why)

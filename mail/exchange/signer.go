@@ -57,7 +57,7 @@ func (e *Exchange) learnSigner(ctx context.Context, v gate.Verdict) (watch.Outco
 	}
 	e.showSigner(v)
 	dropped := e.feed.Samples(func(d feed.Sample) bool {
-		return d.Cure.ConfirmSigner == v.From.String() && d.Request == 0 && d.Mailbox == s.Mailbox.Address
+		return d.Fix.ConfirmSigner == v.From.String() && d.Request == 0 && d.Mailbox == s.Mailbox.Address
 	})
 	return watch.Outcome{Seen: watch.Seen, Urgent: true, Commit: func(tx *store.Tx) error {
 		open, err := openConfirmations(ctx, tx, v.From.String())

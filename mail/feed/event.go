@@ -89,7 +89,7 @@ type Dropped struct {
 	From    string    `json:"from"`
 	Subject string    `json:"subject"`
 	Why     string    `json:"why"`
-	Cure    gate.Cure `json:"cure,omitzero"`
+	Fix     gate.Fix  `json:"cure,omitzero"`
 	Tag     string    `json:"tag,omitempty"`    // of a no_agent drop
 	Listed  bool      `json:"listed,omitempty"` // its sender was on the list
 	Bulk    bool      `json:"bulk,omitempty"`

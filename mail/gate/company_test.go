@@ -12,8 +12,8 @@ const tenant = "example.onmicrosoft.com"
 
 func TestATenantsKeyStandsOnlyForItsOwnDomain(t *testing.T) {
 	b := newBench("")
-	if v := b.want(t, "before it is chosen", signAs(tenant, "s1", plain), "unsigned", "a forger could have such a key"); v.Cure.ConfirmSigner != "ana@example.com" {
-		t.Errorf("the cure is %+v", v.Cure)
+	if v := b.want(t, "before it is chosen", signAs(tenant, "s1", plain), "unsigned", "a forger could have such a key"); v.Fix.ConfirmSigner != "ana@example.com" {
+		t.Errorf("the fix is %+v", v.Fix)
 	}
 	b.Signers = map[string]string{"example.com": tenant}
 	b.want(t, "its own", signAs(tenant, "s1", plain), "scout", "")
@@ -49,14 +49,14 @@ func TestInternalMailAtMicrosoft(t *testing.T) {
 	colleague := with("ana@example.com", "cy@example.net")
 	b := newBench(discover.MicrosoftAuthserv)
 	b.Allow, _ = address.ParseList("ana@example.com cy@example.net cy@outlook.com")
-	if v := b.want(t, "before it is chosen", internal+colleague, "unsigned", "own organisation"); !v.Cure.AcceptInternal || strings.Contains(v.Why, "turn on DKIM") {
+	if v := b.want(t, "before it is chosen", internal+colleague, "unsigned", "own organisation"); !v.Fix.AcceptInternal || strings.Contains(v.Why, "turn on DKIM") {
 		t.Errorf("%+v", v)
 	}
 	b.AcceptInternal = true
 	b.want(t, "a colleague", internal+colleague, "scout", "")
 	b.want(t, "no such header", colleague, "unsigned", "")
 	b.want(t, "two of them", internal+"X-MS-Exchange-Organization-AuthAs: Anonymous\n"+colleague, "unsigned", "")
-	if v := b.want(t, "another domain", internal+plain, "unsigned", "internal_domains"); v.Cure.InternalDomain != "example.com" ||
+	if v := b.want(t, "another domain", internal+plain, "unsigned", "internal_domains"); v.Fix.InternalDomain != "example.com" ||
 		strings.Contains(v.Why, "DKIM") {
 		t.Errorf("%+v", v)
 	}

@@ -73,7 +73,7 @@ type Verdict struct {
 	Reason Reason // "" when admitted
 	Tag    string // of a NoAgent drop
 	Why    string // what was missing, and what would fix it
-	Cure   Cure
+	Fix    Fix
 
 	Header  message.Header
 	From    address.Address
@@ -176,7 +176,7 @@ func (g *Gate) admit(m *Mail, v Verdict, signed proof) (_ Verdict, err error) {
 	}
 	tags, addressed := g.tagsIn(trusted)
 	if !addressed {
-		v.Why, v.Cure = g.misaddressed(to, cc, v.From, signed)
+		v.Why, v.Fix = g.misaddressed(to, cc, v.From, signed)
 		return v.drop(NotAddressed, v.Why), nil
 	}
 	agents, unknown, err := g.route(m, tags)

@@ -254,8 +254,8 @@ func TestAPairingMailOffersTheStampThatWouldProveIt(t *testing.T) {
 		b := newBench("")
 		b.Allow, b.Phrase = nil, "k7m2q9x4ab"
 		v := b.want(t, results, "Authentication-Results: "+results+"\n"+plain+"k7m2q9x4ab", "not_listed", "not proven")
-		if v.Cure.Authserv != want {
-			t.Errorf("with %q the cure is %+v", results, v.Cure)
+		if v.Fix.Authserv != want {
+			t.Errorf("with %q the fix is %+v", results, v.Fix)
 		}
 	}
 }

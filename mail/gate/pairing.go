@@ -66,7 +66,7 @@ func (g *Gate) pair(m *Mail, v Verdict) (Verdict, error) {
 		return v, err
 	}
 	var signer string
-	if tenant := g.tenantOf(m, v.From.Domain); !signed.proven && tenant != "" && !signed.cure.AcceptInternal {
+	if tenant := g.tenantOf(m, v.From.Domain); !signed.proven && tenant != "" && !signed.fix.AcceptInternal {
 		byTenant, err := g.proveTenant(m, v.From.Domain, tenant)
 		if err != nil {
 			return v, err
@@ -81,9 +81,9 @@ func (g *Gate) pair(m *Mail, v Verdict) (Verdict, error) {
 	}
 	held = held || m.fetched != nil && g.Phrase.inBody(m.fetched)
 	tags, _ := g.tagsIn(recipients(m.Header, "To"))
-	v.Cure = signed.cure
-	if !signed.proven && v.Cure == (Cure{}) { // offered only now, when the operator is waiting for a mail of their own
-		v.Cure.Authserv = g.Provider.unpinned(m.Header, v.From.Domain)
+	v.Fix = signed.fix
+	if !signed.proven && v.Fix == (Fix{}) { // offered only now, when the operator is waiting for a mail of their own
+		v.Fix.Authserv = g.Provider.unpinned(m.Header, v.From.Domain)
 	}
 	switch {
 	case held && signed.proven && !v.From.Plain():
@@ -96,7 +96,7 @@ func (g *Gate) pair(m *Mail, v Verdict) (Verdict, error) {
 	case m.fetched == nil && slices.ContainsFunc(tags, func(tag string) bool { return slices.Contains(g.Agents, tag) }):
 		return refuse("It was not opened to look for the phrase, since its sender is not proven. " + signed.why)
 	}
-	v.Cure = Cure{}
+	v.Fix = Fix{}
 	return v.drop(NotListed, ""), nil
 }
 

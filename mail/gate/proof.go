@@ -14,8 +14,8 @@ import (
 type proof struct {
 	proven bool
 	coverage
-	why  string
-	cure Cure
+	why string
+	fix Fix
 }
 
 // vouches reports whether a signature by signer counts for a From domain.
@@ -34,12 +34,12 @@ func (g *Gate) prove(m *Mail, domain string) (proof, error) {
 	if !internal || p.proven {
 		return p, err
 	}
-	p.cure = Cure{AcceptInternal: true}
+	p.fix = Fix{AcceptInternal: true}
 	p.why = "It comes from the mailbox's own organisation, and Microsoft 365 signs no such mail. "
 	if named {
 		p.why += "mailbox.accept_internal: true would accept it."
 	} else {
-		p.cure.InternalDomain = domain
+		p.fix.InternalDomain = domain
 		p.why += "If " + domain + " is one of yours, naming it in mailbox.internal_domains, with mailbox.accept_internal: true, would accept it."
 	}
 	return p, err
@@ -155,7 +155,7 @@ func unproven(missing, advice string, provider report) proof {
 	p := proof{why: missing + ". If it is genuine, " + advice + "."}
 	if provider.spf {
 		p.why = strings.TrimSuffix(p.why, ".") + ". SPF did pass, which mailbox.accept_spf: true would accept."
-		p.cure.AcceptSPF = true
+		p.fix.AcceptSPF = true
 	}
 	return p
 }

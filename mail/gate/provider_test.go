@@ -106,8 +106,8 @@ func TestADropNamesItsRemedy(t *testing.T) {
 	b.want(t, "auth=pass", stamp("mx.example.net; auth=pass smtp.auth=ana")+plain, "unsigned", "turn on DKIM for example.com")
 
 	spf := stamp("mx.example.net; "+spfPass) + plain
-	if v := b.want(t, "SPF", spf, "unsigned", "mailbox.accept_spf"); !v.Cure.AcceptSPF {
-		t.Errorf("Cure = %+v", v.Cure)
+	if v := b.want(t, "SPF", spf, "unsigned", "mailbox.accept_spf"); !v.Fix.AcceptSPF {
+		t.Errorf("Fix = %+v", v.Fix)
 	}
 	b.AcceptSPF = true
 	b.want(t, "SPF accepted", spf, "scout", "")
@@ -119,8 +119,8 @@ func TestASignatureThatOmitsTo(t *testing.T) {
 	b := newBench(discover.GoogleAuthserv)
 	b.want(t, "with SPF", stamp("mx.google.com; "+dkimPass+"; "+spfPass)+outlook, "scout", "")
 	replayed := stamp("mx.google.com; "+dkimPass+"; spf=pass smtp.mailfrom=eve@example.org") + outlook
-	if v := b.want(t, "replayed", replayed, "not_addressed", "mailbox.accept_unsigned_to"); !v.Cure.AcceptUnsignedTo {
-		t.Errorf("Cure = %+v", v.Cure)
+	if v := b.want(t, "replayed", replayed, "not_addressed", "mailbox.accept_unsigned_to"); !v.Fix.AcceptUnsignedTo {
+		t.Errorf("Fix = %+v", v.Fix)
 	}
 	b.want(t, "under a made-up signature that covers To", strings.Replace(replayed, "DKIM-Signature:", "DKIM-Signature: d=example.com; h=from:to\nDKIM-Signature:", 1), "not_addressed", "")
 	b.AcceptUnsignedTo = true

@@ -37,9 +37,9 @@ func (r Reason) Label() string { return wording[r].label }
 // Meaning explains the reason to the operator.
 func (r Reason) Meaning() string { return wording[r].meaning }
 
-// Cure is a change of the mailbox's settings that would let a dropped message in.
+// Fix is a change of the mailbox's settings that would let a dropped message in.
 // It is one change, though that may take two fields.
-type Cure struct {
+type Fix struct {
 	Alias            string `json:"alias,omitempty"`
 	AcceptSPF        bool   `json:"accept_spf,omitempty"`
 	AcceptUnsignedTo bool   `json:"accept_unsigned_to,omitempty"`
@@ -51,7 +51,7 @@ type Cure struct {
 }
 
 // Action words the change, to follow "to".
-func (c Cure) Action() string {
+func (c Fix) Action() string {
 	switch {
 	case c.Alias != "":
 		return "add the alias " + c.Alias
@@ -70,7 +70,7 @@ func (c Cure) Action() string {
 }
 
 // Risk is what the operator should know before agreeing to it.
-func (c Cure) Risk() string {
+func (c Fix) Risk() string {
 	switch {
 	case c.Alias != "":
 		return "Whatever a listed sender writes to that address will instruct an agent. Agree only if it is yours, and is forwarded here."
@@ -79,7 +79,7 @@ func (c Cure) Risk() string {
 	case c.AcceptSPF:
 		return "It holds for every sender. SPF proves only which server sent a mail, so another customer of a sender's provider may be able to pose as them."
 	case c.AcceptInternal:
-		return "It rests on Microsoft's word that a mail came from inside. A connector marked as externally secured gets that word too, so whoever can send through one could pose as a colleague."
+		return "It rests on Microsoft's word that a mail came from inside. A connector marked as externally secured gets that word too, so whoever can send through one could pose as a coworker."
 	case c.ConfirmSigner != "":
 		return "The key that signs their reply will then count for their whole domain, so that tenant's administrators could write as anyone there. A forger never sees the code."
 	}

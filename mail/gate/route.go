@@ -157,15 +157,15 @@ func (p *Policy) others(all []recipient, from address.Address) (kept, leftOff []
 }
 
 // misaddressed says what a proven message lacks, and what would fix it.
-func (p *Policy) misaddressed(to, cc []recipient, from address.Address, signed proof) (why string, cure Cure) {
+func (p *Policy) misaddressed(to, cc []recipient, from address.Address, signed proof) (why string, fix Fix) {
 	_, inTo := p.tagsIn(to)
 	_, inCc := p.tagsIn(cc)
 	switch {
 	case !signed.to && (inTo || inCc):
 		return "Its signature leaves out To, as Microsoft's do, and the provider reported no aligned SPF pass. " +
-			"mailbox.accept_unsigned_to: true would accept it, and replays of that sender's other mail with it.", Cure{AcceptUnsignedTo: true}
+			"mailbox.accept_unsigned_to: true would accept it, and replays of that sender's other mail with it.", Fix{AcceptUnsignedTo: true}
 	case inCc:
-		return "It names the mailbox only in Cc, which its signature leaves out, so anyone could have added that. Send it with the agent in To.", Cure{}
+		return "It names the mailbox only in Cc, which its signature leaves out, so anyone could have added that. Send it with the agent in To.", Fix{}
 	}
 	for _, r := range append(to, cc...) {
 		if r.Address == from || !r.Plain() || slices.Contains(p.Allow, address.Entry(r.Address)) {
@@ -173,7 +173,7 @@ func (p *Policy) misaddressed(to, cc []recipient, from address.Address, signed p
 		}
 		base, _ := r.Untag()
 		return fmt.Sprintf("It is addressed to %s. If that is forwarded here, `correo alias add %s` (mailbox.aliases) makes it ours; otherwise put the agent in To or Cc, not Bcc.",
-			r.Address, base), Cure{Alias: base.String()}
+			r.Address, base), Fix{Alias: base.String()}
 	}
-	return "No To or Cc names the mailbox. Put the agent in To or Cc, not Bcc.", Cure{}
+	return "No To or Cc names the mailbox. Put the agent in To or Cc, not Bcc.", Fix{}
 }

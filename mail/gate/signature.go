@@ -43,7 +43,7 @@ func signaturesOf(h message.Header) (all []signature) {
 }
 
 // isForwarder knows Cloudflare's selectors. It signs whatever it forwards as the
-// receiving domain, so its signature would vouch for a forged colleague.
+// receiving domain, so its signature would vouch for a forged coworker.
 func isForwarder(selector string) bool { return strings.HasPrefix(strings.ToLower(selector), "cf20") }
 
 func (s signature) unusable() bool { return s.partial || isForwarder(s.selector) }

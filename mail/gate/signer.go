@@ -36,10 +36,10 @@ func (g *Gate) proveTenant(m *Mail, domain, tenant string) (proof, error) {
 func (g *Gate) confirm(m *Mail, v Verdict, unproven proof) (Verdict, error) {
 	tenant := g.tenantOf(m, v.From.Domain)
 	dropped := v.drop(Unsigned, unproven.why)
-	if dropped.Cure = unproven.cure; tenant == "" || tenant == g.Signers[v.From.Domain] || unproven.cure.AcceptInternal || !v.From.Plain() {
+	if dropped.Fix = unproven.fix; tenant == "" || tenant == g.Signers[v.From.Domain] || unproven.fix.AcceptInternal || !v.From.Plain() {
 		return dropped, nil
 	}
-	dropped.Cure = Cure{ConfirmSigner: v.From.String()}
+	dropped.Fix = Fix{ConfirmSigner: v.From.String()}
 	dropped.Why = fmt.Sprintf("It is signed only by %s, the default key of a tenant that has not set up DKIM, and a forger could have such a key too. "+
 		"Turn on DKIM for %s, or have its sender confirm that key by replying to one mail (mailbox.signers).", tenant, v.From.Domain)
 	if m.Memory == nil || m.Size > g.MaxBytes {

@@ -183,7 +183,7 @@ func checkProof(s *settings.Snapshot, f *findings) {
 		f.warn("proof", "senders are proven "+how+", but mail that they sent elsewhere can be replayed here", "remove mailbox.accept_unsigned_to if nobody needs it")
 	}
 	if s.Mailbox.AcceptInternal {
-		f.warn("proof", "mail that Microsoft 365 marks as internal needs no signature", "remove mailbox.accept_internal, unless colleagues write to it")
+		f.warn("proof", "mail that Microsoft 365 marks as internal needs no signature", "remove mailbox.accept_internal, unless coworkers write to it")
 	}
 	if domains := slices.Sorted(maps.Keys(s.Mailbox.Signers)); len(domains) > 0 {
 		f.warn("proof", "a tenant's default key stands for "+textutil.Few(domains), "once they have DKIM, remove them from mailbox.signers")

@@ -56,7 +56,7 @@ func (o *Drops) DropSenders(ctx context.Context, reason gate.Reason) ([]control.
 	companies := companiesIn(o.settings.Fresh(ctx).Allow)
 	for _, sender := range o.feed.Senders(reason) {
 		domain := sender.From[strings.LastIndexByte(sender.From, '@')+1:]
-		row := control.DropSender{Sender: sender, Colleague: companies[domain] && !sender.Listed && !sender.Bulk}
+		row := control.DropSender{Sender: sender, Coworker: companies[domain] && !sender.Listed && !sender.Bulk}
 		if sender.Request != 0 {
 			became, err := o.requests.Get(ctx, sender.Request)
 			if err != nil {
@@ -68,7 +68,7 @@ func (o *Drops) DropSenders(ctx context.Context, reason gate.Reason) ([]control.
 		}
 		all = append(all, row)
 	}
-	rank := func(s control.DropSender) int { return slices.Index([]bool{s.Listed, s.Colleague, true}, true) }
+	rank := func(s control.DropSender) int { return slices.Index([]bool{s.Listed, s.Coworker, true}, true) }
 	slices.SortStableFunc(all, func(a, b control.DropSender) int { return rank(a) - rank(b) })
 	return all, nil
 }
@@ -136,7 +136,7 @@ func (o *Drops) tryAgain(ctx context.Context, places ...watch.Place) error {
 	return err
 }
 
-func (o *Drops) Cure(ctx context.Context, id int64) (outcome control.Outcome, err error) {
+func (o *Drops) Fix(ctx context.Context, id int64) (outcome control.Outcome, err error) {
 	sample, err := o.sample(id)
 	if err != nil {
 		return outcome, err
@@ -145,27 +145,27 @@ func (o *Drops) Cure(ctx context.Context, id int64) (outcome control.Outcome, er
 		_, err := o.settings.Change(ctx, func(c *config.Config) error { set(&c.Mailbox); return nil })
 		return said("mailbox.%s is now true; `correo set` undoes that.", key), err
 	}
-	switch cure := sample.Cure; {
-	case cure.Alias != "" && !isPlain(cure.Alias):
-		err = remedy.Wrap(fmt.Errorf("it was sent to %q, which is not one plain address", cure.Alias), "type the alias that you mean with `correo alias add`")
-	case cure.Alias != "":
-		outcome, err = o.senders.AddAlias(ctx, cure.Alias)
-	case cure.Authserv != "":
-		_, err = o.settings.Change(ctx, func(c *config.Config) error { return c.Set("mailbox.authserv", cure.Authserv) })
-		outcome = said("mailbox.authserv is now %s; `correo set` undoes that.", cure.Authserv)
-	case cure.AcceptSPF:
+	switch fix := sample.Fix; {
+	case fix.Alias != "" && !isPlain(fix.Alias):
+		err = remedy.Wrap(fmt.Errorf("it was sent to %q, which is not one plain address", fix.Alias), "type the alias that you mean with `correo alias add`")
+	case fix.Alias != "":
+		outcome, err = o.senders.AddAlias(ctx, fix.Alias)
+	case fix.Authserv != "":
+		_, err = o.settings.Change(ctx, func(c *config.Config) error { return c.Set("mailbox.authserv", fix.Authserv) })
+		outcome = said("mailbox.authserv is now %s; `correo set` undoes that.", fix.Authserv)
+	case fix.AcceptSPF:
 		outcome, err = accept("accept_spf", func(m *config.Mailbox) { m.AcceptSPF = true })
-	case cure.InternalDomain != "":
+	case fix.InternalDomain != "":
 		outcome, err = accept("accept_internal", func(m *config.Mailbox) {
-			m.AcceptInternal, m.InternalDomains = true, append(m.InternalDomains, cure.InternalDomain)
+			m.AcceptInternal, m.InternalDomains = true, append(m.InternalDomains, fix.InternalDomain)
 		})
-		outcome = said("%s is now in mailbox.internal_domains, and %s", cure.InternalDomain, outcome.Text)
-	case cure.AcceptInternal:
+		outcome = said("%s is now in mailbox.internal_domains, and %s", fix.InternalDomain, outcome.Text)
+	case fix.AcceptInternal:
 		outcome, err = accept("accept_internal", func(m *config.Mailbox) { m.AcceptInternal = true })
-	case cure.ConfirmSigner != "":
-		to, _ := address.FromSpec(cure.ConfirmSigner) // the gate has read it
+	case fix.ConfirmSigner != "":
+		to, _ := address.FromSpec(fix.ConfirmSigner) // the gate has read it
 		return done(o.feed, o.exchange.AskSigner(ctx, to), "%s is mailed a code. Nothing changes until they reply, and their mail is then tried again.", to)
-	case cure.AcceptUnsignedTo:
+	case fix.AcceptUnsignedTo:
 		outcome, err = accept("accept_unsigned_to", func(m *config.Mailbox) { m.AcceptUnsignedTo = true })
 	case sample.Key.Reason == gate.NotListed:
 		err = remedy.Wrap(errors.New("its sender is not on the list"), "run `correo drops allow %d --waiting`", id)

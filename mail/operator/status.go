@@ -64,7 +64,7 @@ func (o *Monitor) Status(ctx context.Context) (control.Status, error) {
 		ConfigFile: s.Home.ConfigFile(), Problems: []string{}, Paused: []string{}, Secrets: string(o.credentials.Place(s.Mailbox)),
 		SignIn: session.SignIn, API: session.Addresses.API, LocalAPI: session.Addresses.Local, Intake: session.Intake,
 		Allow: append([]string{}, s.Allow...), Phrase: string(s.Gate.Phrase),
-		PairingRefused: session.PairingFailure.Why, PairingDrop: session.PairingFailure.Drop, PairingCure: session.PairingFailure.Cure,
+		PairingRefused: session.PairingFailure.Why, PairingDrop: session.PairingFailure.Drop, PairingFix: session.PairingFailure.Fix,
 		Alerts: s.Alerts, DefaultAgent: s.Default(), Agents: []control.AgentStatus{}, Confinement: control.Confinement(sandbox.Confinement()),
 		Admitted: counts.Admitted, Answered: counts.Answered, Dropped: counts.Dropped, Drops: counts.Drops, Traffic: counts.Traffic,
 		Today: counts.Today, DropTotals: counts.Totals,

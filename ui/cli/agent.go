@@ -31,7 +31,7 @@ func (a *app) agent() *cobra.Command {
 			return op.Trial(ctx, agent)
 		})),
 		a.agentAllowHost(), a.agentAsk(), a.agentThreads(),
-		agentCommand("token NAME", "Give an open chat (--pull) a new token", act(a, func(ctx context.Context, op control.Operator, args []string) (control.AgentAdded, error) {
+		agentCommand("token NAME", "Give a pull agent a new token", act(a, func(ctx context.Context, op control.Operator, args []string) (control.AgentAdded, error) {
 			return op.RenewToken(ctx, args[0])
 		}, showAdded)),
 		a.minting("invite", "Make a key that lets agents join the directory", directory.JoinKey),

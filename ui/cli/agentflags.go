@@ -41,7 +41,7 @@ func addAgentFlags(cmd *cobra.Command) *agentFlags {
 	bind(f, set.StringVar, "model", "ask the chat model of this `name`", func(a agent) *string { return &a.Model.Name })
 	bind(f, set.StringVar, "url", "the model's OpenAI-compatible base `URL`", func(a agent) *string { return &a.Model.URL })
 	bind(f, set.StringVar, "key", "the `name` of the secret that holds the model's key", func(a agent) *string { return &a.Model.Key })
-	bind(f, set.BoolVar, "pull", "let an open chat fetch its mail over MCP or HTTP", func(a agent) *bool { return &a.Pull })
+	bind(f, set.BoolVar, "pull", "make it a pull agent: a chat of yours, which fetches its mail over MCP or HTTP", func(a agent) *bool { return &a.Pull })
 	bind(f, set.StringVar, "dir", "its working `folder`", func(a agent) *string { return &a.Dir })
 	bind(f, set.StringVar, "workspace", "dir (the default), or clone to give each conversation its own clone of --dir", func(a agent) *string { return &a.Workspace })
 	bind(f, set.StringVar, "base", "the `branch` that a clone starts from (default: what --dir has checked out)", func(a agent) *string { return &a.Base })

@@ -78,7 +78,10 @@ func (a *app) root() *cobra.Command {
 		Short: "Instruct your agents by email",
 		Long: "Correo lets people instruct LLM agents by email. One mailbox serves every agent, only proven\n" +
 			"senders on your list are read, and answers return in the same thread.\n\n" +
-			"Without a command it opens the console, which sets everything up on first run.",
+			"Without a command it opens the console, which sets everything up on first run.\n\n" +
+			"The engine reads mail and runs agents. A turn is an agent's work on one request. A carrier is\n" +
+			"the service that sends replies. The home is where Correo keeps its settings and database.\n" +
+			"docs/glossary.md has the other words.",
 		Example: "  correo demo                              try it with no account or network\n" +
 			"  correo connect agents@example.com\n" +
 			"  correo agent add scout --preset claude\n" +

@@ -117,7 +117,7 @@ func (a *app) mcp() *cobra.Command {
 	var local directory.Local
 	var skill bool
 	cmd := &cobra.Command{
-		Use: "mcp", Short: "Serve the directory and a mailbox over MCP on stdio", Args: cobra.NoArgs,
+		Use: "mcp", Short: "Serve the directory and an inbox over MCP on stdio", Args: cobra.NoArgs,
 		Long: "Serve MCP on stdio for one chat. Each process becomes an instance of its own, which leaves when it closes, unless\n" +
 			"--key resumes one, --agent takes a pull agent's, or CORREO_TOKEN (with CORREO_API) names one.",
 		Example: "  correo mcp\n  correo mcp --agent chat\n  correo mcp --skill > SKILL.md",

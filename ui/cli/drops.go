@@ -46,12 +46,14 @@ func (a *app) drops() *cobra.Command {
 			return andWaiting(ctx, op, allowed.Outcome, allowed.Entry)
 		})
 	allow.Flags().BoolVar(&waiting, "waiting", false, waitingUsage)
+	fix := a.numbered("fix ID", "Change the setting that kept a message out, and try it again", control.Operator.Fix)
+	fix.Aliases = []string{"cure"}
 	return group(&cobra.Command{
 		Use: "drops", Short: "List recently dropped mail, and try it again", RunE: list,
 		Example: "  correo drops\n  correo drops allow 42 --waiting\n  correo drops retry 42",
 	}, allow,
 		a.numbered("retry ID", "Put a dropped message through the gate again", control.Operator.Rejudge),
-		a.numbered("cure ID", "Change the setting that its explanation names, and try it again", control.Operator.Cure))
+		fix)
 }
 
 func (a *app) why() *cobra.Command {

@@ -198,7 +198,7 @@ func TestDropsRetryJudgesByTodaysSettings(t *testing.T) {
 func TestDropsCureChangesTheSettingAndAnswers(t *testing.T) {
 	d := newDesk(t, echoes...)
 	id := d.drop(mailtest.Letter{To: "help@example.org", Body: "It was forwarded."})
-	d.run("drops", "cure", id)
+	d.run("drops", "cure", id) // the released name of `drops fix`
 	d.awaitAnswer(mailtest.Ana, "It was forwarded.")
 	holds(t, d.run("alias"), "help@example.org")
 }
