@@ -27,9 +27,10 @@ func (e *Engine) alertable(ctx context.Context) ([]health.Problem, error) {
 	all := e.problems.All(ctx)
 	holding, err := work.HeldByLimits(ctx, e.db)
 	for _, h := range holding {
-		if slices.ContainsFunc(all, func(p health.Problem) bool {
+		coversAgent := func(p health.Problem) bool {
 			return p.Kind == health.Limit && (p.Subject == "" || p.Subject == h.Agent)
-		}) {
+		}
+		if slices.ContainsFunc(all, coversAgent) {
 			continue
 		}
 		all = append(all, health.Problem{

@@ -108,8 +108,8 @@ func TestASignerIsLearnedOnlyFromAReplyThatHoldsTheCode(t *testing.T) {
 	asked := signedBy("example", letter{Subject: "Genuine"})
 	signedBy("forger", letter{Subject: "Forged"})
 	drop := r.dropped(gate.Unsigned, 2)
-	holds(t, must(r.Fix(r.ctx, drop.ID))(t).Text, "Nothing changes until they reply")
-	if _, err := r.Fix(r.ctx, drop.ID); err == nil {
+	holds(t, must(r.Cure(r.ctx, drop.ID))(t).Text, "Nothing changes until they reply")
+	if _, err := r.Cure(r.ctx, drop.ID); err == nil {
 		t.Error("a second confirmation was sent")
 	}
 	confirmation := r.mailWith(mailtest.Ana, "Correo question")

@@ -33,6 +33,6 @@ var migrations = []string{
 	watch.StuckSchema, restore.Schema, absent.Schema,
 	work.Schema, post.DeliverySchema, schedule.LatestRunSchema, thread.OriginalsSchema,
 	work.ReportSchema, question.DetailSchema, post.ShownSchema, patch.Schema,
-	work.PauseSchema, work.StepsSchema, feed.SeenSchema, work.HostsSchema, work.PlanSchema, work.ExpectsSchema, schedule.RootSchema,
-	work.LineSchema, receipt.MailFileSchema,
+	work.PauseSchema, work.StepsSchema, feed.SeenSchema, work.HostsSchema,
+	work.PlanSchema, work.ExpectsSchema, schedule.RootSchema, work.LineSchema, receipt.MailFileSchema,
 }

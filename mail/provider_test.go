@@ -176,7 +176,7 @@ func TestADropIsFixedWithOneAction(t *testing.T) {
 	r := quick(t)
 	id := r.Send(letter{To: "clerk@squad.example"})
 	drop := r.dropped(gate.NotAddressed, 1)
-	holds(t, must(r.Fix(r.ctx, drop.ID))(t).Text, "clerk@squad.example")
+	holds(t, must(r.Cure(r.ctx, drop.ID))(t).Text, "clerk@squad.example")
 	holds(t, r.ReplyTo(id).Plain, "clerk in")
 
 	must(r.Rejudge(r.ctx, drop.ID))(t)

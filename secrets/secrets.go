@@ -115,10 +115,12 @@ func (s *Store) Replace(forget []string, save ...Secret) (place Place, err error
 		for _, name := range forget {
 			delete(records, name)
 		}
-		for i := 0; err == nil && i < len(save); i++ {
-			place, err = s.put(records, save[i])
+		for _, secret := range save {
+			if place, err = s.put(records, secret); err != nil {
+				return err
+			}
 		}
-		return err
+		return nil
 	})
 	return place, err
 }

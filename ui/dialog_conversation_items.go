@@ -62,7 +62,7 @@ func (d *conversationDialog) itemsOf(line control.Line) (items []item) {
 		items = append(items, item{turn: line.ID})
 	}
 	agent := d.m.agentNamed(d.key.Agent)
-	for _, refusal := range proxy.WorthTelling(turn.Blocked) {
+	for _, refusal := range proxy.WorthTelling(turn.RefusedHosts) {
 		if agent.LimitsNetwork() && !slices.Contains(agent.Hosts, refusal.Host) {
 			items = append(items, item{turn: line.ID, refused: refusal})
 		}

@@ -65,7 +65,7 @@ func (d *dropDialog) actions() []action {
 
 // fix explains the risk, changes the setting and tries the message again.
 func (m *model) fix(drop int64, fix gate.Fix) tea.Cmd {
-	return m.confirm("Really "+fix.Action()+"?", fix.Risk(), func() tea.Cmd { return m.act(with(m.Operator.Fix, drop)) })
+	return m.confirm("Really "+fix.Action()+"?", fix.Risk(), func() tea.Cmd { return m.act(with(m.Operator.Cure, drop)) })
 }
 
 func (d *dropDialog) draw(width, height int, focused bool) theme.Box {

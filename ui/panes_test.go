@@ -118,10 +118,10 @@ func TestCures(t *testing.T) {
 		c.keys("d enter")
 		c.shows("Press c to add the alias help@squad.test")
 		c.keys("c y j c")
-		c.called("Fix 212")
+		c.called("Cure 212")
 		c.shows("Really accept SPF as proof", "another customer")
 		c.keys("y")
-		c.called("Fix 212; Fix 90")
+		c.called("Cure 212; Cure 90")
 	})
 }
 

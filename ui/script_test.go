@@ -127,7 +127,7 @@ func (s *script) AddAlias(_ ctx, e string) (outcome, error)     { return s.did("
 func (s *script) RemoveAlias(_ ctx, e string) (outcome, error)  { return s.did("RemoveAlias", e) }
 func (s *script) Disconnect(ctx) (outcome, error)               { return s.did("Disconnect") }
 func (s *script) Rejudge(_ ctx, id int64) (outcome, error)      { return s.did("Rejudge", id) }
-func (s *script) Fix(_ ctx, id int64) (outcome, error)          { return s.did("Fix", id) }
+func (s *script) Cure(_ ctx, id int64) (outcome, error)         { return s.did("Cure", id) }
 func (s *script) RemoveAgent(_ ctx, a string) (outcome, error)  { return s.did("RemoveAgent", a) }
 func (s *script) SetDefault(_ ctx, a string) (outcome, error)   { return s.did("SetDefault", a) }
 func (s *script) CancelTurn(_ ctx, id int64) (outcome, error)   { return s.did("CancelTurn", id) }

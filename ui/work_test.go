@@ -147,7 +147,7 @@ func TestWSaysWhyItDoesNothingOutsideTheDemo(t *testing.T) {
 func TestARefusedHostIsAllowedWithOneKey(t *testing.T) {
 	w := fullHome()
 	w.Status.Agents[0].Network = config.NetworkAsk
-	w.Lines[0].Turn.Blocked = []proxy.Refusal{{Host: "10.0.0.7:8080", Private: true}, {Host: "packages.example"}}
+	w.Lines[0].Turn.RefusedHosts = []proxy.Refusal{{Host: "10.0.0.7:8080", Private: true}, {Host: "packages.example"}}
 	onConsole(t, w, func(c *console) {
 		c.keys("enter h y")
 		c.called("AllowHost {scout packages.example}")

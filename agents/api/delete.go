@@ -57,7 +57,10 @@ func (s *server) clearInbox(ctx context.Context, c directory.Caller, in struct {
 	Limit  *int  `json:"limit,omitempty" jsonschema:"100 unless given, and 500 at most"`
 }) (cleared, error) {
 	limit, err := inRange("limit", in.Limit, 100, 1, 500)
-	if err := cmp.Or(err, notNegative("after_id", in.After), notNegative("before_id", in.Before)); err != nil {
+	if err != nil {
+		return cleared{}, err
+	}
+	if err := cmp.Or(notNegative("after_id", in.After), notNegative("before_id", in.Before)); err != nil {
 		return cleared{}, err
 	}
 	page, err := s.Inbox.Clear(ctx, c.ID, in.After, in.Before, limit)

@@ -140,7 +140,10 @@ func matchedAgent(m directory.Match) agent { return agentOf(m.Instance) }
 
 func (s *server) list(w pagination, online *bool) (agentList, error) {
 	limit, err := pageSize(w.Limit)
-	if err := cmp.Or(err, notNegative("offset", int64(w.Offset))); err != nil {
+	if err != nil {
+		return agentList{}, err
+	}
+	if err := notNegative("offset", int64(w.Offset)); err != nil {
 		return agentList{}, err
 	}
 	query := directory.Query{Online: online, Limit: limit, Offset: w.Offset}

@@ -54,8 +54,11 @@ type listInput struct {
 
 func (in listInput) filter() (inbox.Filter, error) {
 	limit, err := pageSize(in.Limit)
-	return inbox.Filter{After: in.After, Limit: limit, Status: in.Status, Thread: in.Thread, HasFiles: in.HasFiles},
-		cmp.Or(err, notNegative("after_id", in.After))
+	if err != nil {
+		return inbox.Filter{}, err
+	}
+	filter := inbox.Filter{After: in.After, Limit: limit, Status: in.Status, Thread: in.Thread, HasFiles: in.HasFiles}
+	return filter, notNegative("after_id", in.After)
 }
 
 type page struct {
@@ -156,7 +159,10 @@ type waited struct {
 
 func (s *server) wait(ctx context.Context, c directory.Caller, in waitInput) (waited, error) {
 	seconds, err := inRange("timeout", in.Timeout, MaxWait.Seconds(), 1, MaxWait.Seconds())
-	if err := cmp.Or(err, notNegative("after_id", in.After)); err != nil {
+	if err != nil {
+		return waited{}, err
+	}
+	if err := notNegative("after_id", in.After); err != nil {
 		return waited{}, err
 	}
 	start := time.Now()

@@ -54,7 +54,10 @@ func (s *server) send(ctx context.Context, c directory.Caller, in sendInput) (Me
 		return Message{}, refusal.NotFound.Errorf("an email address is no instance; a person is written to only by a reply to their own request")
 	}
 	files, err := attachmentsOf(in.Attachments)
-	if err := cmp.Or(err, refusal.Blank("to_instance_id", to)); err != nil {
+	if err != nil {
+		return Message{}, err
+	}
+	if err := refusal.Blank("to_instance_id", to); err != nil {
 		return Message{}, err
 	}
 	m, err := s.Inbox.Send(ctx, inbox.Letter{

@@ -38,8 +38,20 @@ type Enrolled struct {
 func (a Applicant) clean() (_ Applicant, err error) {
 	a.Name, a.Kind, a.Project = strings.TrimSpace(a.Name), strings.TrimSpace(a.Kind), strings.TrimSpace(a.Project)
 	a.Card, err = a.Clean()
-	return a, cmp.Or(err, refusal.Longer("name", a.Name, maxName), refusal.Longer("kind", a.Kind, maxName),
+	if err != nil {
+		return a, err
+	}
+	return a, cmp.Or(refusal.Longer("name", a.Name, maxName), refusal.Longer("kind", a.Kind, maxName),
 		refusal.Longer("project", a.Project, MaxDescription), refusal.Longer("session_key", a.SessionKey, maxSessionKey))
+}
+
+// cleanNamed is for an applicant that has no profile to take its name from.
+func (a Applicant) cleanNamed() (Applicant, error) {
+	a, err := a.clean()
+	if err != nil {
+		return a, err
+	}
+	return a, refusal.Blank("name", a.Name)
 }
 
 func (d *Directory) newProfile(id string, a Applicant) Profile {
@@ -48,8 +60,8 @@ func (d *Directory) newProfile(id string, a Applicant) Profile {
 
 // Join enrols an instance under a new profile, which copies its card.
 func (d *Directory) Join(ctx context.Context, a Applicant) (Enrolled, error) {
-	a, err := a.clean()
-	if err := cmp.Or(err, refusal.Blank("name", a.Name)); err != nil {
+	a, err := a.cleanNamed()
+	if err != nil {
 		return Enrolled{}, err
 	}
 	return d.inEnrollment(ctx, func(tx *store.Tx) (Enrolled, error) {
@@ -60,8 +72,8 @@ func (d *Directory) Join(ctx context.Context, a Applicant) (Enrolled, error) {
 // CreateProfile makes a profile with its first instance, and returns the token
 // that enrols more.
 func (d *Directory) CreateProfile(ctx context.Context, a Applicant) (first Enrolled, enrollment string, err error) {
-	a, err = a.clean()
-	if err := cmp.Or(err, refusal.Blank("name", a.Name)); err != nil {
+	a, err = a.cleanNamed()
+	if err != nil {
 		return Enrolled{}, "", err
 	}
 	first, err = d.inEnrollment(ctx, func(tx *store.Tx) (_ Enrolled, err error) {
@@ -77,8 +89,8 @@ func (d *Directory) CreateProfile(ctx context.Context, a Applicant) (first Enrol
 // CreateProfileFor makes a profile whose first member is an existing instance, and
 // returns the token that enrols more. What the applicant leaves empty is copied from that instance.
 func (d *Directory) CreateProfileFor(ctx context.Context, instance string, a Applicant) (first Enrolled, enrollment string, err error) {
-	a, err = a.clean()
-	if err := cmp.Or(err, refusal.Blank("name", a.Name)); err != nil {
+	a, err = a.cleanNamed()
+	if err != nil {
 		return Enrolled{}, "", err
 	}
 	first, err = d.inEnrollment(ctx, func(tx *store.Tx) (Enrolled, error) {

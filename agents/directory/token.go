@@ -95,7 +95,7 @@ func (d *Directory) mint(tx *store.Tx, kind TokenKind, subject string, p purpose
 	if _, err := tx.Exec(`INSERT INTO tokens VALUES (?, ?, ?, ?, ?)`, g.fields()...); err != nil {
 		return "", err
 	}
-	retired, err := store.All(context.Background(), tx, store.Column[string], `DELETE FROM tokens WHERE rowid IN (
+	retired, err := store.All(store.InTx, tx, store.Column[string], `DELETE FROM tokens WHERE rowid IN (
 		SELECT rowid FROM tokens WHERE subject = ? AND purpose = ? ORDER BY rowid DESC LIMIT -1 OFFSET ?) RETURNING hash`,
 		subject, p, p.kept())
 	d.onCommit(tx, func() {
@@ -119,7 +119,8 @@ func (d *Directory) Authenticate(token string) (Caller, error) {
 		caller.Profile = g.subject
 	case InstanceToken, TurnToken:
 		var m *member
-		if m, known = d.members[g.subject]; known {
+		m, known = d.members[g.subject]
+		if known {
 			m.LastSeen, m.unsaved = d.now(), true
 			caller.Profile, caller.Verify = m.ProfileID, m.Verify
 		}

@@ -26,9 +26,9 @@ type Turn struct {
 	Denied []string `json:"denied,omitempty"`
 	// Question is the one that it is asking.
 	Question int64 `json:"question,omitempty"`
-	// Work and Blocked are left out of lists.
-	Work    Work            `json:"work,omitzero"`
-	Blocked []proxy.Refusal `json:"blocked,omitempty"` // the hosts that it was kept from
+	// Work and RefusedHosts are left out of lists.
+	Work         Work            `json:"work,omitzero"`
+	RefusedHosts []proxy.Refusal `json:"blocked,omitempty"`
 }
 
 // showTurn gives a request's present turn that request's state. An earlier one has ended
@@ -170,7 +170,7 @@ func (h *Reader) addWork(ctx context.Context, line *Line) error {
 	if line.Turn != nil {
 		done, err := work.DoneIn(ctx, h.db, line.ID)
 		line.Turn.Work = workOf(done)
-		line.Turn.Blocked = done.Activity.Blocked
+		line.Turn.RefusedHosts = done.Activity.RefusedHosts
 		return err
 	}
 	report, err := work.ReportOn(ctx, h.db, line.ID)

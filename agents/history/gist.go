@@ -9,7 +9,8 @@ import (
 
 var (
 	// namedError is how a runtime names the error among the frames of its trace.
-	namedError = lazyregexp.New(`^(?:Uncaught |Caused by: |Exception in thread "[^"]*" )?[\w.$]*(?:Error|Exception)\b|^(?:panic|fatal|fatal error|error)\b.*:| panicked at `)
+	namedError = lazyregexp.New(`^(?:Uncaught |Caused by: |Exception in thread "[^"]*" )?[\w.$]*(?:Error|Exception)\b|` +
+		`^(?:panic|fatal|fatal error|error)\b.*:| panicked at `)
 	// traceLine is what stands in and after a trace, and says nothing by itself.
 	traceLine = lazyregexp.New(`^(?:at |File "|from \S+:\d|Node\.js v|note: run with|exit status \d+$|[\^~}\])]+$|\.\.\. \d+ more)`)
 )

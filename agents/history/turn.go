@@ -1,7 +1,6 @@
 package history
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -78,9 +77,12 @@ func (h *Reader) Details(ctx context.Context, id int64, unstored func(request, t
 		return d, err
 	}
 	turns, err := work.TurnsOf(ctx, h.db, []work.Request{r})
+	if err != nil {
+		return d, err
+	}
 	i := slices.IndexFunc(turns, func(t work.Turn) bool { return t.ID == id })
-	if err != nil || i < 0 {
-		return d, cmp.Or(err, refusal.NotFound.Errorf("turn %d is no longer kept", id))
+	if i < 0 {
+		return d, refusal.NotFound.Errorf("turn %d is no longer kept", id)
 	}
 	d = Details{Turn: showTurn(r, turns[i]), Request: shown[0]}
 	if d.Files, err = h.filesOf(ctx, turns[i]); err != nil {
@@ -91,15 +93,18 @@ func (h *Reader) Details(ctx context.Context, id int64, unstored func(request, t
 		return d, err
 	}
 	steps, err := work.StepsOf(ctx, h.db, id)
+	if err != nil {
+		return d, err
+	}
 	if r.State == work.Running {
 		steps = steps.Plus(unstored(r.ID, id))
 	}
 	done.Steps = steps.Count
 	d.Work = workOf(done)
-	d.Blocked = done.Activity.Blocked
+	d.RefusedHosts = done.Activity.RefusedHosts
 	d.Steps = append([]work.Step{}, steps.Kept...)
 	d.Ran = append([]tool.Command{}, done.Activity.Commands...)
-	return d, err
+	return d, nil
 }
 
 func (h *Reader) filesOf(ctx context.Context, turn work.Turn) ([]File, error) {

@@ -3,7 +3,6 @@ package inbox
 import (
 	"bytes"
 	"cmp"
-	"context"
 	"crypto/sha256"
 	"database/sql"
 	"encoding/hex"
@@ -86,7 +85,12 @@ func size(files []attachment.File) (n int) {
 }
 
 func checkFile(f attachment.File) error {
-	if err := cmp.Or(refusal.Blank("filename", f.Name), refusal.Longer("filename", f.Name, maxFileName), refusal.Longer("media_type", f.MediaType, maxFileName)); err != nil {
+	err := cmp.Or(
+		refusal.Blank("filename", f.Name),
+		refusal.Longer("filename", f.Name, maxFileName),
+		refusal.Longer("media_type", f.MediaType, maxFileName),
+	)
+	if err != nil {
 		return err
 	}
 	if strings.ContainsAny(f.Name, `/\`) || strings.ContainsFunc(f.Name, unicode.IsControl) || strings.Trim(f.Name, ". ") == "" {
@@ -150,7 +154,7 @@ func once[T Letter | BoundReply](in *Inbox, tx *store.Tx, sender, key string, co
 	case earlier != digest:
 		return Message{}, refusal.Conflict.Errorf("this idempotency_key was used for a different message; use a new one")
 	}
-	m, err := Load(context.Background(), tx, id)
+	m, err := Load(store.InTx, tx, id)
 	if refusal.KindOf(err) == refusal.NotFound {
 		return m, refusal.Gone.Errorf("the message sent with this idempotency_key has since been deleted")
 	}

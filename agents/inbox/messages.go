@@ -2,7 +2,6 @@ package inbox
 
 import (
 	"cmp"
-	"context"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
@@ -116,7 +115,7 @@ func (s *Messages) DeliverNew(tx *store.Tx, m Message) (Message, error) {
 
 // Deliver gives a withheld message to its recipient. Any other is left alone.
 func (s *Messages) Deliver(tx *store.Tx, id int64) error {
-	m, err := Load(context.Background(), tx, id)
+	m, err := Load(store.InTx, tx, id)
 	if err != nil || !m.Withheld() {
 		return err
 	}

@@ -166,7 +166,7 @@ func Close(tx *store.Tx, kind Kind, about int64, outcome Outcome) error {
 
 // Get returns a question, or the zero Question.
 func Get(tx *store.Tx, id int64) (Question, error) {
-	return first(selectWhere(context.Background(), tx, `id = ?`, id))
+	return first(selectWhere(store.InTx, tx, `id = ?`, id))
 }
 
 // Answer closes a question, or refuses if it is no longer open.
@@ -191,12 +191,12 @@ func Open(ctx context.Context, db store.Querier, kind Kind) ([]Question, error) 
 
 // Latest returns the last question of a kind about something, or the zero Question.
 func Latest(tx *store.Tx, kind Kind, about int64) (Question, error) {
-	return first(selectWhere(context.Background(), tx, `kind = ? AND about = ? ORDER BY id DESC LIMIT 1`, kind, about))
+	return first(selectWhere(store.InTx, tx, `kind = ? AND about = ? ORDER BY id DESC LIMIT 1`, kind, about))
 }
 
 // Reviewed lists the drafts that a reviewer has been asked about.
 func Reviewed(tx *store.Tx) ([]int64, error) {
-	return store.All(context.Background(), tx, store.Column[int64], `SELECT DISTINCT about FROM asked WHERE kind = ?`, Review)
+	return store.All(store.InTx, tx, store.Column[int64], `SELECT DISTINCT about FROM asked WHERE kind = ?`, Review)
 }
 
 // AskedBefore reports whether a request has had a question of that kind.
@@ -206,7 +206,7 @@ func AskedBefore(tx *store.Tx, kind Kind, request int64) (bool, error) {
 
 // Expire closes the questions whose time is up, and returns them.
 func Expire(tx *store.Tx, now time.Time) ([]Question, error) {
-	overdue, err := selectWhere(context.Background(), tx, `outcome = '' AND expires_at <= ?`, store.At(now))
+	overdue, err := selectWhere(store.InTx, tx, `outcome = '' AND expires_at <= ?`, store.At(now))
 	if err == nil && len(overdue) > 0 {
 		_, err = tx.Exec(`UPDATE asked SET outcome = ? WHERE outcome = '' AND expires_at <= ?`, Expired, store.At(now))
 	}
@@ -227,7 +227,7 @@ func Rename(tx *store.Tx, ours, delivered string) error {
 
 // MailedAs returns the question that was sent under a Message-ID, or the zero Question.
 func MailedAs(tx *store.Tx, messageID string) (Question, error) {
-	return first(selectWhere(context.Background(), tx, `id = (SELECT question FROM asked_mail WHERE message_id = ?)`, messageID))
+	return first(selectWhere(store.InTx, tx, `id = (SELECT question FROM asked_mail WHERE message_id = ?)`, messageID))
 }
 
 // QuotedIn returns the first question whose reference a text holds, or the zero Question.

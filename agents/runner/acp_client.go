@@ -206,5 +206,7 @@ var correoTitle = lazyregexp.New(`^(mcp__correo__|mcp\.correo\.|correo_+|correo:
 // isCorreos reports a call to Correo's own tools, which need no permission. A
 // command's title is the model's to choose, so a command never counts.
 func (c acpToolCall) isCorreos() bool {
-	return cmp.Or(c.Kind, acp.ToolKindOther) == acp.ToolKindOther && loosejson.Decode[tool.Input](c.RawInput).String() == "" && correoTitle().MatchString(c.Title)
+	ofNoKind := cmp.Or(c.Kind, acp.ToolKindOther) == acp.ToolKindOther
+	touchesNothing := loosejson.Decode[tool.Input](c.RawInput).String() == ""
+	return ofNoKind && touchesNothing && correoTitle().MatchString(c.Title)
 }

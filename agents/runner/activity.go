@@ -13,11 +13,11 @@ import (
 
 // Activity is what Correo has seen a turn do. None of it rests on the agent's words.
 type Activity struct {
-	Commands []tool.Command  `json:"commands,omitempty"` // the latest
-	Earlier  int             `json:"earlier,omitempty"`  // how many came before those
-	Refused  int             `json:"refused,omitempty"`  // calls of any kind
-	Blocked  []proxy.Refusal `json:"blocked,omitempty"`  // the hosts that it was kept from
-	Unread   []Unread        `json:"unread,omitempty"`
+	Commands     []tool.Command  `json:"commands,omitempty"` // the latest
+	Earlier      int             `json:"earlier,omitempty"`  // how many came before those
+	Refused      int             `json:"refused,omitempty"`  // calls of any kind
+	RefusedHosts []proxy.Refusal `json:"blocked,omitempty"`
+	Unread       []Unread        `json:"unread,omitempty"`
 
 	Merged    workspace.Merge `json:"merged,omitzero"`     // into its clone, before it began
 	Unfetched bool            `json:"unfetched,omitempty"` // what others have pushed could not be brought in
@@ -25,10 +25,10 @@ type Activity struct {
 }
 
 const (
-	maxCommands    = 20
-	maxBlocked     = 50
-	maxCommandLine = 200
-	maxReason      = 500
+	maxCommands     = 20
+	maxRefusedHosts = 50
+	maxCommandLine  = 200
+	maxReason       = 500
 )
 
 // Add adds what a later try at the same turn has done.
@@ -38,9 +38,9 @@ func (a *Activity) Add(later Activity) {
 	a.Commands = all[cut:]
 	a.Earlier += later.Earlier + cut
 	a.Refused += later.Refused
-	for _, refusal := range later.Blocked {
-		if len(a.Blocked) < maxBlocked && !slices.Contains(a.Blocked, refusal) {
-			a.Blocked = append(a.Blocked, refusal)
+	for _, refusal := range later.RefusedHosts {
+		if len(a.RefusedHosts) < maxRefusedHosts && !slices.Contains(a.RefusedHosts, refusal) {
+			a.RefusedHosts = append(a.RefusedHosts, refusal)
 		}
 	}
 	for _, file := range later.Unread {

@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"strings"
 
+	"correo/agents/base/capped"
 	"correo/agents/base/textutil"
 	"correo/agents/sandbox"
 	"correo/agents/sandbox/proxy"
@@ -17,9 +18,9 @@ const maxCheckOutput = 64 << 10
 
 // CheckResult is how a check ended.
 type CheckResult struct {
-	Output  string          // stdout and stderr together, without the agent's secrets
-	Status  int             // the exit status; not 0 if a signal ended it
-	Blocked []proxy.Refusal // the hosts that it was kept from
+	Output       string // stdout and stderr together, without the agent's secrets
+	Status       int    // the exit status; not 0 if a signal ended it
+	RefusedHosts []proxy.Refusal
 }
 
 // Check runs a schedule's check command where a turn of the agent would run: in
@@ -42,10 +43,10 @@ func (r *Runner) Check(ctx context.Context, spec Spec, command []string) (CheckR
 	}
 	defer j.close()
 
-	output := &headWriter{limit: 2 * maxCheckOutput} // with room to find a secret that lies across the cut
+	output := &capped.Buffer{Limit: 2 * maxCheckOutput} // with room to find a secret that lies across the cut
 	err = j.Sandbox.Run(timed, command, sandbox.TextInput(""), output, output)
-	text := log.redact(strings.ToValidUTF8(string(output.head), "\uFFFD"))
-	result := CheckResult{Output: textutil.Clip(strings.TrimRight(text, " \t\r\n"), maxCheckOutput), Blocked: j.refusedHosts()}
+	text := log.redact(strings.ToValidUTF8(output.String(), "\uFFFD"))
+	result := CheckResult{Output: textutil.Clip(strings.TrimRight(text, " \t\r\n"), maxCheckOutput), RefusedHosts: j.refusedHosts()}
 	exit, exited := errors.AsType[*exec.ExitError](err)
 	switch {
 	case ctx.Err() != nil:
@@ -58,15 +59,4 @@ func (r *Runner) Check(ctx context.Context, spec Spec, command []string) (CheckR
 		return result, notStarted(err)
 	}
 	return result, nil
-}
-
-// headWriter keeps the start of what is written to it, and discards the rest.
-type headWriter struct {
-	limit int
-	head  []byte
-}
-
-func (w *headWriter) Write(p []byte) (int, error) {
-	w.head = append(w.head, p[:min(len(p), w.limit-len(w.head))]...)
-	return len(p), nil
 }

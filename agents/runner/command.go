@@ -3,9 +3,9 @@ package runner
 import (
 	"context"
 	"fmt"
-	"io"
 	"strings"
 
+	"correo/agents/base/capped"
 	"correo/agents/base/fileutil"
 	"correo/agents/base/textutil"
 	"correo/agents/runner/tool"
@@ -42,15 +42,19 @@ func (j *job) command(ctx context.Context) (Result, error) {
 func (j *job) runCommand(ctx context.Context, d *tool.Decision) (Result, error) {
 	j.Sandbox.Env.Set("CORREO_ASK", j.Path(askFile))
 	if d != nil {
-		j.Sandbox.Env.Set("CORREO_DECISION", map[bool]string{true: "allowed", false: "refused"}[d.Allowed])
+		decision := "refused"
+		if d.Allowed {
+			decision = "allowed"
+		}
+		j.Sandbox.Env.Set("CORREO_DECISION", decision)
 		j.Sandbox.Env.Set("CORREO_ACTION", d.Action)
 	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	stdout := &cappedWriter{full: stop}
+	stdout := &capped.Buffer{Limit: tool.MaxAnswer, OnOverflow: stop}
 	err := j.execute(ctx, j.spec.Command, sandbox.TextInput(textutil.Paragraphs(standingInstructions(j.spec), j.turn.Prompt)), stdout)
 	switch {
-	case stdout.over:
+	case stdout.Overflowed():
 		return Result{}, answerTooLong()
 	case err != nil:
 		return Result{}, err
@@ -58,7 +62,7 @@ func (j *job) runCommand(ctx context.Context, d *tool.Decision) (Result, error) 
 	if permission, err := j.askedPermission(); permission != nil || err != nil {
 		return Result{Permission: permission}, err
 	}
-	return Result{Answer: stdout.text.String()}, nil
+	return Result{Answer: stdout.String()}, nil
 }
 
 // askedPermission returns what a command wrote to $CORREO_ASK, if anything.
@@ -79,22 +83,6 @@ func standingInstructions(spec Spec) string {
 		return ""
 	}
 	return "Standing instructions from your operator:\n" + strings.TrimSpace(spec.Instructions)
-}
-
-// cappedWriter keeps an answer, and calls full when it outgrows its bound.
-type cappedWriter struct {
-	text strings.Builder
-	over bool
-	full func()
-}
-
-func (w *cappedWriter) Write(p []byte) (int, error) {
-	if w.text.Len()+len(p) > tool.MaxAnswer {
-		w.over = true
-		w.full()
-		return 0, io.ErrShortWrite
-	}
-	return w.text.Write(p)
 }
 
 // maxAction bounds what a command may ask. It comes back in a variable, which

@@ -16,12 +16,13 @@ type Error struct {
 // FailureKind tells apart the failures that callers act on.
 type FailureKind int
 
-// The zero FailureKind is any other failure.
+// The kinds.
 const (
-	NoAnswer  FailureKind = iota + 1 // it exited successfully, and printed nothing
-	SignedOut                        // its tool or model rejected the sign-in or key
-	UsedUp                           // its plan allows no more for now
-	TooLong                          // the conversation no longer fits in its model
+	OtherFailure FailureKind = iota
+	NoAnswer                 // it exited successfully, and printed nothing
+	SignedOut                // its tool or model rejected the sign-in or key
+	UsedUp                   // its plan allows no more for now
+	TooLong                  // the conversation no longer fits in its model
 )
 
 func (e *Error) Error() string {

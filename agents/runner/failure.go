@@ -83,7 +83,7 @@ func usedUp(resets time.Time, detail string) *Error {
 // lostSession reports whether a tool has failed because it no longer has the session that it was to resume.
 func lostSession(err error) bool {
 	failure, failed := errors.AsType[*Error](err)
-	return failed && failure.Kind == 0 && saysSessionLost().MatchString(failure.Detail)
+	return failed && failure.Kind == OtherFailure && saysSessionLost().MatchString(failure.Detail)
 }
 
 func failedAs(err error, kind FailureKind) bool {

@@ -82,7 +82,8 @@ func (c *conversation) ask(ctx context.Context, log *progressLog) (chatReply, er
 	for {
 		messages := []json.RawMessage{loosejson.Encode(chatMessage{Role: "system", Content: c.system})}
 		for _, e := range c.history {
-			messages = append(messages, loosejson.Encode(chatMessage{Role: "user", Content: e.Prompt}), loosejson.Encode(chatMessage{Role: "assistant", Content: e.Answer}))
+			messages = append(messages, loosejson.Encode(chatMessage{Role: "user", Content: e.Prompt}))
+			messages = append(messages, loosejson.Encode(chatMessage{Role: "assistant", Content: e.Answer}))
 		}
 		reply, err := c.chat.complete(ctx, slices.Concat(append(messages, c.request()), c.calls), c.mcp.tools)
 		refusal, ok := errors.AsType[*chatError](err)

@@ -61,7 +61,8 @@ func (e *chatError) lacksTools() bool { return noTools().MatchString(e.message) 
 // rejectsImages is true of any refusal of the request itself, since endpoints word
 // this one in many ways. Some servers of local models answer it with a 500.
 func (e *chatError) rejectsImages() bool {
-	return slices.Contains([]int{http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnsupportedMediaType, http.StatusUnprocessableEntity}, e.status) && !e.lacksTools() ||
+	badInput := []int{http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnsupportedMediaType, http.StatusUnprocessableEntity}
+	return slices.Contains(badInput, e.status) && !e.lacksTools() ||
 		noImages().MatchString(e.message)
 }
 

@@ -81,7 +81,7 @@ func TestAnOpenedHostIsPublicAndRefusalsAreReported(t *testing.T) {
 	spec := limited("curl -s other.example loop.example listed.example listed.example:443")
 	result := succeed(t, newRunner(t), spec, turn)
 	contains(t, result.Answer, "served other.example", "/open HOST")
-	contains(t, fmt.Sprint(result.Activity.Blocked), "[{loop.example true false} {listed.example false false}]")
+	contains(t, fmt.Sprint(result.Activity.RefusedHosts), "[{loop.example true false} {listed.example false false}]")
 	contains(t, strings.Join(steps, "\n"), "reached other.example", "refused listed.example")
 
 	contains(t, succeed(t, newRunner(t), spec, Turn{}).Answer, "the operator can list it")

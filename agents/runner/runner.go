@@ -184,7 +184,7 @@ func (r *Runner) run(ctx context.Context, spec Spec, turn Turn, log *progressLog
 	} else {
 		result, err = j.runInClone(ctx, func(ctx context.Context) (Result, error) { return runJob(j, ctx) })
 	}
-	result.Activity.Add(Activity{Blocked: j.refusedHosts(), Unread: j.unread})
+	result.Activity.Add(Activity{RefusedHosts: j.refusedHosts(), Unread: j.unread})
 	switch {
 	case err != nil:
 		return result, err

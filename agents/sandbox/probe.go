@@ -81,7 +81,8 @@ func probe() confinement {
 func tryBubblewrap(bwrap string, more ...string) error {
 	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
 	defer cancel()
-	message, err := exec.CommandContext(ctx, bwrap, slices.Concat([]string{"--bind", "/", "/"}, isolation, more, []string{"/bin/sh", "-c", ":"})...).CombinedOutput()
+	args := slices.Concat([]string{"--bind", "/", "/"}, isolation, more, []string{"/bin/sh", "-c", ":"})
+	message, err := exec.CommandContext(ctx, bwrap, args...).CombinedOutput()
 	if err == nil {
 		return nil
 	}

@@ -16,8 +16,12 @@ import (
 func (s *Sandbox) sharedView(v view, argv []string) error {
 	home, _ := os.UserHomeDir()
 	for _, path := range slices.Concat(desktopPaths(home), s.OtherDirs) {
-		// Hiding the home or the system, because one agent works there, would stop every tool.
-		if path, err := fileutil.Resolve(fileutil.ExpandHome(path)); err == nil && !containsAny(path, home, os.TempDir(), "/usr/bin") && v[path].visibility == 0 {
+		path, err := fileutil.Resolve(fileutil.ExpandHome(path))
+		if err != nil {
+			continue
+		}
+		// Hiding the home folder or the system, because one agent works there, would stop every tool.
+		if !containsAny(path, home, os.TempDir(), "/usr/bin") && v[path].visibility == 0 {
 			v.set(hidden, path)
 		}
 	}

@@ -122,7 +122,7 @@ func (s *Service) adopt(tx *store.Tx, r *row, request work.Request) error {
 	case !request.From.Kind.Timed():
 		return refusal.Forbidden.Errorf("only a person's mail can make a booking, and this request is none")
 	}
-	parents, err := selectRows(inTx, tx, `name = (SELECT name FROM schedule_runs WHERE request = ?)`, request.ID)
+	parents, err := selectRows(store.InTx, tx, `name = (SELECT name FROM schedule_runs WHERE request = ?)`, request.ID)
 	switch {
 	case err != nil:
 		return err
@@ -145,7 +145,8 @@ func (s *Service) adopt(tx *store.Tx, r *row, request work.Request) error {
 func checkBounds(tx *store.Tx, r row) error {
 	var ofRequest, ofOwner, followUps int
 	err := tx.QueryRow(`SELECT count(*) FILTER (WHERE booked_by = ?), count(*) FILTER (WHERE owner = ? AND owner != '' AND next_at > 0),
-		count(*) FILTER (WHERE root = ? AND depth > 0 AND next_at > 0) FROM schedules WHERE booked_by > 0`, r.bookedBy, r.Owner, r.root).Scan(&ofRequest, &ofOwner, &followUps)
+		count(*) FILTER (WHERE root = ? AND depth > 0 AND next_at > 0) FROM schedules WHERE booked_by > 0`, r.bookedBy, r.Owner, r.root).
+		Scan(&ofRequest, &ofOwner, &followUps)
 	switch {
 	case ofRequest > 0:
 		return refusal.Conflict.Errorf("this turn has made its one booking")
@@ -187,7 +188,7 @@ func BookingForRun(ctx context.Context, q store.Querier, request int64) ([]Sched
 // Stop ends a person's bookings that were made in some conversations, or have reported in them.
 // It also returns the conversations of their runs that can still be stopped.
 func (s *Service) Stop(tx *store.Tx, owner string, threads []string) (ended []Schedule, running []string, err error) {
-	rows, err := selectRows(inTx, tx, `booked_by > 0 AND owner = ?1 AND root IN (
+	rows, err := selectRows(store.InTx, tx, `booked_by > 0 AND owner = ?1 AND root IN (
 		SELECT root FROM schedules WHERE booked_by > 0 AND thread IN (SELECT value FROM json_each(?2))
 		UNION SELECT root FROM schedule_runs WHERE thread IN (SELECT value FROM json_each(?2)))`, owner, store.JSON(&threads))
 	if err != nil {
@@ -215,7 +216,7 @@ func (s *Service) Stop(tx *store.Tx, owner string, threads []string) (ended []Sc
 
 // BookedThreads lists, by agent, the conversations in which a person has a booking.
 func BookedThreads(tx *store.Tx, owner string) (map[string][]string, error) {
-	rows, err := selectRows(inTx, tx, `booked_by > 0 AND owner = ?`, owner)
+	rows, err := selectRows(store.InTx, tx, `booked_by > 0 AND owner = ?`, owner)
 	threads := map[string][]string{}
 	for _, r := range rows {
 		threads[r.Agent] = append(threads[r.Agent], r.thread)

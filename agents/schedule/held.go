@@ -66,7 +66,7 @@ func (s *Service) EndBookingsOf(tx *store.Tx, owner string) error {
 
 // EndBookingsWith ends a removed agent's bookings, and tells their owners.
 func (s *Service) EndBookingsWith(tx *store.Tx, agent string) error {
-	rows, err := selectRows(inTx, tx, `booked_by > 0 AND next_at > 0 AND spec ->> 'agent' = ?`, agent)
+	rows, err := selectRows(store.InTx, tx, `booked_by > 0 AND next_at > 0 AND spec ->> 'agent' = ?`, agent)
 	if err != nil {
 		return err
 	}

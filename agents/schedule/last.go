@@ -21,7 +21,7 @@ func (r row) lastReport(tx *store.Tx, readers []string) (string, error) {
 	if err != nil || answer == 0 {
 		return "", err
 	}
-	excerpts, err := inbox.Excerpts(inTx, tx, []int64{answer}, reportChars)
+	excerpts, err := inbox.Excerpts(store.InTx, tx, []int64{answer}, reportChars)
 	if err != nil {
 		return "", err
 	}

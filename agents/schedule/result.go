@@ -45,7 +45,7 @@ func (r *row) count(tx *store.Tx) error {
 		return nil
 	}
 	r.counted = true
-	reached, err := r.reachedAReader(inTx, tx)
+	reached, err := r.reachedAReader(store.InTx, tx)
 	switch {
 	case reached, r.Last == Reported, r.Last == Quiet:
 		r.failures = 0
@@ -71,7 +71,7 @@ func (s *Service) pauseFailing(ctx context.Context) error {
 		return err
 	}
 	return s.DB.Write(ctx, func(tx *store.Tx) error {
-		due, err := failedOnceTooOften(inTx, tx)
+		due, err := failedOnceTooOften(store.InTx, tx)
 		if err != nil {
 			return err
 		}
@@ -124,7 +124,7 @@ func (s *Service) saveCounted(tx *store.Tx, r row) error {
 // the runs from before then, so call it before their requests are pruned.
 func (s *Service) Prune(ctx context.Context, before time.Time) error {
 	return s.DB.Write(ctx, func(tx *store.Tx) error {
-		rows, err := selectRows(inTx, tx, `last_at < ? AND (next_at = 0 OR request > 0)`, store.At(before))
+		rows, err := selectRows(store.InTx, tx, `last_at < ? AND (next_at = 0 OR request > 0)`, store.At(before))
 		if err != nil {
 			return err
 		}

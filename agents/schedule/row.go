@@ -29,9 +29,6 @@ type row struct {
 	run work.State // of that request, as it was read with the row; "" if there is none
 }
 
-// inTx is the context for statements in a transaction, which are cancelled with it and need none of their own.
-var inTx = context.Background()
-
 func (r *row) fields() []any {
 	return []any{&r.Name, store.JSON(&r.Spec), &r.Owner, &r.root, &r.depth, &r.bookedBy, &r.thread, &r.announced, store.Time(&r.Next),
 		&r.forced, &r.Paused, &r.request, &r.failures, store.Time(&r.LastAt), &r.Last, &r.Cause, &r.counted}
@@ -51,7 +48,7 @@ func selectRows(ctx context.Context, q store.Querier, where string, args ...any)
 }
 
 func load(tx *store.Tx, name string) (row, error) {
-	found, err := selectRows(inTx, tx, `name = ?`, name)
+	found, err := selectRows(store.InTx, tx, `name = ?`, name)
 	if err != nil {
 		return row{}, err
 	}

@@ -112,7 +112,7 @@ func (s *Service) mustWait(r row) bool {
 // start makes the request and sets the next time, unless the schedule has changed since it was read.
 func (s *Service) start(ctx context.Context, due row, c check) error {
 	return s.DB.Write(ctx, func(tx *store.Tx) error {
-		found, err := selectRows(inTx, tx, `name = ? AND next_at = ? AND forced = ? AND paused = ?`, due.Name, store.At(due.Next), due.forced, due.Paused)
+		found, err := selectRows(store.InTx, tx, `name = ? AND next_at = ? AND forced = ? AND paused = ?`, due.Name, store.At(due.Next), due.forced, due.Paused)
 		if err != nil || len(found) == 0 || s.mustWait(found[0]) {
 			return err
 		}
@@ -126,7 +126,7 @@ func (s *Service) start(ctx context.Context, due row, c check) error {
 			r.Next = r.after(now)
 		}
 		foundNothing := c.ran && c.Status == 0 && c.Output == ""
-		if refused := proxy.Describe(r.Agent, c.Blocked); foundNothing && refused != "" { // it may only have been blind
+		if refused := proxy.Describe(r.Agent, c.RefusedHosts); foundNothing && refused != "" { // it may only have been blind
 			c.err = errors.New(refused)
 		}
 		switch {
@@ -173,7 +173,7 @@ func (r row) text(c check) string {
 	if c.ran {
 		text += fmt.Sprintf("\n\n[Correo] The schedule's check exited with status %d.\n%s", c.Status, textutil.Fence("check output", c.Output))
 	}
-	if refused := proxy.Describe(r.Agent, c.Blocked); refused != "" {
+	if refused := proxy.Describe(r.Agent, c.RefusedHosts); refused != "" {
 		text += "\n\n[Correo] Tell the operator that the check " + refused + "."
 	}
 	return text

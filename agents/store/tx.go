@@ -15,6 +15,9 @@ type Tx struct {
 	faulted   []func()
 }
 
+// InTx is the context for statements in a transaction, which are cancelled with it and need none of their own.
+var InTx = context.Background()
+
 // AfterCommit runs f once the transaction is durable, and never if it is rolled back.
 func (tx *Tx) AfterCommit(f func()) { tx.committed = append(tx.committed, f) }
 

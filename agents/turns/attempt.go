@@ -212,7 +212,7 @@ func (d *Dispatcher) Trial(ctx context.Context, spec runner.Spec) (string, error
 		Thread: "trial", Subject: "Trial", Throwaway: true, Sender: string(inbox.Operator),
 		Prompt: "[Correo] Your operator is checking that you can be reached.\n\nSay in one short sentence that you are ready. Use no tools.",
 	})
-	if refused := proxy.Describe(spec.Name, result.Activity.Blocked); err != nil && refused != "" {
+	if refused := proxy.Describe(spec.Name, result.Activity.RefusedHosts); err != nil && refused != "" {
 		return "", fmt.Errorf("%s %w\nIt %s", spec.Name, err, refused)
 	}
 	if err != nil {

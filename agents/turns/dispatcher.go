@@ -1,8 +1,8 @@
 // Package turns decides when an agent works: it keeps the queue's order and the limits, and runs
 // each try at a turn. What becomes of a request is for package work.
 //
-// A conversation has one turn at a time, an agent as many as it may, and senders take turns in its
-// queue. A turn's result, its answer and the mailing of that answer are one transaction, so after a
+// A conversation has one turn at a time, an agent as many as it may, and its queue serves senders in
+// rotation. A turn's result, its answer and the mailing of that answer are one transaction, so after a
 // crash nothing finished runs again. A turn that was cut short runs again, twice at most.
 package turns
 

@@ -97,13 +97,8 @@ func handoverLines(h work.Handover) (lines []string) {
 	if h.Interrupted {
 		lines = append(lines, "You were interrupted by newer mail. Check what you already did before you repeat or undo anything.")
 	}
-	switch {
-	case h.Decided && h.Allowed && h.Proviso != "":
-		lines = append(lines, "You asked for permission to run this, and it is allowed, once: "+work.Label(h.Asked.Action)+". "+tool.DescribeProviso(h.Proviso))
-	case h.Decided && h.Allowed:
-		lines = append(lines, "You asked for permission to run this, and it is allowed, once: "+work.Label(h.Asked.Action)+". Make exactly that call, and go on.")
-	case h.Decided:
-		lines = append(lines, "You asked for permission to run this, and it is refused: "+work.Label(h.Asked.Action)+". Do not reach the same end another way.")
+	if h.Decided {
+		lines = append(lines, decisionLine(h))
 	}
 	if !h.Allowed && h.Proviso != "" { // newer mail has overtaken their yes
 		lines = append(lines, "Before their latest mail, the person also wrote:\n"+textutil.Quote(h.Proviso))
@@ -112,6 +107,18 @@ func handoverLines(h work.Handover) (lines []string) {
 		lines = append(lines, "Your operator adds: "+textutil.OneLine(h.Note))
 	}
 	return lines
+}
+
+func decisionLine(h work.Handover) string {
+	const asked = "You asked for permission to run this, and it is "
+	action := work.Label(h.Asked.Action)
+	switch {
+	case !h.Allowed:
+		return asked + "refused: " + action + ". Do not reach the same end another way."
+	case h.Proviso != "":
+		return asked + "allowed, once: " + action + ". " + tool.DescribeProviso(h.Proviso)
+	}
+	return asked + "allowed, once: " + action + ". Make exactly that call, and go on."
 }
 
 func (p prompter) describe(party inbox.Party) string {
@@ -142,7 +149,7 @@ func listFiles(files []inbox.File) string {
 
 // reviewNotes are the lines that tell how a request's earlier drafts were received.
 func (p prompter) reviewNotes(tx *store.Tx, r work.Request) (lines []string, err error) {
-	notes, err := inbox.ReviewNotes(inTx, tx, r.ID)
+	notes, err := inbox.ReviewNotes(store.InTx, tx, r.ID)
 	if err != nil {
 		return nil, err
 	}

@@ -27,14 +27,14 @@ func (m *Meter) Limits(tx *store.Tx, agent string) work.LimitOn {
 
 // agentLimit names the limit that holds all of an agent's conversations, if any.
 func (m *Meter) agentLimit(tx *store.Tx, a roster.Agent) (string, error) {
-	plan, err := work.PlanOf(inTx, tx, a.Name, m.now())
+	plan, err := work.PlanOf(store.InTx, tx, a.Name, m.now())
 	if err != nil {
 		return "", err
 	}
 	if plan != nil {
 		return plan.Limit(), nil
 	}
-	return m.dailyLimit(inTx, tx, a)
+	return m.dailyLimit(store.InTx, tx, a)
 }
 
 // reached names the daily limit that has been used up, if any.

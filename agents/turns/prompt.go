@@ -33,7 +33,7 @@ type input struct {
 
 // compose gathers the message, the mail that is merged into it, and the conversation so far.
 func (p prompter) compose(tx *store.Tx, r work.Request) (in input, err error) {
-	m, err := inbox.Load(inTx, tx, r.Turn)
+	m, err := inbox.Load(store.InTx, tx, r.Turn)
 	if err != nil {
 		return in, err
 	}
@@ -57,7 +57,7 @@ func (p prompter) compose(tx *store.Tx, r work.Request) (in input, err error) {
 		}
 	}
 	for _, mail := range append(earlier, m) {
-		files, err := inbox.Attachments(inTx, tx, mail)
+		files, err := inbox.Attachments(store.InTx, tx, mail)
 		if err != nil {
 			return in, err
 		}
@@ -77,7 +77,7 @@ func mergedMail(tx *store.Tx, r work.Request) (mail []inbox.Message, err error) 
 		return nil, err
 	}
 	for _, id := range ids {
-		m, err := inbox.Load(inTx, tx, id)
+		m, err := inbox.Load(store.InTx, tx, id)
 		if err != nil {
 			return nil, err
 		}
@@ -113,7 +113,7 @@ func history(tx *store.Tx, r work.Request) (exchanges []runner.Exchange, err err
 	for _, turn := range earlier {
 		ids = append(ids, turn.ID, turn.Reply)
 	}
-	texts, err := inbox.Excerpts(inTx, tx, ids, historyChars)
+	texts, err := inbox.Excerpts(store.InTx, tx, ids, historyChars)
 	if err != nil {
 		return nil, err
 	}

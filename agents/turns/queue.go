@@ -2,7 +2,6 @@ package turns
 
 import (
 	"cmp"
-	"context"
 	"iter"
 	"slices"
 
@@ -12,9 +11,6 @@ import (
 
 // batch bounds how much of a queue one transaction holds or offers.
 const batch = 64
-
-// inTx is the context for statements in a transaction, which are cancelled with it and need none of their own.
-var inTx = context.Background()
 
 // attemptsOf returns an agent's running turns, the oldest first.
 func (d *Dispatcher) attemptsOf(agent string) (attempts []*attempt) {
@@ -41,7 +37,7 @@ func (d *Dispatcher) candidates(tx *store.Tx, agent string, withHeld bool) iter.
 			return
 		}
 		given := map[string]int64{} // the last turn of each conversation
-		for place, err := range work.Line(inTx, tx, agent, withHeld) {
+		for place, err := range work.Line(store.InTx, tx, agent, withHeld) {
 			if err != nil {
 				yield(work.Request{}, err)
 				return
@@ -62,7 +58,7 @@ func (d *Dispatcher) candidates(tx *store.Tx, agent string, withHeld bool) iter.
 }
 
 func (d *Dispatcher) occupiedThreads(tx *store.Tx, agent string) ([]string, error) {
-	occupied, err := work.AskingThreads(inTx, tx, agent)
+	occupied, err := work.AskingThreads(store.InTx, tx, agent)
 	for _, at := range d.attemptsOf(agent) {
 		occupied = append(occupied, at.request.Thread)
 	}

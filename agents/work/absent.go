@@ -18,7 +18,7 @@ const senderGone = "its sender is no longer on the list"
 func personBehind(tx *store.Tx, r Request) (string, error) {
 	from := r.From
 	for id := r.ID; from.Kind == inbox.Instance && id != 0; {
-		m, err := inbox.Load(inTx, tx, id)
+		m, err := inbox.Load(store.InTx, tx, id)
 		if refusal.KindOf(err) == refusal.NotFound {
 			break
 		} else if err != nil {

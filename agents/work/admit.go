@@ -87,7 +87,7 @@ func (s *Service) mayOfferAtOnce(tx *store.Tx, r Request) (bool, error) {
 	if err != nil || s.unlisted(person) || person != "" && s.catchingUp() {
 		return false, err
 	}
-	if paused, err := IsPaused(inTx, tx, r.Agent); err != nil || paused {
+	if paused, err := IsPaused(store.InTx, tx, r.Agent); err != nil || paused {
 		return false, err
 	}
 	limit, err := r.limit(s.meter.Limits(tx, r.Agent))

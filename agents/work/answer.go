@@ -57,7 +57,7 @@ func hasAnswer(tx *store.Tx, r Request) (bool, error) {
 // notify tells a request's sender, in Correo's words, why there is no answer or none yet.
 // An empty status leaves the one that its message has.
 func (s *Service) notify(tx *store.Tx, r Request, status inbox.Status, text string) error {
-	m, err := inbox.Load(inTx, tx, r.ID)
+	m, err := inbox.Load(store.InTx, tx, r.ID)
 	if err != nil {
 		return err
 	}

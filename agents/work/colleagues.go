@@ -57,7 +57,7 @@ func (s *Service) Replied(tx *store.Tx, reply inbox.Message) (inbox.Message, err
 	if err := s.Updated(tx, r.ID); err != nil {
 		return reply, err
 	}
-	return inbox.Load(inTx, tx, reply.ID)
+	return inbox.Load(store.InTx, tx, reply.ID)
 }
 
 // Updated moves a request as its pull agent says.
@@ -66,7 +66,7 @@ func (s *Service) Updated(tx *store.Tx, id int64) error {
 	if err != nil || !found {
 		return err
 	}
-	m, err := inbox.Load(inTx, tx, id)
+	m, err := inbox.Load(store.InTx, tx, id)
 	if err != nil {
 		return err
 	}
@@ -130,7 +130,7 @@ func (s *Service) resume(tx *store.Tx, r Request, reply inbox.Message) error {
 // abandonAll cancels the open requests that match, and whatever colleagues were asked for them.
 // Their senders get the notice, if there is one.
 func (s *Service) abandonAll(tx *store.Tx, notice string, match inbox.Match) error {
-	open, err := inbox.OpenRequests(inTx, tx, match)
+	open, err := inbox.OpenRequests(store.InTx, tx, match)
 	if err != nil {
 		return err
 	}
@@ -143,7 +143,7 @@ func (s *Service) abandonAll(tx *store.Tx, notice string, match inbox.Match) err
 }
 
 func (s *Service) abandon(tx *store.Tx, id int64, notice string) error {
-	m, err := inbox.Load(inTx, tx, id)
+	m, err := inbox.Load(store.InTx, tx, id)
 	if err != nil || m.Status.Closed() {
 		return err
 	}

@@ -57,7 +57,7 @@ var leastAdvanced = []State{Undelivered, Sending, Sent, Delivered}
 
 // followMail gives an answered request the state of its mail, if it has any.
 func (l *Ledger) followMail(tx *store.Tx, r *Request) error {
-	mails, err := DeliveriesOf(inTx, tx, r.ID)
+	mails, err := DeliveriesOf(store.InTx, tx, r.ID)
 	if err != nil || len(mails) == 0 {
 		return err
 	}

@@ -66,7 +66,7 @@ func loadDraft(tx *store.Tx, id int64) (inbox.Message, Request, error) {
 	if !found {
 		return inbox.Message{}, r, refusal.NotFound.Errorf("there is no draft %d; it may have been sent or discarded already", id)
 	}
-	draft, err := inbox.Load(inTx, tx, id)
+	draft, err := inbox.Load(store.InTx, tx, id)
 	return draft, r, err
 }
 
@@ -86,7 +86,7 @@ func (s *Service) deleteDraft(tx *store.Tx, id int64) error {
 }
 
 func (s *Service) deleteDrafts(tx *store.Tx, request int64) error {
-	ids, err := store.All(inTx, tx, store.Column[int64], `SELECT id FROM drafts WHERE request = ?`, request)
+	ids, err := store.All(store.InTx, tx, store.Column[int64], `SELECT id FROM drafts WHERE request = ?`, request)
 	if err != nil {
 		return err
 	}

@@ -89,7 +89,7 @@ func (s *Service) giveUp(tx *store.Tx, r Request, state State, why reason) error
 	slices.Reverse(merged)
 	told := []string{why.by}
 	for _, one := range append([]Request{r}, merged...) {
-		one.Left, one.Blocked = r.Left, r.Blocked
+		one.Left, one.RefusedHosts = r.Left, r.RefusedHosts
 		if one.State == Undelivered { // an interim answer's mail
 			if err := s.move(tx, &one, Merged, ""); err != nil {
 				return err
@@ -123,7 +123,7 @@ func byOperator(agent string) reason {
 // Cancel stops the request that a turn belongs to, and tells those who asked.
 func (s *Service) Cancel(ctx context.Context, turn int64) error {
 	err := s.db.Write(ctx, func(tx *store.Tx) error {
-		r, err := OfTurn(inTx, tx, turn)
+		r, err := OfTurn(store.InTx, tx, turn)
 		if err != nil {
 			return err
 		}
@@ -152,7 +152,7 @@ type Stopped struct {
 func (s *Service) Stop(tx *store.Tx, agent string, threads []string, by string) (stopped []Stopped, err error) {
 	why := reason{cause: "stopped by " + by, notice: by + " stopped this, so " + agent + " will not answer it.", by: by}
 	err = each(tx, func(r Request) error {
-		excerpts, err := inbox.Excerpts(inTx, tx, []int64{r.ID}, OpeningChars)
+		excerpts, err := inbox.Excerpts(store.InTx, tx, []int64{r.ID}, OpeningChars)
 		if err != nil {
 			return err
 		}

@@ -63,7 +63,7 @@ func (s *Service) Finish(tx *store.Tx, started Request, end Ending) (Verdict, er
 		return Verdict{Worked: true}, err
 	}
 	r.Left = end.Result.Change
-	r.Blocked = end.Result.Activity.Blocked
+	r.RefusedHosts = end.Result.Activity.RefusedHosts
 	return Verdict{Failure: failure}, s.fail(tx, r, failure)
 }
 
@@ -79,7 +79,7 @@ func (s *Service) recordUse(tx *store.Tx, turn int64, result runner.Result) (use
 
 // conclude turns the agent's output into an answer, or else returns why there is none.
 func (s *Service) conclude(tx *store.Tx, r Request, end Ending) (*runner.Error, error) {
-	m, err := inbox.Load(inTx, tx, r.ID)
+	m, err := inbox.Load(store.InTx, tx, r.ID)
 	if err != nil {
 		return nil, err
 	}

@@ -30,7 +30,7 @@ func (s *Service) MayStart(tx *store.Tx, r Request, limitOn LimitOn, catchingUp 
 	if err != nil || catchingUp && person != "" {
 		return false, err
 	}
-	if paused, err := IsPaused(inTx, tx, r.Agent); err != nil || paused {
+	if paused, err := IsPaused(store.InTx, tx, r.Agent); err != nil || paused {
 		return false, err
 	}
 	limit, err := r.limit(limitOn)
@@ -72,7 +72,7 @@ func (s *Service) hold(tx *store.Tx, r *Request, why Hold, cause string) error {
 
 // holdByLimit keeps a request back, or expires it if it has been held for a week.
 func (s *Service) holdByLimit(tx *store.Tx, r Request, limit string) error {
-	plan, err := PlanOf(inTx, tx, r.Agent, s.now())
+	plan, err := PlanOf(store.InTx, tx, r.Agent, s.now())
 	if err != nil {
 		return err
 	}
@@ -107,13 +107,13 @@ func (s *Service) explainLimit(tx *store.Tx, r Request) error {
 	if r.Answer != 0 || r.limitTold {
 		return nil
 	}
-	askers, err := Askers(inTx, tx, r.ID)
+	askers, err := Askers(store.InTx, tx, r.ID)
 	if err != nil {
 		return err
 	}
 	text := r.Agent + " has reached a limit on its work, so this is held. It will be answered when the limit " +
 		"lifts or the operator releases it, and so will anything else that you send meanwhile."
-	plan, err := PlanOf(inTx, tx, r.Agent, s.now())
+	plan, err := PlanOf(store.InTx, tx, r.Agent, s.now())
 	if err != nil {
 		return err
 	}

@@ -21,7 +21,7 @@ func RefusedHosts(tx *store.Tx, agent, thread string, reviewed bool) ([]proxy.Re
 	if reviewed {
 		source = `(SELECT report FROM reports WHERE answer = turns.reply AND answer NOT IN (SELECT id FROM drafts))`
 	}
-	return store.All(inTx, tx, func(row store.Row) (refusal proxy.Refusal, err error) {
+	return store.All(store.InTx, tx, func(row store.Row) (refusal proxy.Refusal, err error) {
 		err = row.Scan(store.JSON(&refusal))
 		return refusal, err
 	}, `SELECT value FROM requests JOIN turns ON request = requests.id, json_each(`+source+`, '$.blocked')
@@ -37,7 +37,7 @@ func OpenHost(tx *store.Tx, agent, thread, host, by string) error {
 // OpenedHosts lists those of a request's conversation. The word of someone who is off the list does not count.
 func (s *Service) OpenedHosts(tx *store.Tx, r Request) (hosts []string, err error) {
 	type opened struct{ host, by string }
-	all, err := store.All(inTx, tx, func(row store.Row) (o opened, err error) {
+	all, err := store.All(store.InTx, tx, func(row store.Row) (o opened, err error) {
 		err = row.Scan(&o.host, &o.by)
 		return o, err
 	}, `SELECT host, opened_by FROM requests JOIN opened_hosts ON request = id WHERE agent = ? AND thread = ?`, r.Agent, r.Thread)

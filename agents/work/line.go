@@ -10,8 +10,8 @@ import (
 	"correo/agents/store"
 )
 
-// LineSchema gives each request its round. An agent's line is worked round by round, and a sender
-// has one request in each. So senders take turns, and the next request is found without reading the line.
+// LineSchema gives each request its round. An agent's line is its queued and its held requests. It is worked round
+// by round, and a sender has one request in each. So senders are served in rotation, and the next request is found without reading the line.
 const LineSchema = `
 ALTER TABLE requests ADD COLUMN round INTEGER NOT NULL DEFAULT 0;
 UPDATE requests SET round = waiting.round
@@ -30,7 +30,7 @@ const (
 	linePage   = 32
 )
 
-// roundFor places a new request: in the present round, unless its sender has had their turn in that.
+// roundFor places a new request: in the present round, unless its sender has one there already.
 func (s *Service) roundFor(tx *store.Tx, agent string, m inbox.Message) (int64, error) {
 	if a, _ := s.roster.Named(agent); a.Pull { // which is offered its mail as that comes
 		return m.ID, nil

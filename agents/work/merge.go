@@ -13,7 +13,7 @@ const maxMerged = 50
 
 // mergedInto lists the requests that share one's outcome, oldest first.
 func mergedInto(tx *store.Tx, id int64) ([]Request, error) {
-	return selectRequests(inTx, tx, `merged_into = ? AND merged_into > 0 ORDER BY id`, id)
+	return selectRequests(store.InTx, tx, `merged_into = ? AND merged_into > 0 ORDER BY id`, id)
 }
 
 // Together lists a request and those that are merged into it, newest first.
@@ -45,7 +45,7 @@ func IsOpen(tx *store.Tx, r Request) (bool, error) {
 // MergedMessages lists what a turn of r answers beside its own message, oldest first: the mails
 // that are merged into it, and the colleagues' answers about those that no turn has dealt with.
 func MergedMessages(tx *store.Tx, r Request) ([]int64, error) {
-	return store.All(inTx, tx, store.Column[int64], `SELECT turns.id FROM requests JOIN turns ON request = requests.id
+	return store.All(store.InTx, tx, store.Column[int64], `SELECT turns.id FROM requests JOIN turns ON request = requests.id
 		WHERE merged_into = ? AND merged_into > 0 AND (turns.id = request OR turns.id >= turn) ORDER BY 1`, r.ID)
 }
 
@@ -68,7 +68,7 @@ func (s *Service) Steer(tx *store.Tx, request, refuses int64) error {
 	if err != nil {
 		return err
 	}
-	paused, err := IsPaused(inTx, tx, newest.Agent)
+	paused, err := IsPaused(store.InTx, tx, newest.Agent)
 	if err != nil {
 		return err
 	}

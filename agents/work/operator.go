@@ -24,7 +24,7 @@ func (s *Service) Tell(ctx context.Context, turn int64, text string) (ownTurn bo
 		}
 		a, configured := s.roster.Named(r.Agent)
 		if !configured {
-			return refusal.Conflict.Errorf("turn %d was for %q, which has been removed; add that agent again first", turn, r.Agent)
+			return errAgentRemoved(r)
 		}
 		ownTurn = a.Pull || !r.State.oneOf(Queued, Held, Asking)
 		if ownTurn {
@@ -38,7 +38,7 @@ func (s *Service) Tell(ctx context.Context, turn int64, text string) (ownTurn bo
 
 // leading returns a turn's request, or the one whose outcome that shares.
 func leading(tx *store.Tx, turn int64) (Request, error) {
-	r, err := OfTurn(inTx, tx, turn)
+	r, err := OfTurn(store.InTx, tx, turn)
 	if err != nil || r.MergedInto == 0 {
 		return r, err
 	}
@@ -58,7 +58,7 @@ func (s *Service) addOperatorsNote(tx *store.Tx, r Request, text string) error {
 
 // OperatorsNotes lists what the operator has told the agent about r, and about the mail that r has taken over.
 func OperatorsNotes(tx *store.Tx, r Request) ([]string, error) {
-	return store.All(inTx, tx, store.Column[string], `SELECT text FROM messages WHERE type = 'note' AND status_note = ?2
+	return store.All(store.InTx, tx, store.Column[string], `SELECT text FROM messages WHERE type = 'note' AND status_note = ?2
 		AND in_reply_to IN (SELECT id FROM requests WHERE id = ?1 OR merged_into = ?1 AND merged_into > 0) ORDER BY id`, r.ID, inbox.Told)
 }
 
@@ -135,7 +135,7 @@ func (s *Service) takeFromAgent(tx *store.Tx, r Request) error {
 }
 
 func (s *Service) addOperatorsAnswer(tx *store.Tx, r Request, text string) (inbox.Message, error) {
-	request, err := inbox.Load(inTx, tx, r.ID)
+	request, err := inbox.Load(store.InTx, tx, r.ID)
 	if err != nil {
 		return request, err
 	}
@@ -152,7 +152,7 @@ func (s *Service) addOperatorsAnswer(tx *store.Tx, r Request, text string) (inbo
 
 // OperatorsAnswers lists what the operator has answered in r's conversation since the agent last did.
 func OperatorsAnswers(tx *store.Tx, r Request) ([]string, error) {
-	return store.All(inTx, tx, store.Column[string], `SELECT text FROM requests
+	return store.All(store.InTx, tx, store.Column[string], `SELECT text FROM requests
 		JOIN messages ON in_reply_to = requests.id JOIN reports ON reports.answer = messages.id
 		WHERE agent = ?1 AND requests.thread = ?2 AND report ->> 'by_operator'
 		AND messages.id > (SELECT max(reply) FROM requests JOIN turns ON request = requests.id WHERE agent = ?1 AND thread = ?2)

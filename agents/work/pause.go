@@ -44,7 +44,7 @@ func (s *Service) Pause(ctx context.Context, agent string) error {
 
 // HoldForPause holds an agent's line if it is paused, and tells each sender once.
 func (s *Service) HoldForPause(tx *store.Tx, agent string) error {
-	paused, err := IsPaused(inTx, tx, agent)
+	paused, err := IsPaused(store.InTx, tx, agent)
 	if err != nil || !paused {
 		return err
 	}
@@ -89,7 +89,7 @@ func (s *Service) explainPause(tx *store.Tx, r Request) error {
 	}
 	text := "The operator has paused " + whom + ". This is kept, and will be answered once that ends. " +
 		"So will anything else that you send meanwhile."
-	askers, err := Askers(inTx, tx, r.ID)
+	askers, err := Askers(store.InTx, tx, r.ID)
 	if err != nil {
 		return err
 	}

@@ -91,7 +91,7 @@ func (s *Service) AlwaysAllowed(tx *store.Tx, r Request) (calls []tool.Permissio
 		by   string
 		call tool.Permission
 	}
-	all, err := store.All(inTx, tx, func(row store.Row) (a allowed, err error) {
+	all, err := store.All(store.InTx, tx, func(row store.Row) (a allowed, err error) {
 		err = row.Scan(&a.by, store.JSON(&a.call))
 		return a, err
 	}, `SELECT allowed_by, call FROM requests JOIN always_allowed ON request = id WHERE agent = ? AND thread = ?`, r.Agent, r.Thread)
@@ -105,7 +105,7 @@ func (s *Service) AlwaysAllowed(tx *store.Tx, r Request) (calls []tool.Permissio
 
 // OpenPermission returns the question at which a conversation has stopped, or the zero Question.
 func OpenPermission(tx *store.Tx, agent, thread string) (question.Question, error) {
-	open, err := question.Open(inTx, tx, question.Permission)
+	open, err := question.Open(store.InTx, tx, question.Permission)
 	for _, q := range open {
 		if q.Agent == agent && q.Thread == thread {
 			return q, err

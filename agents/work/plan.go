@@ -85,7 +85,7 @@ func (s *Service) runnerOf(agent string) string {
 
 // forgetChangedPlans ends the holds of agents that an edit has given another tool or model.
 func (s *Service) forgetChangedPlans(tx *store.Tx) error {
-	agents, err := store.All(inTx, tx, store.Column[string], `SELECT agent FROM used_up_plans`)
+	agents, err := store.All(store.InTx, tx, store.Column[string], `SELECT agent FROM used_up_plans`)
 	if err != nil {
 		return err
 	}
@@ -100,7 +100,7 @@ func (s *Service) forgetChangedPlans(tx *store.Tx) error {
 // awaitPlan puts a request back in the queue, where the used-up plan holds it with the agent's others.
 func (s *Service) awaitPlan(tx *store.Tx, r Request, failure *runner.Error) error {
 	now := s.now()
-	before, err := PlanOf(inTx, tx, r.Agent, now)
+	before, err := PlanOf(store.InTx, tx, r.Agent, now)
 	if err != nil {
 		return err
 	}

@@ -16,8 +16,9 @@ const pruneStep = 50
 
 // Prune deletes the conversations, with their attachments, in which nothing has
 // happened since before, and the instances not seen since then.
-// Drafts and requests in hand stay, except for what a pull agent
-// has left unanswered, or a limit has held for a colleague, for all that time: that expires.
+//
+// Drafts and requests in hand stay. Two kinds expire if they are that old: what a pull agent
+// has left unanswered, and what a limit has held for a colleague.
 func (s *Service) Prune(ctx context.Context, before time.Time) error {
 	for _, id := range s.directory.Stale(before) {
 		if err := s.Revoke(ctx, id); err != nil && refusal.KindOf(err) != refusal.NotFound {
@@ -46,7 +47,7 @@ func (s *Service) Prune(ctx context.Context, before time.Time) error {
 // pruneThreads keeps a colleague's thread for as long as a request may need to run again on the answer in it.
 func (s *Service) pruneThreads(tx *store.Tx, threads []string, before time.Time) error {
 	for {
-		unneeded, err := store.All(inTx, tx, store.Column[string], `SELECT value FROM json_each(?) WHERE NOT EXISTS (
+		unneeded, err := store.All(store.InTx, tx, store.Column[string], `SELECT value FROM json_each(?) WHERE NOT EXISTS (
 			SELECT 1 FROM messages JOIN turns USING (id) JOIN requests ON requests.id = request
 			WHERE messages.thread = value AND requests.turn = turns.id AND requests.thread != value)`, store.JSON(&threads))
 		if err != nil {

@@ -154,5 +154,5 @@ func OfTurn(ctx context.Context, q store.Querier, turn int64) (Request, error) {
 
 // OpenFrom lists a sender's requests of which something can still be stopped.
 func OpenFrom(tx *store.Tx, sender string) ([]Request, error) {
-	return selectRequests(inTx, tx, `from_id = ? AND (`+isStoppable+` OR id IN (SELECT request FROM drafts))`, sender)
+	return selectRequests(store.InTx, tx, `from_id = ? AND (`+isStoppable+` OR id IN (SELECT request FROM drafts))`, sender)
 }

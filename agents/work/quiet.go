@@ -65,7 +65,7 @@ func (r Request) isQuiet(end Ending) bool {
 // endQuietly ends a request about which its agent has nothing to say.
 func (s *Service) endQuietly(tx *store.Tx, r Request, end Ending) error {
 	s.announce(tx, r, TurnQuiet, "")
-	if refused := proxy.Describe(r.Agent, end.Result.Activity.Blocked); refused != "" { // no mail will name them
+	if refused := proxy.Describe(r.Agent, end.Result.Activity.RefusedHosts); refused != "" { // no mail will name them
 		s.announce(tx, r, Trouble, r.Agent+" had nothing to report, but "+refused)
 	}
 	if err := s.post.Withdraw(tx, r.ID); err != nil {

@@ -60,7 +60,7 @@ func (s *Service) saveReport(tx *store.Tx, r Request, answer int64, result runne
 	if err != nil {
 		return err
 	}
-	report.Blocked = slices.DeleteFunc(report.Blocked, func(b proxy.Refusal) bool { return !b.Private && slices.Contains(opened, b.Host) })
+	report.RefusedHosts = slices.DeleteFunc(report.RefusedHosts, func(b proxy.Refusal) bool { return !b.Private && slices.Contains(opened, b.Host) })
 	_, err = tx.Exec(`INSERT INTO reports VALUES (?, ?)`, answer, store.JSON(&report))
 	return err
 }

@@ -51,9 +51,9 @@ type Request struct {
 	dismissed    bool // the operator has seen its failure
 
 	// Left is the work in its clone, when a turn ends without an answer just now. It is not stored.
-	Left    *workspace.Change
-	Blocked []proxy.Refusal // likewise, the hosts that it was kept from
-	spent   tool.Usage      // by the turn that is ending just now; not stored
+	Left         *workspace.Change
+	RefusedHosts []proxy.Refusal // likewise
+	spent        tool.Usage      // by the turn that is ending just now; not stored
 }
 
 // Handover is what the next turn is told beside its message. That turn's start spends it.
@@ -101,12 +101,9 @@ func selectRequests(ctx context.Context, q store.Querier, where string, args ...
 		(SELECT coalesce(min(drafts.id), 0) FROM drafts WHERE request = requests.id), `+changingColumns+` FROM requests WHERE `+where, args...)
 }
 
-// inTx is the context for statements in a transaction, which are cancelled with it and need none of their own.
-var inTx = context.Background()
-
 // find returns the first request that matches, if any does.
 func find(tx *store.Tx, where string, args ...any) (r Request, found bool, err error) {
-	all, err := selectRequests(inTx, tx, where+` LIMIT 1`, args...)
+	all, err := selectRequests(store.InTx, tx, where+` LIMIT 1`, args...)
 	if err != nil || len(all) == 0 {
 		return Request{}, false, err
 	}
@@ -125,7 +122,7 @@ func Load(tx *store.Tx, id int64) (Request, error) {
 // each calls f on the requests that match, oldest first. Since f may change others, each
 // is read afresh, and is passed over if it has left the state in which it matched.
 func each(tx *store.Tx, f func(Request) error, where string, args ...any) error {
-	matched, err := selectRequests(inTx, tx, where+` ORDER BY id`, args...)
+	matched, err := selectRequests(store.InTx, tx, where+` ORDER BY id`, args...)
 	if err != nil {
 		return err
 	}

@@ -13,7 +13,7 @@ import (
 // the mailing of its answer failed, it sends that again.
 func (s *Service) Retry(ctx context.Context, turn int64) error {
 	return s.db.Write(ctx, func(tx *store.Tx) error {
-		r, err := OfTurn(inTx, tx, turn)
+		r, err := OfTurn(store.InTx, tx, turn)
 		if err != nil {
 			return err
 		}
@@ -41,7 +41,7 @@ func (s *Service) retry(tx *store.Tx, r Request, exempt bool) error {
 	if err := s.checkMayRun(tx, r); err != nil {
 		return err
 	}
-	shared, err := Together(inTx, tx, cmp.Or(r.MergedInto, r.ID))
+	shared, err := Together(store.InTx, tx, cmp.Or(r.MergedInto, r.ID))
 	if err != nil {
 		return err
 	}
@@ -68,7 +68,7 @@ func (s *Service) retry(tx *store.Tx, r Request, exempt bool) error {
 
 func (s *Service) checkMayRun(tx *store.Tx, r Request) error {
 	if !s.roster.Has(r.Agent) {
-		return refusal.Conflict.Errorf("turn %d was for %q, which has been removed; add that agent again first", r.Turn, r.Agent)
+		return errAgentRemoved(r)
 	}
 	person, err := personBehind(tx, r)
 	if err != nil {
@@ -78,6 +78,10 @@ func (s *Service) checkMayRun(tx *store.Tx, r Request) error {
 		return refusal.Conflict.Errorf("turn %d was for %s, who is no longer on the list; allow them again first", r.Turn, person)
 	}
 	return nil
+}
+
+func errAgentRemoved(r Request) error {
+	return refusal.Conflict.Errorf("turn %d was for %q, which has been removed; add that agent again first", r.Turn, r.Agent)
 }
 
 // reopen queues a request's present turn afresh, and on its own.
@@ -96,7 +100,7 @@ func (s *Service) reopen(tx *store.Tx, r Request) (err error) {
 }
 
 func (s *Service) resend(tx *store.Tx, r Request) error {
-	mails, err := DeliveriesOf(inTx, tx, r.ID)
+	mails, err := DeliveriesOf(store.InTx, tx, r.ID)
 	if err != nil {
 		return err
 	}

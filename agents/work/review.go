@@ -48,7 +48,7 @@ func withdrawReview(tx *store.Tx, draft int64) error {
 // updateReviews takes each draft from a reviewer who has been replaced or is off the list,
 // and puts it to the present one. A missing agent's drafts stay with the reviewer that it had.
 func (s *Service) updateReviews(tx *store.Tx) error {
-	drafts, err := DraftIDs(inTx, tx)
+	drafts, err := DraftIDs(store.InTx, tx)
 	if err != nil {
 		return err
 	}

@@ -51,7 +51,7 @@ func StepsOf(ctx context.Context, q store.Querier, turn int64) (steps Steps, err
 }
 
 func recordSteps(tx *store.Tx, turn int64, try Steps) error {
-	steps, err := StepsOf(inTx, tx, turn)
+	steps, err := StepsOf(store.InTx, tx, turn)
 	if err != nil {
 		return err
 	}

@@ -73,7 +73,7 @@ func (s *Service) whyWaiting(r Request) string {
 
 // noteAskers mails a note to each listed person who waits for r's answer, but for one.
 func (s *Service) noteAskers(tx *store.Tx, r Request, text, except string) error {
-	askers, err := Askers(inTx, tx, r.ID)
+	askers, err := Askers(store.InTx, tx, r.ID)
 	if err != nil {
 		return err
 	}

@@ -37,7 +37,7 @@ func TurnsOf(ctx context.Context, q store.Querier, requests []Request) ([]Turn, 
 // EarlierTurns lists the latest turns that have run to their end in r's conversation, newest first.
 // One that was stopped or merged, or whose draft was discarded, is left out.
 func EarlierTurns(tx *store.Tx, r Request, limit int) ([]Turn, error) {
-	return selectTurns(inTx, tx, `id IN (SELECT turns.id FROM requests JOIN turns ON request = requests.id
+	return selectTurns(store.InTx, tx, `id IN (SELECT turns.id FROM requests JOIN turns ON request = requests.id
 		WHERE agent = ? AND thread = ? AND merged_into = 0 AND state NOT IN ('cancelled', 'expired')
 		AND (turns.id < turn OR turns.id = turn AND (state = 'waiting' OR NOT `+isInHand+`))) ORDER BY id DESC LIMIT ?`, r.Agent, r.Thread, limit)
 }
@@ -49,12 +49,12 @@ func (l *Ledger) addTurn(tx *store.Tx, request, message int64) error {
 
 // laterTurns lists the colleagues' answers that have come for r since its present turn.
 func laterTurns(tx *store.Tx, r Request) ([]int64, error) {
-	return store.All(inTx, tx, store.Column[int64], `SELECT id FROM turns WHERE request = ? AND id > ? ORDER BY id`, r.ID, r.Turn)
+	return store.All(store.InTx, tx, store.Column[int64], `SELECT id FROM turns WHERE request = ? AND id > ? ORDER BY id`, r.ID, r.Turn)
 }
 
 // Awaited counts the colleagues' answers for r that no turn has seen yet.
 func Awaited(tx *store.Tx, r Request) (int, error) {
-	unanswered, err := inbox.Unanswered(inTx, tx, r.ID)
+	unanswered, err := inbox.Unanswered(store.InTx, tx, r.ID)
 	if err != nil {
 		return 0, err
 	}

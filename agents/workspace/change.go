@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"correo/agents/attachment"
+	"correo/agents/base/capped"
 )
 
 const (
@@ -113,13 +114,12 @@ func (m *Manager) describe(ctx context.Context, r record, at Revision) (Change, 
 	if err := m.addExcerpt(ctx, r, &change); err != nil {
 		return change, err
 	}
-	var patch bytes.Buffer
-	capped := &cappedWriter{to: &patch, room: MaxPatch}
-	if err := m.writePatch(ctx, r, at, capped); err != nil {
+	patch := &capped.Buffer{Limit: MaxPatch}
+	if err := m.writePatch(ctx, r, at, patch); err != nil {
 		return change, err
 	}
 	change.PatchName = fmt.Sprintf("%s-v%d.patch", strings.TrimPrefix(r.Branch, branchPrefix), at.Version)
-	change.TooLarge = capped.over
+	change.TooLarge = patch.Overflowed()
 	if !change.TooLarge {
 		change.Patch = patch.Bytes()
 	}
@@ -150,14 +150,13 @@ func (m *Manager) filesOf(ctx context.Context, r record, at Revision) (files []F
 }
 
 func (m *Manager) addExcerpt(ctx context.Context, r record, change *Change) error {
-	var diff strings.Builder
-	capped := &cappedWriter{to: &diff, room: excerptBytes}
-	if _, err := m.store(r).stream(ctx, nil, capped, "diff-tree", "-p", "-M", "--unified=2", change.Base, change.Commit); err != nil {
+	diff := &capped.Buffer{Limit: excerptBytes}
+	if _, err := m.store(r).stream(ctx, nil, diff, "diff-tree", "-p", "-M", "--unified=2", change.Base, change.Commit); err != nil {
 		return err
 	}
 	lines := slices.Collect(strings.Lines(strings.ToValidUTF8(diff.String(), "\uFFFD")))
 	lines = slices.DeleteFunc(lines, func(line string) bool { return strings.HasPrefix(line, "index ") })
-	change.ExcerptCut = capped.over || len(lines) > excerptLines
+	change.ExcerptCut = diff.Overflowed() || len(lines) > excerptLines
 	change.Excerpt = strings.Join(lines[:min(len(lines), excerptLines)], "")
 	return nil
 }
@@ -176,7 +175,8 @@ func (m *Manager) writePatch(ctx context.Context, r record, at Revision, to io.W
 // commitTree makes a commit in the store that has the files of another.
 func (m *Manager) commitTree(ctx context.Context, r record, like, message string, parents []string) (string, error) {
 	author := authorOf(ctx, r)
-	g := m.store(r).with("GIT_AUTHOR_NAME="+author.Name, "GIT_AUTHOR_EMAIL="+author.Email, "GIT_COMMITTER_NAME="+author.Name, "GIT_COMMITTER_EMAIL="+author.Email)
+	g := m.store(r).with("GIT_AUTHOR_NAME="+author.Name, "GIT_AUTHOR_EMAIL="+author.Email,
+		"GIT_COMMITTER_NAME="+author.Name, "GIT_COMMITTER_EMAIL="+author.Email)
 	args := []string{"commit-tree", like + "^{tree}"}
 	for _, parent := range parents {
 		args = append(args, "-p", parent)

@@ -1,7 +1,6 @@
 package workspace
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -13,6 +12,7 @@ import (
 	"slices"
 	"time"
 
+	"correo/agents/base/capped"
 	"correo/agents/base/fileutil"
 	"correo/agents/sandbox"
 )
@@ -246,22 +246,7 @@ func (c *Clone) script(ctx context.Context, script string, stdin string, stdout 
 	box.Env.Inherit("PATH", "HOME", "XDG_CONFIG_HOME", "TMPDIR", "SystemRoot", "USERPROFILE")
 	argv := slices.Concat([]string{"git"}, runNothing,
 		[]string{"-c", "commit.gpgSign=false", "-c", "maintenance.auto=false", "-c", "alias.correo=!f() {\n" + script + "\n}; f", "correo"}, args)
-	var stderr bytes.Buffer
-	err = box.Run(ctx, argv, sandbox.TextInput(stdin), stdout, &cappedWriter{to: &stderr, room: 64 << 10})
+	stderr := &capped.Buffer{Limit: 64 << 10}
+	err = box.Run(ctx, argv, sandbox.TextInput(stdin), stdout, stderr)
 	return explain(err, stderr.String())
-}
-
-// cappedWriter passes on the start of what is written to it, and discards the rest.
-type cappedWriter struct {
-	to   io.Writer
-	room int
-	over bool
-}
-
-func (w *cappedWriter) Write(p []byte) (int, error) {
-	fits := min(len(p), w.room)
-	w.room -= fits
-	w.over = w.over || fits < len(p)
-	_, err := w.to.Write(p[:fits])
-	return len(p), err
 }

@@ -3,8 +3,9 @@ package workspace
 import (
 	"context"
 	"strconv"
-	"strings"
 	"time"
+
+	"correo/agents/base/capped"
 )
 
 // Merge is what came in from the remote before a turn.
@@ -52,8 +53,8 @@ func (c *Clone) MergeTheirs(ctx context.Context, remoteName string) (Merge, erro
 	if merge.Rewritten {
 		script = replayScript
 	}
-	var unmerged strings.Builder
-	if err := c.script(ctx, script, "", &cappedWriter{to: &unmerged, room: 32 << 10}, c.record.Theirs, c.record.Replaced); err != nil {
+	unmerged := &capped.Buffer{Limit: 32 << 10}
+	if err := c.script(ctx, script, "", unmerged, c.record.Theirs, c.record.Replaced); err != nil {
 		return Merge{}, err
 	}
 	merge.Conflicts = splitNUL(unmerged.String())

@@ -19,7 +19,8 @@ const remoteTimeout = 2 * time.Minute
 
 // waysToARemote matches the settings that say where a remote is, and how to sign in to it. Those that
 // say what to push or fetch are left out, so that nothing but the one branch can go.
-const waysToARemote = `^(remote\..*\.(url|pushurl|proxy|receivepack|uploadpack)|core\.(sshcommand|askpass|gitproxy)|(credential|http|url|ssh|protocol|safe)\..*)$`
+const waysToARemote = `^(remote\..*\.(url|pushurl|proxy|receivepack|uploadpack)|` +
+	`core\.(sshcommand|askpass|gitproxy)|(credential|http|url|ssh|protocol|safe)\..*)$`
 
 func checkRemote(ctx context.Context, source, name string) error {
 	const noSuchRemote = 2

@@ -62,16 +62,20 @@ func rewrite(text string, before, after mapping) (string, error) {
 	if text != "" {
 		lines = strings.Split(strings.TrimSuffix(text, "\n"), "\n")
 	}
-	for _, edit := range []func() []string{
-		func() []string { return patchMapping(lines, before, after) },
-		func() []string { return patchMapping(comments(lines, ""), nil, after) },
-	} {
-		text := strings.Join(edit(), "\n") + "\n"
-		if c, fault := parse(text); fault == nil && reflect.DeepEqual(c.tree(), after) {
-			return text, nil
-		}
+	patched := strings.Join(patchMapping(lines, before, after), "\n") + "\n"
+	if readsAs(patched, after) {
+		return patched, nil
+	}
+	afresh := strings.Join(patchMapping(comments(lines, ""), nil, after), "\n") + "\n"
+	if readsAs(afresh, after) {
+		return afresh, nil
 	}
 	return "", errors.New("a value would not read back as it was given")
+}
+
+func readsAs(text string, want mapping) bool {
+	c, fault := parse(text)
+	return fault == nil && reflect.DeepEqual(c.tree(), want)
 }
 
 // A tree is a configuration in YAML's own terms, without its empty values. Its

@@ -72,8 +72,9 @@ type Operator interface {
 	AnswerWaiting(ctx context.Context, entries string) (Outcome, error)
 	// Rejudge puts a dropped message through the gate again.
 	Rejudge(ctx context.Context, dropped int64) (Outcome, error)
-	// Fix applies a dropped message's fix and judges it again. For a signer, it mails the confirmation instead.
-	Fix(ctx context.Context, dropped int64) (Outcome, error)
+	// Cure applies a dropped message's fix and judges it again. For a signer, it mails the confirmation instead.
+	// It keeps the name by which released engines know it on the socket.
+	Cure(ctx context.Context, dropped int64) (Outcome, error)
 
 	AddAgent(context.Context, config.Agent) (AgentAdded, error)
 	// EditAgent replaces the agent of the same name, card included.

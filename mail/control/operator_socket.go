@@ -41,7 +41,7 @@ var actions = map[string]action{
 	"Waiting":             withArgument(Operator.Waiting),
 	"AnswerWaiting":       withArgument(Operator.AnswerWaiting),
 	"Rejudge":             withArgument(Operator.Rejudge),
-	"Fix":                 withArgument(Operator.Fix),
+	"Cure":                withArgument(Operator.Cure),
 	"AddAgent":            withArgument(Operator.AddAgent),
 	"EditAgent":           withArgument(Operator.EditAgent),
 	"AllowHost":           withArgument(Operator.AllowHost),
@@ -188,8 +188,8 @@ func (c Client) Rejudge(ctx context.Context, argument int64) (Outcome, error) {
 	return call[Outcome](ctx, c, "Rejudge", argument)
 }
 
-func (c Client) Fix(ctx context.Context, argument int64) (Outcome, error) {
-	return call[Outcome](ctx, c, "Fix", argument)
+func (c Client) Cure(ctx context.Context, argument int64) (Outcome, error) {
+	return call[Outcome](ctx, c, "Cure", argument)
 }
 
 func (c Client) AddAgent(ctx context.Context, argument config.Agent) (AgentAdded, error) {

@@ -1,7 +1,6 @@
 package exchange
 
 import (
-	"context"
 	"fmt"
 
 	"correo/agents/base/textutil"
@@ -39,7 +38,10 @@ func (e *Exchange) drop(s *settings.Snapshot, m *watch.Message, v gate.Verdict) 
 		if m.Forced {
 			e.feed.JudgedAgain(sample.Mailbox, m.Place, 0)
 		}
-		id := e.feed.Drop(sample, func() bool { _, automatic := m.Header.Automatic(); return automatic })
+		id := e.feed.Drop(sample, func() bool {
+			_, automatic := m.Header.Automatic()
+			return automatic
+		})
 		if v.Pairing != 0 {
 			e.notePairingFailure(v, id)
 		}
@@ -74,7 +76,7 @@ func (e *Exchange) explainDrop(tx *store.Tx, s *settings.Snapshot, v gate.Verdic
 	default:
 		return nil
 	}
-	if judged, _, err := thread.Judged(context.Background(), tx, v.Keys); err != nil || judged {
+	if judged, _, err := thread.Judged(store.InTx, tx, v.Keys); err != nil || judged {
 		return err
 	}
 	return e.post.Notify(tx, notice.Notice{Original: originalOf(s, v, agent), Text: text})

@@ -43,7 +43,8 @@ func (e *Exchange) judge(ctx context.Context, m *watch.Message, bounces bool) (_
 		})
 	}
 	// Pairing stays open for a mail that a setting would let in, since every later one would be dropped too.
-	if fixable := v.Reason != "" && v.Fix != (gate.Fix{}); err == nil && v.Pairing == gate.Paired && !fixable {
+	fixable := v.Reason != "" && v.Fix != (gate.Fix{})
+	if err == nil && v.Pairing == gate.Paired && !fixable {
 		s, err = e.pair(ctx, v)
 	}
 	switch {

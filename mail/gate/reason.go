@@ -51,36 +51,36 @@ type Fix struct {
 }
 
 // Action words the change, to follow "to".
-func (c Fix) Action() string {
+func (f Fix) Action() string {
 	switch {
-	case c.Alias != "":
-		return "add the alias " + c.Alias
-	case c.Authserv != "":
-		return "believe the checks that " + c.Authserv + " records (mailbox.authserv)"
-	case c.AcceptSPF:
+	case f.Alias != "":
+		return "add the alias " + f.Alias
+	case f.Authserv != "":
+		return "believe the checks that " + f.Authserv + " records (mailbox.authserv)"
+	case f.AcceptSPF:
 		return "accept SPF as proof (mailbox.accept_spf)"
-	case c.InternalDomain != "":
-		return "believe your own organisation's mail from " + c.InternalDomain + " (mailbox.internal_domains)"
-	case c.AcceptInternal:
+	case f.InternalDomain != "":
+		return "believe your own organisation's mail from " + f.InternalDomain + " (mailbox.internal_domains)"
+	case f.AcceptInternal:
 		return "believe your own organisation's mail (mailbox.accept_internal)"
-	case c.ConfirmSigner != "":
-		return "mail " + c.ConfirmSigner + " a code that confirms their signer (mailbox.signers)"
+	case f.ConfirmSigner != "":
+		return "mail " + f.ConfirmSigner + " a code that confirms their signer (mailbox.signers)"
 	}
 	return "accept signatures that leave out To (mailbox.accept_unsigned_to)"
 }
 
 // Risk is what the operator should know before agreeing to it.
-func (c Fix) Risk() string {
+func (f Fix) Risk() string {
 	switch {
-	case c.Alias != "":
+	case f.Alias != "":
 		return "Whatever a listed sender writes to that address will instruct an agent. Agree only if it is yours, and is forwarded here."
-	case c.Authserv != "":
+	case f.Authserv != "":
 		return "Agree only if that is your mailbox's own provider, and it stamps every message. Otherwise a forger can write that line, and pose as anyone on the list."
-	case c.AcceptSPF:
+	case f.AcceptSPF:
 		return "It holds for every sender. SPF proves only which server sent a mail, so another customer of a sender's provider may be able to pose as them."
-	case c.AcceptInternal:
+	case f.AcceptInternal:
 		return "It rests on Microsoft's word that a mail came from inside. A connector marked as externally secured gets that word too, so whoever can send through one could pose as a coworker."
-	case c.ConfirmSigner != "":
+	case f.ConfirmSigner != "":
 		return "The key that signs their reply will then count for their whole domain, so that tenant's administrators could write as anyone there. A forger never sees the code."
 	}
 	return "It holds for every sender. Anyone who has had a mail from such a sender could send it on to an agent, as if it were meant for it."

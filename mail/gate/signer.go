@@ -36,7 +36,8 @@ func (g *Gate) proveTenant(m *Mail, domain, tenant string) (proof, error) {
 func (g *Gate) confirm(m *Mail, v Verdict, unproven proof) (Verdict, error) {
 	tenant := g.tenantOf(m, v.From.Domain)
 	dropped := v.drop(Unsigned, unproven.why)
-	if dropped.Fix = unproven.fix; tenant == "" || tenant == g.Signers[v.From.Domain] || unproven.fix.AcceptInternal || !v.From.Plain() {
+	dropped.Fix = unproven.fix
+	if tenant == "" || tenant == g.Signers[v.From.Domain] || unproven.fix.AcceptInternal || !v.From.Plain() {
 		return dropped, nil
 	}
 	dropped.Fix = Fix{ConfirmSigner: v.From.String()}

@@ -68,7 +68,15 @@ func (o *Drops) DropSenders(ctx context.Context, reason gate.Reason) ([]control.
 		}
 		all = append(all, row)
 	}
-	rank := func(s control.DropSender) int { return slices.Index([]bool{s.Listed, s.Coworker, true}, true) }
+	rank := func(s control.DropSender) int {
+		switch {
+		case s.Listed:
+			return 0
+		case s.Coworker:
+			return 1
+		}
+		return 2
+	}
 	slices.SortStableFunc(all, func(a, b control.DropSender) int { return rank(a) - rank(b) })
 	return all, nil
 }
@@ -136,7 +144,7 @@ func (o *Drops) tryAgain(ctx context.Context, places ...watch.Place) error {
 	return err
 }
 
-func (o *Drops) Fix(ctx context.Context, id int64) (outcome control.Outcome, err error) {
+func (o *Drops) Cure(ctx context.Context, id int64) (outcome control.Outcome, err error) {
 	sample, err := o.sample(id)
 	if err != nil {
 		return outcome, err

@@ -23,7 +23,7 @@ type Report struct {
 // against the recipient whom it names, so that a Cc's bounce is not taken for the sender's.
 func (o *Outbox) Bounced(tx *store.Tx, report Report) (matched bool, err error) {
 	// A report quotes References too, so of several mails the latest is meant.
-	copies, err := store.All(context.Background(), tx, scanEntry, `SELECT `+entryColumns+` FROM outbox WHERE message_id = (
+	copies, err := store.All(store.InTx, tx, scanEntry, `SELECT `+entryColumns+` FROM outbox WHERE message_id = (
 		SELECT message_id FROM json_each(?) AS named JOIN outbox ON trim(named.value, '<>') IN (message_id, nullif(delivered_id, ''))
 		ORDER BY outbox.id DESC LIMIT 1) ORDER BY id`, store.JSON(&report.MessageIDs))
 	if err != nil || len(copies) == 0 {

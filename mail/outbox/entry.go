@@ -145,7 +145,7 @@ func (o *Outbox) update(tx *store.Tx, id int64, change func(*Entry) error) error
 
 // updateAll changes each entry that matches.
 func (o *Outbox) updateAll(tx *store.Tx, change func(*Entry), where string, args ...any) error {
-	ids, err := store.All(context.Background(), tx, store.Column[int64], `SELECT id FROM outbox WHERE `+where+` ORDER BY id`, args...)
+	ids, err := store.All(store.InTx, tx, store.Column[int64], `SELECT id FROM outbox WHERE `+where+` ORDER BY id`, args...)
 	if err != nil {
 		return err
 	}

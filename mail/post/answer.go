@@ -14,7 +14,7 @@ import (
 
 // Answer mails an answer to each person who asked for it, and returns those mails.
 func (m *Mailer) Answer(tx *store.Tx, r work.Request, answer inbox.Message) ([]work.Delivery, error) {
-	a, err := m.audienceOf(inTx, tx, r.ID)
+	a, err := m.audienceOf(store.InTx, tx, r.ID)
 	if err != nil {
 		return nil, err
 	}
@@ -28,11 +28,11 @@ func (m *Mailer) Answer(tx *store.Tx, r work.Request, answer inbox.Message) ([]w
 	if unread := a.original.Unread; len(unread) > 0 {
 		text = reply.WithFooter(text, "Correo could not read "+strings.Join(unread, "; nor ")+".")
 	}
-	files, err := inbox.Attachments(inTx, tx, answer)
+	files, err := inbox.Attachments(store.InTx, tx, answer)
 	if err != nil {
 		return nil, err
 	}
-	report, err := work.ReportOn(inTx, tx, answer.ID)
+	report, err := work.ReportOn(store.InTx, tx, answer.ID)
 	if err != nil {
 		return nil, err
 	}

@@ -38,7 +38,7 @@ func newBookings(ctx context.Context, q store.Querier, request int64) (lines []s
 
 // withBookings adds to an answer what has been booked for its request, and notes that as said.
 func withBookings(tx *store.Tx, r work.Request, text string) (string, error) {
-	lines, err := newBookings(inTx, tx, r.ID)
+	lines, err := newBookings(store.InTx, tx, r.ID)
 	if err != nil {
 		return "", err
 	}
@@ -48,7 +48,7 @@ func withBookings(tx *store.Tx, r work.Request, text string) (string, error) {
 	for _, line := range lines {
 		text = reply.WithFooter(text, line)
 	}
-	together, err := work.Together(inTx, tx, r.ID)
+	together, err := work.Together(store.InTx, tx, r.ID)
 	if err != nil {
 		return "", err
 	}
@@ -60,7 +60,7 @@ func withWayToEnd(tx *store.Tx, r work.Request, text string) (string, error) {
 	if r.From.Kind != inbox.Booking {
 		return text, nil
 	}
-	behind, err := schedule.BookingForRun(inTx, tx, r.ID)
+	behind, err := schedule.BookingForRun(store.InTx, tx, r.ID)
 	for _, b := range behind {
 		text = reply.WithFooter(text, "You booked this "+b.When+". Reply /stop to end it.")
 	}

@@ -20,7 +20,7 @@ func (m *Mailer) Notice(tx *store.Tx, r work.Request, why inbox.Message) error {
 	if r.From.Kind == inbox.Schedule {
 		return nil
 	}
-	o, err := originalOf(inTx, tx, r.ID)
+	o, err := originalOf(store.InTx, tx, r.ID)
 	if err != nil {
 		return err
 	}
@@ -33,7 +33,7 @@ func (m *Mailer) Notice(tx *store.Tx, r work.Request, why inbox.Message) error {
 
 // Note tells a sender how their mail is getting on.
 func (m *Mailer) Note(tx *store.Tx, r work.Request, text string) error {
-	o, err := originalOf(inTx, tx, r.ID)
+	o, err := originalOf(store.InTx, tx, r.ID)
 	if err != nil {
 		return err
 	}

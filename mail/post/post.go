@@ -37,9 +37,6 @@ func New(live *settings.Live, queue *outbox.Outbox, events *feed.Feed) *Mailer {
 	return &Mailer{live, queue, events}
 }
 
-// inTx is the context for statements in a transaction, which are cancelled with it and need none of their own.
-var inTx = context.Background()
-
 func originalOf(ctx context.Context, q store.Querier, request int64) (thread.Original, error) {
 	o, err := thread.OriginalOf(ctx, q, request)
 	if err != nil {

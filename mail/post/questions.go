@@ -48,7 +48,7 @@ func (m *Mailer) Ask(tx *store.Tx, q question.Question) (err error) {
 }
 
 func (m *Mailer) permissionMail(tx *store.Tx, q question.Question) (reply.Mail, error) {
-	o, err := originalOf(inTx, tx, q.Request)
+	o, err := originalOf(store.InTx, tx, q.Request)
 	if err != nil {
 		return reply.Mail{}, err
 	}
@@ -64,15 +64,15 @@ func (m *Mailer) permissionMail(tx *store.Tx, q question.Question) (reply.Mail, 
 
 // reviewMail begins a thread of its own, so that no reply to it can reach the sender.
 func (m *Mailer) reviewMail(tx *store.Tx, q question.Question) (mail reply.Mail, err error) {
-	o, err := originalOf(inTx, tx, q.Request)
+	o, err := originalOf(store.InTx, tx, q.Request)
 	if err != nil {
 		return mail, err
 	}
-	draft, err := inbox.Load(inTx, tx, q.About)
+	draft, err := inbox.Load(store.InTx, tx, q.About)
 	if err != nil {
 		return mail, err
 	}
-	outline, err := m.OutlineOf(inTx, tx, q.Request)
+	outline, err := m.OutlineOf(store.InTx, tx, q.Request)
 	if err != nil {
 		return mail, err
 	}
@@ -92,12 +92,12 @@ func (m *Mailer) reviewMail(tx *store.Tx, q question.Question) (mail reply.Mail,
 	text := textutil.Paragraphs(intro, textutil.Bullets(facts, len(facts)), q.Reference(), asked, "---", draft.Text)
 	mail = m.replyTo(thread.Original{Agent: q.Agent, Mailbox: o.Mailbox, Sender: q.Addressee, Subject: "Review: " + o.Subject + " (" + q.Reference() + ")"}, text)
 	mail.Generated = true
-	report, err := work.ReportOn(inTx, tx, draft.ID)
+	report, err := work.ReportOn(store.InTx, tx, draft.ID)
 	if err != nil {
 		return mail, err
 	}
 	mail.Report = m.describeReport("", report) // a reviewer cannot push it
-	mail.Files, err = inbox.Attachments(inTx, tx, draft)
+	mail.Files, err = inbox.Attachments(store.InTx, tx, draft)
 	return mail, err
 }
 
@@ -106,11 +106,11 @@ const requestShown = 4000
 
 // quoteRequests gives what a draft answers, oldest first.
 func quoteRequests(tx *store.Tx, id int64) (text string, err error) {
-	requests, err := work.Together(inTx, tx, id)
+	requests, err := work.Together(store.InTx, tx, id)
 	if err != nil {
 		return "", err
 	}
-	excerpts, err := inbox.Excerpts(inTx, tx, work.IDs(requests), requestShown+1)
+	excerpts, err := inbox.Excerpts(store.InTx, tx, work.IDs(requests), requestShown+1)
 	if err != nil {
 		return "", err
 	}

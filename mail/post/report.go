@@ -19,7 +19,7 @@ const filesListed = 25
 
 // describeReport is what stands under an answer. For an agent without a clone, that is only what it could not read, and what was refused.
 func (m *Mailer) describeReport(agent string, report work.Report) string {
-	refused := textutil.Paragraphs(describeUnread(report.Unread), describeRefused(report.Refused), m.describeBlocked(agent, report.Blocked))
+	refused := textutil.Paragraphs(describeUnread(report.Unread), describeRefused(report.Refused), m.describeRefusedHosts(agent, report.RefusedHosts))
 	switch {
 	case report.ByOperator:
 		return "The operator wrote this answer, and " + agent + " did not."
@@ -57,8 +57,8 @@ func describeUnread(files []runner.Unread) string {
 // hostsListed keeps a turn that tried many from filling the mail.
 const hostsListed = 10
 
-// describeBlocked sets each host as code, so that none becomes a link: a misled agent may have chosen it.
-func (m *Mailer) describeBlocked(agent string, refusals []proxy.Refusal) string {
+// describeRefusedHosts sets each host as code, so that none becomes a link: a misled agent may have chosen it.
+func (m *Mailer) describeRefusedHosts(agent string, refusals []proxy.Refusal) string {
 	refusals = proxy.WorthTelling(refusals)
 	if len(refusals) == 0 {
 		return ""
@@ -86,7 +86,7 @@ func (m *Mailer) describeFailed(r work.Request) string {
 	if a := m.settings.Get().Agent(r.Agent); a == nil || a.Reviewed() {
 		return m.describeLeft(r)
 	}
-	return textutil.Paragraphs(m.describeBlocked(r.Agent, r.Blocked), m.describeLeft(r))
+	return textutil.Paragraphs(m.describeRefusedHosts(r.Agent, r.RefusedHosts), m.describeLeft(r))
 }
 
 func describeMerge(report work.Report) string {

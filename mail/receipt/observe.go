@@ -43,7 +43,7 @@ func (s *Service) Wants(ctx context.Context, tag string) bool {
 // Observe judges one mail, in the transaction that moves the cursor past it.
 // It fails only if the database does.
 func (s *Service) Observe(tx *store.Tx, m Mail) error {
-	r, err := latest(context.Background(), tx, strings.ToLower(m.Tag))
+	r, err := latest(store.InTx, tx, strings.ToLower(m.Tag))
 	if err != nil {
 		return fmt.Errorf("find the run for a mail: %w", err)
 	}

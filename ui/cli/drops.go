@@ -46,7 +46,7 @@ func (a *app) drops() *cobra.Command {
 			return andWaiting(ctx, op, allowed.Outcome, allowed.Entry)
 		})
 	allow.Flags().BoolVar(&waiting, "waiting", false, waitingUsage)
-	fix := a.numbered("fix ID", "Change the setting that kept a message out, and try it again", control.Operator.Fix)
+	fix := a.numbered("fix ID", "Change the setting that kept a message out, and try it again", control.Operator.Cure)
 	fix.Aliases = []string{"cure"}
 	return group(&cobra.Command{
 		Use: "drops", Short: "List recently dropped mail, and try it again", RunE: list,

@@ -188,7 +188,9 @@ func codexRecorded(c *Call, o *Outcome) {
 		}](line)
 		p := entry.Payload
 		totals = cmp.Or(Usage{InputTokens: p.Info.Total.Input, OutputTokens: p.Info.Total.Output}, totals)
-		if said := codexJustification().FindStringSubmatch(p.Input + p.Arguments); said != nil && o.Permission != nil && o.Permission.Diff == "" && entry.Timestamp.After(c.Started) {
+		asksAboutCommand := o.Permission != nil && o.Permission.Diff == ""
+		said := codexJustification().FindStringSubmatch(p.Input + p.Arguments)
+		if said != nil && asksAboutCommand && entry.Timestamp.After(c.Started) {
 			o.Permission.Reason = loosejson.Decode[string]([]byte(said[1]))
 		}
 		switch {

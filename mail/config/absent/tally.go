@@ -18,22 +18,22 @@ type Tally struct {
 	Mails    int `json:"mails"`
 }
 
-func (w Tally) plus(more Tally) Tally {
-	return Tally{w.Requests + more.Requests, w.Drafts + more.Drafts, w.Bookings + more.Bookings, w.Mails + more.Mails}
+func (t Tally) plus(more Tally) Tally {
+	return Tally{t.Requests + more.Requests, t.Drafts + more.Drafts, t.Bookings + more.Bookings, t.Mails + more.Mails}
 }
 
 // String is such as "2 requests and 1 booking", or "" for none.
-func (w Tally) String() string {
+func (t Tally) String() string {
 	var parts []string
 	count := func(n int, noun string) {
 		if n > 0 {
 			parts = append(parts, textutil.Count(n, noun))
 		}
 	}
-	count(w.Requests, "request")
-	count(w.Drafts, "draft")
-	count(w.Bookings, "booking")
-	count(w.Mails, "unsent mail")
+	count(t.Requests, "request")
+	count(t.Drafts, "draft")
+	count(t.Bookings, "booking")
+	count(t.Mails, "unsent mail")
 	return textutil.And(parts)
 }
 

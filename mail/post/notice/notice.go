@@ -114,7 +114,7 @@ func Due(tx *store.Tx, now time.Time) (due []Notice, err error) {
 }
 
 func putOff(tx *store.Tx, where string, args ...any) ([]Notice, error) {
-	return store.All(context.Background(), tx, func(row store.Row) (n Notice, err error) {
+	return store.All(store.InTx, tx, func(row store.Row) (n Notice, err error) {
 		err = row.Scan(store.JSON(&n))
 		return n, err
 	}, `SELECT notice FROM notices_put_off WHERE `+where, args...)

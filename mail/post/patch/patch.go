@@ -69,7 +69,7 @@ func (s *Service) AskDiff(tx *store.Tx, mail thread.Original, conversation strin
 // AskPush takes a /push. It is for what its sender has been shown by now, whatever a turn adds before it is done.
 func (s *Service) AskPush(tx *store.Tx, mail thread.Original, conversation string) (err error) {
 	e := errand{Mail: mail, Thread: conversation}
-	if e.Push, err = post.LastShown(context.Background(), tx, e.conversation(), mail.Sender); err != nil {
+	if e.Push, err = post.LastShown(store.InTx, tx, e.conversation(), mail.Sender); err != nil {
 		return err
 	}
 	if e.Push.Commit == "" {
