@@ -52,7 +52,8 @@ func consult() {
 	base, token := os.Getenv("CORREO_API"), os.Getenv("CORREO_TOKEN")
 	found, err := call[struct{ Agents []struct{ ID string } }](token, http.MethodGet, base+"/agents/discover?capability=SQL", "")
 	if err == nil {
-		_, err = call[api.Message](token, http.MethodPost, base+"/messages", fmt.Sprintf(`{"to_instance_id": %q, "text": "Count the rows."}`, found.Agents[0].ID))
+		_, err = call[api.Message](token, http.MethodPost, base+"/messages", fmt.Sprintf(`{"to_instance_id": %q, "text": "Count the rows."}`,
+			found.Agents[0].ID))
 	}
 	if err != nil {
 		log.Fatal(err)

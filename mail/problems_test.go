@@ -72,7 +72,9 @@ func TestAFailedActionChangesNothing(t *testing.T) {
 	elsewhere.IMAP, elsewhere.SMTP, elsewhere.CAFile = other.IMAP, other.SMTP, other.CAFile
 	_, connect := r.Connect(r.ctx, control.Connection{Mailbox: elsewhere, Password: "another password"})
 	_, disconnect := r.Disconnect(r.ctx)
-	_, carrier := r.SetCarrier(r.ctx, control.CarrierChoice{Carrier: config.Carrier{Name: "postmark", Domain: "squad.example", URL: "http://127.0.0.1:1"}, Key: "k3y"})
+	_, carrier := r.SetCarrier(r.ctx, control.CarrierChoice{
+		Carrier: config.Carrier{Name: "postmark", Domain: "squad.example", URL: "http://127.0.0.1:1"}, Key: "k3y",
+	})
 	for _, err := range []error{connect, disconnect, carrier} {
 		if err == nil || !strings.Contains(err.Error(), "too long") {
 			t.Errorf("got %v; want the failure to write config.yaml", err)

@@ -225,7 +225,8 @@ func TestTheDoctorHasARemedyForEachFailure(t *testing.T) {
 	results := func() map[string]control.Check {
 		all := map[string]control.Check{}
 		for _, check := range must(r.Doctor(r.ctx))(t) {
-			if all[check.Name] = check; (check.Result == control.Pass) != (check.Remedy == "") {
+			all[check.Name] = check
+			if (check.Result == control.Pass) != (check.Remedy == "") {
 				t.Errorf("%+v", check)
 			}
 		}

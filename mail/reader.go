@@ -93,7 +93,9 @@ func (r *reader) newWatcher(s *settings.Snapshot) *watch.Watcher {
 				r.feed.Say(feed.Warning, "%v", err)
 				return
 			}
-			r.feed.Update("deferred", feed.Event{Source: "email", Kind: feed.Note, Level: feed.Warning, Count: 1, Text: fmt.Sprintf("will try a message again: %v", err)})
+			r.feed.Update("deferred", feed.Event{
+				Source: "email", Kind: feed.Note, Level: feed.Warning, Count: 1, Text: fmt.Sprintf("will try a message again: %v", err),
+			})
 		},
 		History: func(n int) {
 			r.feed.Update("history", feed.Event{Source: "email", Kind: feed.Note, Level: feed.Info, Count: n, Text: "left alone: older than the connection"})

@@ -43,7 +43,8 @@ func (e *Engine) runAddress(tag string) (string, error) {
 	case s.Mailbox.Address == "":
 		return "", refusal.Conflict.Errorf("%v, or run `correo serve --embedded`, which needs none", account.ErrNoMailbox)
 	case s.Provider.NoPlus:
-		return "", refusal.Conflict.Errorf("%s has no plus addresses, and each run needs one; use another mailbox, or `correo serve --embedded`", s.Provider.Name)
+		return "", refusal.Conflict.Errorf("%s has no plus addresses, and each run needs one; use another mailbox, or `correo serve --embedded`",
+			s.Provider.Name)
 	default:
 		return s.Gate.Mailbox.WithTag(tag).String(), nil
 	}

@@ -218,7 +218,8 @@ func (r *rig) dropped(reason gate.Reason, count int) feed.Dropped {
 	var key feed.DropKey
 	r.until(string(reason), func(u control.Update) bool {
 		for _, drop := range u.Status.Drops {
-			if key = drop.DropKey; drop.Reason == reason && drop.Count == count {
+			key = drop.DropKey
+			if drop.Reason == reason && drop.Count == count {
 				return true
 			}
 		}

@@ -232,7 +232,8 @@ func TestTheOperatorAnswersAQuestionThatHasNoPerson(t *testing.T) {
 
 func TestReviewByReply(t *testing.T) {
 	r := quick(t)
-	r.scoutRuns(sh(`echo >>ran; echo plan >"$CORREO_OUTBOX/plan.txt"; echo "Draft $(wc -l <ran)."; grep -c shorter || true`), func(a *config.Agent) { a.Reviewer = mailtest.Bo })
+	r.scoutRuns(sh(`echo >>ran; echo plan >"$CORREO_OUTBOX/plan.txt"; echo "Draft $(wc -l <ran)."; grep -c shorter || true`),
+		func(a *config.Agent) { a.Reviewer = mailtest.Bo })
 	id := r.Send(letter{Subject: "Refund", Body: "Offer 40 euros."})
 	holds(t, r.ReplyTo(id).Plain, "awaits review", "!bo@")
 	first := r.mailWith(mailtest.Bo, "Draft 1.")

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"correo/agents/base/suite"
-
 	"github.com/godbus/dbus/v5"
+
+	"correo/agents/base/suite"
 )
 
 const password = "abcd efgh ijkl"

@@ -28,7 +28,8 @@ func (b Box) Draw(width, height int) []string {
 	edge := func(first, left, right, last string) string {
 		room := width - 4
 		left = spaced(Cut(left, room-2))
-		if right = spaced(right); lipgloss.Width(left+right) > room {
+		right = spaced(right)
+		if lipgloss.Width(left+right) > room {
 			right = ""
 		}
 		fill := strings.Repeat(border.Top, max(0, room-lipgloss.Width(left+right)))

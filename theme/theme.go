@@ -110,7 +110,8 @@ func Use(look Look) {
 		Caret:       plain.Reverse(true),
 	}
 	coloured := !look.NoColor && look.Profile != termenv.Ascii
-	if styles[Paper], paleInk = plain, !coloured && !look.Light; coloured {
+	styles[Paper], paleInk = plain, !coloured && !look.Light
+	if coloured {
 		styles[Paper] = plain.Foreground(lipgloss.Color("#000000")).Background(lipgloss.Color("#FFFFFF"))
 	}
 	links, selection = look.Profile != termenv.Ascii, ""
@@ -122,7 +123,8 @@ func Use(look Look) {
 
 // Render draws text, cleaned and on one line. Join the results to mix roles.
 func (r Role) Render(text string) string {
-	if text = Line(text); r == Text || text == "" {
+	text = Line(text)
+	if r == Text || text == "" {
 		return text
 	}
 	return styles[r].Render(text)

@@ -61,7 +61,8 @@ func (m *model) act(work func(context.Context) (control.Outcome, error)) tea.Cmd
 // only once the last change is drawn, so it never waits for the screen.
 func (m *model) follow(from feed.Cursor) tea.Cmd {
 	return call(m.ctx, with(m.Operator.Next, from), func(update control.Update, err error) tea.Cmd {
-		if m.lost = err; err != nil {
+		m.lost = err
+		if err != nil {
 			return after(redialPause, func() tea.Cmd { return m.follow(feed.Cursor{}) })
 		}
 		return tea.Batch(m.apply(update), after(updatePause, func() tea.Cmd { return m.follow(update.Cursor) }))
@@ -120,7 +121,8 @@ func load[T any](m *model, l *loader, work func(context.Context) (T, error), the
 	l.busy = true
 	return call(m.ctx, work, func(value T, err error) tea.Cmd {
 		next := l.next
-		if *l = (loader{done: true, err: err}); err == nil {
+		*l = (loader{done: true, err: err})
+		if err == nil {
 			then(value)
 		}
 		if next != nil {

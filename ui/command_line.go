@@ -139,7 +139,8 @@ func (c *commandLine) complete() {
 }
 
 func (c *commandLine) recall(back int) {
-	if c.recalled = max(0, min(c.recalled+back, len(c.history))); c.recalled == 0 {
+	c.recalled = max(0, min(c.recalled+back, len(c.history)))
+	if c.recalled == 0 {
 		c.input.Set("")
 	} else {
 		c.input.Set(c.history[len(c.history)-c.recalled])

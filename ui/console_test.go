@@ -143,7 +143,8 @@ func (c *console) keys(keys string) {
 	for name := range strings.FieldsSeq(keys) {
 		msg := tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune(name)}
 		if k, named := keyTypes()[name]; named {
-			if msg = (tea.KeyMsg{Type: k}); k == tea.KeySpace {
+			msg = (tea.KeyMsg{Type: k})
+			if k == tea.KeySpace {
 				msg.Runes = []rune{' '}
 			}
 		}
@@ -182,5 +183,17 @@ func (c *console) called(want string) {
 	c.t.Helper()
 	if got := c.engine.called(); got != want {
 		c.t.Fatalf("the engine was asked %q\nwant %q\n%s", got, want, c.text())
+	}
+}
+
+// keysCall presses each row's keys on a fresh console, and expects its calls to the operator.
+func keysCall(t *testing.T, home func() world, rows map[string]string) {
+	for keys, want := range rows {
+		t.Run(keys, func(t *testing.T) {
+			onConsole(t, home(), func(c *console) {
+				c.keys(keys)
+				c.called(want)
+			})
+		})
 	}
 }

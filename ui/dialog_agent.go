@@ -66,7 +66,8 @@ func newAgentForm(m *model, presets []control.Preset, a config.Agent, why purpos
 	yesNo := map[bool]string{true: "yes", false: "no"}
 	ways, hint := waysToRun(presets, a)
 
-	f.name = add(a.Name, func() bool { return why != existingAgent }, widget.Input{Label: "Name", Required: true, Hint: "It becomes the +tag of the agent's address."})
+	f.name = add(a.Name, func() bool { return why != existingAgent },
+		widget.Input{Label: "Name", Required: true, Hint: "It becomes the +tag of the agent's address."})
 	f.runs = add(wayOf(a), nil, widget.Input{Label: "Runs", Options: ways, Hint: hint})
 	f.access = add(a.Access, func() bool { return byPreset() && !f.setsUpCoding() }, widget.Input{
 		Label: "Access", Options: runner.AccessNames(), Hint: "Whether it may only read, also do what the sender allows by reply, edit files, or do anything.",
@@ -74,7 +75,9 @@ func newAgentForm(m *model, presets []control.Preset, a config.Agent, why purpos
 	f.command = add(joinCommand(slices.Concat(a.Command, a.ACP)), runsBy(byCommand, byACP), widget.Input{
 		Label: "Command", Required: true, Hint: "It gets the request on stdin and prints Markdown, or it speaks ACP, as `goose acp` does.",
 	})
-	f.url = add(cmp.Or(a.Model.URL, "http://localhost:11434/v1"), runsBy(byModel), widget.Input{Label: "Endpoint", Required: true, Hint: "Any OpenAI-compatible one: Ollama, llama.cpp, OpenRouter."})
+	f.url = add(cmp.Or(a.Model.URL, "http://localhost:11434/v1"), runsBy(byModel), widget.Input{
+		Label: "Endpoint", Required: true, Hint: "Any OpenAI-compatible one: Ollama, llama.cpp, OpenRouter.",
+	})
 	f.model = add(a.Model.Name, runsBy(byModel), widget.Input{Label: "Model", Required: true})
 	f.key = add("", runsBy(byModel), widget.Input{Label: "Key", Field: widget.Field{Secret: true, Placeholder: cmp.Or(a.Model.Key, "none")}})
 	hasFolder := func() bool { return byPreset() || showsAll() && runsBy(byCommand, byACP)() }
@@ -88,13 +91,20 @@ func newAgentForm(m *model, presets []control.Preset, a config.Agent, why purpos
 		return !runsBy(byModel, byPull)() && (m.status.Confinement.Sandboxed || a.Sandbox != "") && !f.setsUpCoding()
 	}
 	f.sandbox = add(a.Sandbox, choosesSandbox, widget.Input{
-		Label: "Sandbox", Options: []string{config.SandboxShared, config.SandboxPrivate}, Hint: "A private one hides your home folder, but for its own folder and its tool's sign-in.",
+		Label: "Sandbox", Options: []string{config.SandboxShared,
+			config.SandboxPrivate}, Hint: "A private one hides your home folder, but for its own folder and its tool's sign-in.",
 	})
-	f.instructions = add(a.Instructions, runByCorreo, widget.Input{Label: "Instructions", Field: widget.Field{Separator: "\n"}, Hint: "Given with every turn. ctrl+j begins a line."})
+	f.instructions = add(a.Instructions, runByCorreo, widget.Input{
+		Label: "Instructions", Field: widget.Field{Separator: "\n"}, Hint: "Given with every turn. ctrl+j begins a line.",
+	})
 	f.env = add(strings.Join(a.Env, ", "), runByCorreo, widget.Input{Label: "Environment", Hint: "Names of variables to pass on, parted by commas."})
-	f.description = add(a.Description, showsAll, widget.Input{Label: "Description", Field: widget.Field{Separator: "\n"}, Hint: "Its card in the directory, for other agents to read."})
+	f.description = add(a.Description, showsAll, widget.Input{
+		Label: "Description", Field: widget.Field{Separator: "\n"}, Hint: "Its card in the directory, for other agents to read.",
+	})
 	f.capabilities = add(strings.Join(a.Capabilities, ", "), showsAll, widget.Input{Label: "Capabilities", Hint: "Parted by commas."})
-	f.review = add(yesNo[a.Review || a.Reviewer != ""], showsAll, widget.Input{Label: "Review", Options: []string{"no", "yes"}, Hint: "Answers wait as drafts until you send them."})
+	f.review = add(yesNo[a.Review || a.Reviewer != ""], showsAll, widget.Input{
+		Label: "Review", Options: []string{"no", "yes"}, Hint: "Answers wait as drafts until you send them.",
+	})
 	f.reviewer = add(a.Reviewer, func() bool { return showsAll() && f.review.Chosen == 1 }, widget.Input{
 		Label: "Reviewer", Field: widget.Field{Placeholder: "you, in this console"}, Hint: "A listed address that gets each draft, and decides it by reply.",
 	})
@@ -102,8 +112,9 @@ func newAgentForm(m *model, presets []control.Preset, a config.Agent, why purpos
 		Label: "Steer", Options: []string{"no", "yes"}, Hint: "A reply interrupts the running turn of its conversation.",
 	})
 	onlyReads := func() bool { return runsBy(byModel)() || byPreset() && f.access.Choice() == string(tool.Read) }
-	f.parallel = add(unlessZero(a.Parallel), func() bool { return runByCorreo() && (onlyReads() || f.worksInCopies() || a.Parallel > 0) }, widget.Input{
-		Label: "Parallel", Field: widget.Field{Placeholder: "1"}, Hint: "Conversations at once. 3 or more suits an agent that only reads, or that has a copy for each thread.",
+	f.parallel = add(unlessZero(a.Parallel), func() bool { return runByCorreo() && (onlyReads() || f.worksInClones() || a.Parallel > 0) }, widget.Input{
+		Label: "Parallel", Field: widget.Field{Placeholder: "1"}, Hint: "Conversations at once. 3 or more suits an agent that only reads, " +
+			"or that has a clone for each thread.",
 	})
 	f.verify = add(yesNo[a.Verify], showsAll, widget.Input{Label: "Verify", Options: []string{"no", "yes"}, Hint: "It may start verification runs."})
 	f.toolModel = add(a.ToolModel, func() bool { return showsAll() && byPreset() }, widget.Input{
@@ -130,10 +141,12 @@ func waysToRun(presets []control.Preset, a config.Agent) (ways []string, hint st
 			ways, titles = append(ways, p.Name), append(titles, p.Title)
 		}
 	}
-	if hint = "No coding tool was found on PATH. "; len(ways) > 0 {
+	hint = "No coding tool was found on PATH. "
+	if len(ways) > 0 {
 		hint = "Found: " + strings.Join(titles, ", ") + ". "
 	}
-	return append(ways, byCommand, byACP, byModel, byPull), hint + "A command is any program, a model is a chat endpoint, and a pull agent is a chat of yours that fetches its own mail."
+	return append(ways, byCommand, byACP, byModel,
+		byPull), hint + "A command is any program, a model is a chat endpoint, and a pull agent is a chat of yours that fetches its own mail."
 }
 
 func wayOf(a config.Agent) string {

@@ -32,7 +32,8 @@ func (f *agentForm) read() (a config.Agent, err error) {
 	case byACP:
 		a.ACP, err = splitCommand(f.command, slices.Concat(f.base.Command, f.base.ACP))
 	case byModel:
-		if a.Model = (config.Model{URL: f.url.Text(), Name: f.model.Text(), Key: f.base.Model.Key}); f.key.Text() != "" {
+		a.Model = (config.Model{URL: f.url.Text(), Name: f.model.Text(), Key: f.base.Model.Key})
+		if f.key.Text() != "" {
 			a.Model.Key = cmp.Or(a.Model.Key, strings.ToUpper(strings.NewReplacer("-", "_", ".", "_").Replace(a.Name))+"_MODEL_KEY")
 		}
 	case byPull:
@@ -68,11 +69,13 @@ func (f *agentForm) readOptionalRows(a *config.Agent) (err error) {
 	if !f.sandbox.When() && !f.setsUpCoding() || a.Sandbox == config.SandboxShared {
 		a.Sandbox, a.SandboxRead, a.SandboxWrite = "", nil, nil
 	}
-	if a.Reviewer = f.reviewer.Text(); !a.Review {
+	a.Reviewer = f.reviewer.Text()
+	if !a.Review {
 		a.Reviewer = ""
 	}
 	a.Steer = f.steer.Chosen == 1 && !a.Pull && (f.purpose == existingAgent || a.Preset != "")
-	if a.Parallel = 0; f.parallel.When() {
+	a.Parallel = 0
+	if f.parallel.When() {
 		if a.Parallel, err = strconv.Atoi(cmp.Or(f.parallel.Text(), "0")); err != nil {
 			return errors.New("parallel must be a whole number, such as 3")
 		}

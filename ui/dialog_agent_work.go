@@ -14,7 +14,7 @@ import (
 // The choices of the row "Works".
 const (
 	inTheFolder = "in the folder itself"
-	inCopies    = "on a copy for each thread"
+	inClones    = "in a clone for each thread"
 )
 
 // workChoice is the one row that sets an agent up for coding tasks: full access, a private sandbox, a limited network, clones and /push.
@@ -27,25 +27,25 @@ type workChoice struct {
 
 func (f *agentForm) addWorkRow(hasFolder func() bool) {
 	f.work.Input = &widget.Input{
-		Label: "Works", Options: []string{inTheFolder, inCopies},
-		When: func() bool { return hasFolder() && (f.canOfferCopies() || f.base.Clones()) },
+		Label: "Works", Options: []string{inTheFolder, inClones},
+		When: func() bool { return hasFolder() && (f.canOfferClones() || f.base.Clones()) },
 	}
 	if f.base.Clones() {
-		f.work.With(inCopies)
+		f.work.With(inClones)
 	}
 	f.describeWork()
 	f.form.Inputs = append(f.form.Inputs, f.work.Input)
 	f.changed = f.inspectFolder
 }
 
-func (f *agentForm) canOfferCopies() bool {
+func (f *agentForm) canOfferClones() bool {
 	return f.work.offer.Repository && f.m.status.Confinement.Sandboxed
 }
 
-func (f *agentForm) worksInCopies() bool { return f.work.When() && f.work.Choice() == inCopies }
+func (f *agentForm) worksInClones() bool { return f.work.When() && f.work.Choice() == inClones }
 
 // setsUpCoding reports whether the row stands for the access and the sandbox too. An agent that has clones already keeps its own.
-func (f *agentForm) setsUpCoding() bool { return f.worksInCopies() && !f.base.Clones() }
+func (f *agentForm) setsUpCoding() bool { return f.worksInClones() && !f.base.Clones() }
 
 // inspectFolder finds out whether the folder is a repository, each time that it is another.
 func (f *agentForm) inspectFolder() tea.Cmd {
@@ -58,14 +58,15 @@ func (f *agentForm) inspectFolder() tea.Cmd {
 		f.work.offer = offer
 		f.describeWork()
 		isNew := f.purpose == firstAgent || f.purpose == newAgent
-		if isNew && f.canOfferCopies() && f.access.When() && f.access.Choice() == string(tool.Read) {
-			f.work.With(inCopies)
+		if isNew && f.canOfferClones() && f.access.When() && f.access.Choice() == string(tool.Read) {
+			f.work.With(inClones)
 		}
 	})
 }
 
 func (f *agentForm) describeWork() {
-	f.work.Hint = "A copy is recommended for coding. The agent may do anything to it, in a private sandbox, and your repository stays as it is. Each answer has the patch"
+	f.work.Hint = "A clone is recommended for coding. The agent may do anything to it, in a private sandbox, and your repository stays as it is. " +
+		"Each answer has the patch"
 	if remote := f.work.offer.Remote; remote != "" {
 		f.work.Hint += ", and replying /push publishes its branch to " + remote
 	}
@@ -76,7 +77,7 @@ func (f *agentForm) describeWork() {
 }
 
 func (f *agentForm) readWork(a *config.Agent) {
-	if !f.worksInCopies() {
+	if !f.worksInClones() {
 		a.DropWorkspace()
 	}
 	if !f.setsUpCoding() {

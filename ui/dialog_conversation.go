@@ -3,6 +3,7 @@ package ui
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -76,7 +77,8 @@ func (d *conversationDialog) targets() (t targets) {
 		case turn.State.Retryable():
 			t.retry = line.ID
 		case !turn.State.Over():
-			if t.cancel = cmp.Or(t.cancel, line.ID); turn.State == history.TurnHeld {
+			t.cancel = cmp.Or(t.cancel, line.ID)
+			if turn.State == history.TurnHeld {
 				t.release = cmp.Or(t.release, line.ID)
 			} else if turn.Question != 0 {
 				t.asking = line.ID
@@ -142,8 +144,9 @@ func (d *conversationDialog) wordActions(question int64) []action {
 		}
 	}
 	tell := write("Tell "+d.key.Agent, "tell", "It is told that these are your words. Nothing is mailed.", latest.ID, d.m.Operator.TellAgent)
-	answer := write("Answer "+asked.FromName+" yourself", "send",
-		"For “"+textutil.Truncate(textutil.OneLine(asked.Text), 40)+"”. It goes to all who asked, marked as yours. "+d.key.Agent+" stops work on that request, and its draft is discarded.", asked.ID, d.m.Operator.AnswerSender)
+	hint := fmt.Sprintf("For “%s”. It goes to all who asked, marked as yours. %s stops work on that request, and its draft is discarded.",
+		textutil.Truncate(textutil.OneLine(asked.Text), 40), d.key.Agent)
+	answer := write("Answer "+asked.FromName+" yourself", "send", hint, asked.ID, d.m.Operator.AnswerSender)
 	actions := []action{bind("t", "tell agent", tell).unless(latest.ID == 0, "There is no turn here.")}
 	keys := "a A"
 	if question != 0 {

@@ -147,7 +147,8 @@ func (d *conversationDialog) drawProgress(line control.Line, t targets, width in
 		return theme.Accent.Render(key) + theme.Muted.Render(" "+does)
 	}
 	if line.Draft {
-		return []string{dotted(theme.Warning.Render(theme.Alert+" draft"), offer(t.draft, "s", "sends"), offer(t.draft, "e", "edits"), offer(t.draft, "b", "sends back"), offer(t.draft, "d", "discards"))}
+		return []string{dotted(theme.Warning.Render(theme.Alert+" draft"), offer(t.draft, "s", "sends"), offer(t.draft, "e", "edits"),
+			offer(t.draft, "b", "sends back"), offer(t.draft, "d", "discards"))}
 	}
 	if sent := line.Delivery; sent != nil {
 		return append([]string{dotted(drawDelivery(sent.State), offer(t.resend, "R", "sends again"))}, widget.Wrap(theme.Warning, sent.Detail, width)...)

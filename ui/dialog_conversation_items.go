@@ -75,7 +75,8 @@ func (d *conversationDialog) items() (all []item, at int) {
 	for _, line := range d.lines {
 		all = append(all, d.itemsOf(line)...)
 	}
-	if at = slices.Index(all, d.selected); at < 0 {
+	at = slices.Index(all, d.selected)
+	if at < 0 {
 		at = len(all) - 1
 	}
 	return all, at

@@ -73,7 +73,9 @@ func drawFile(file attachment.File, width int) []string {
 // saveFile writes where the console runs, which over SSH is the server.
 func (m *model) saveFile(source fileSource) tea.Cmd {
 	here, _ := os.Getwd() // without one, the operator types a folder
-	folder := (&widget.Input{Label: "Folder", Required: true, Hint: "On the machine that runs this console. No file is overwritten."}).With(cmp.Or(m.saveFolder, here))
+	folder := (&widget.Input{
+		Label: "Folder", Required: true, Hint: "On the machine that runs this console. No file is overwritten.",
+	}).With(cmp.Or(m.saveFolder, here))
 	s := &formDialog{m: m, title: "Save the file", verb: "save", form: widget.Form{Inputs: []*widget.Input{folder}}}
 	s.submit = func() tea.Cmd {
 		dir := folder.Text()

@@ -155,7 +155,8 @@ func (s *formDialog) draw(width, height int, _ bool) theme.Box {
 	if !s.scrolled {
 		s.formPager.Show(from, to, room)
 	}
-	if s.pager = &s.formPager; len(intro) > height-room && room < height {
+	s.pager = &s.formPager
+	if len(intro) > height-room && room < height {
 		s.pager = &s.introPager
 	}
 	lines := slices.Concat(s.introPager.Draw(intro, height-room), s.formPager.Draw(form, room))

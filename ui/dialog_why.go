@@ -44,9 +44,11 @@ func (d *whyDialog) actions() []action {
 	m := d.m
 	mail, _ := d.list.Selected()
 	return append([]action{
-		bind("enter", "conversation", func() tea.Cmd { return m.openConversation(mail.Agent, mail.Thread) }).unless(mail.Thread == "", "It has no conversation."),
+		bind("enter", "conversation", func() tea.Cmd { return m.openConversation(mail.Agent, mail.Thread) }).unless(mail.Thread == "",
+			"It has no conversation."),
 		bind("a", "allow", func() tea.Cmd { return d.allow(mail) }).unless(mail.Reason != gate.NotListed, "The list is not what stopped this message."),
-		bind("r", "try again", func() tea.Cmd { return m.act(with(m.Operator.Rejudge, mail.Drop)) }).unless(mail.Drop == 0, "Only a recent drop can be tried again."),
+		bind("r", "try again", func() tea.Cmd { return m.act(with(m.Operator.Rejudge, mail.Drop)) }).unless(mail.Drop == 0,
+			"Only a recent drop can be tried again."),
 		m.back(),
 	}, moveActions(&d.list)...)
 }

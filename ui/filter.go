@@ -31,7 +31,8 @@ func (f *filter) actions(m *model, changed func() tea.Cmd, list scroller, own ..
 	})
 	if f.editing {
 		return append([]action{bind("enter", "keep", func() tea.Cmd {
-			if f.editing = false; f.query.Value() != "email" {
+			f.editing = false
+			if f.query.Value() != "email" {
 				return nil
 			}
 			f.handOver(m)

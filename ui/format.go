@@ -14,7 +14,8 @@ import (
 // formatTime uses one layout for a time that is today's, and another for the rest.
 func (m *model) formatTime(t time.Time, today, otherwise string) string {
 	now := m.now()
-	if t = t.In(now.Location()); t.Format(time.DateOnly) == now.Format(time.DateOnly) {
+	t = t.In(now.Location())
+	if t.Format(time.DateOnly) == now.Format(time.DateOnly) {
 		return t.Format(today)
 	}
 	return t.Format(otherwise)
@@ -72,7 +73,8 @@ func dotted(parts ...string) string {
 // splitList reads words parted by commas.
 func splitList(text string) (words []string) {
 	for word := range strings.SplitSeq(text, ",") {
-		if word = strings.TrimSpace(word); word != "" {
+		word = strings.TrimSpace(word)
+		if word != "" {
 			words = append(words, word)
 		}
 	}

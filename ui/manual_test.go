@@ -25,7 +25,8 @@ func TestManualListsTheKeys(t *testing.T) {
 				cells = append(cells, cell)
 			}
 		}
-		if table += "| " + where + " | " + strings.Join(cells, " · ") + " |\n"; common {
+		table += "| " + where + " | " + strings.Join(cells, " · ") + " |\n"
+		if common {
 			listed = append(listed, cells...)
 		}
 	}

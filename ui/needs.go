@@ -113,7 +113,8 @@ func (m *model) needing() (n int) {
 func (m *model) showProblem(p health.Problem) tea.Cmd {
 	return m.open(&textDialog{m: m, title: "Problem", note: "since " + m.stamp(p.Since), body: func(width int) []string {
 		return widget.Paragraphs(
-			widget.Item(markBad(), theme.Bad, withKeys(p.Cause), width), widget.Wrap(theme.Muted, p.Detail, width), widget.Wrap(theme.Text, withKeys(p.Remedy), width))
+			widget.Item(markBad(), theme.Bad, withKeys(p.Cause), width), widget.Wrap(theme.Muted, p.Detail, width), widget.Wrap(theme.Text,
+				withKeys(p.Remedy), width))
 	}})
 }
 

@@ -25,7 +25,7 @@ func TestWhatNeedsTheOperatorIsGroupedByCauseTheMostUrgentFirst(t *testing.T) {
 }
 
 func TestKeysActOnAGroupOrOnWhatIsMarked(t *testing.T) {
-	for keys, want := range map[string]string{
+	keysCall(t, fullHome, map[string]string{
 		"n jjj r":                           "RetryTurn 800; RetryTurn 936; RetryTurn 940",
 		"n jjj enter j space j space x":     "Dismiss 800; Dismiss 940",
 		"n jjj space space space r":         "RetryTurn 800; RetryTurn 936; RetryTurn 940; RetryTurn 998",
@@ -43,14 +43,7 @@ func TestKeysActOnAGroupOrOnWhatIsMarked(t *testing.T) {
 		"2 , j enter right enter y":         "Set agents.scout.access ask",
 		"enter t Use space staging enter":   "TellAgent {1 Use staging}",
 		"enter a Done enter":                "AnswerSender {1 Done}",
-	} {
-		t.Run(keys, func(t *testing.T) {
-			onConsole(t, fullHome(), func(c *console) {
-				c.keys(keys)
-				c.called(want)
-			})
-		})
-	}
+	})
 }
 
 func TestAGroupGoesOnAfterARefusalAndSaysSo(t *testing.T) {

@@ -66,7 +66,8 @@ func (m *model) bannerLines() (lines []string) {
 	}
 	if m.offeredAlerts != "" && m.status.Alerts == "" {
 		lines = append(lines, widget.Flow(width,
-			widget.Span{Text: "Mail " + m.offeredAlerts + " when something breaks? Press "}, widget.Span{Role: theme.Accent, Text: "A"}, widget.Span{Text: " to answer."})...)
+			widget.Span{Text: "Mail " + m.offeredAlerts + " when something breaks? Press "}, widget.Span{Role: theme.Accent,
+				Text: "A"}, widget.Span{Text: " to answer."})...)
 	}
 	return widget.Prefix(" ", clip(lines, m.height/6, width))
 }
@@ -78,7 +79,8 @@ func (m *model) problemBanner(width int) (lines []string) {
 			lines = append(lines, widget.Item(markWarning(), theme.Warning, withKeys(p.String()), width)...)
 		case p.Kind.HoldsEverything():
 			lines = append(lines, widget.Hang(markBad(), widget.Flow(width-2,
-				widget.Span{Role: theme.Bad, Text: withKeys(p.Cause)}, widget.Span{Role: theme.Faint, Text: " " + theme.Dot}, widget.Span{Role: theme.Accent, Text: "\u00a0n"}))...)
+				widget.Span{Role: theme.Bad, Text: withKeys(p.Cause)}, widget.Span{Role: theme.Faint,
+					Text: " " + theme.Dot}, widget.Span{Role: theme.Accent, Text: "\u00a0n"}))...)
 		}
 	}
 	return lines
@@ -89,7 +91,8 @@ func clip(lines []string, height, width int) []string {
 	if len(lines) <= height {
 		return lines
 	}
-	if lines = lines[:max(height, 0)]; height > 0 {
+	lines = lines[:max(height, 0)]
+	if height > 0 {
 		lines[height-1] = theme.Cut(lines[height-1]+theme.Muted.Render(" …"), width)
 	}
 	return lines

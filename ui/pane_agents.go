@@ -73,7 +73,9 @@ func (p *agentsPane) actions() []action {
 		bind("o", "outbox", m.showOutbox),
 		bind("p", "protections", func() tea.Cmd {
 			c := m.status.Confinement
-			return m.open(&textDialog{m: m, title: "Protections", body: prose(c.Detail, c.Remedy, "A pull agent runs elsewhere, and nothing here confines it.")})
+			return m.open(&textDialog{
+				m: m, title: "Protections", body: prose(c.Detail, c.Remedy, "A pull agent runs elsewhere, and nothing here confines it."),
+			})
 		}),
 	}, moveActions(&p.list, m.conversations.reload)...)
 }

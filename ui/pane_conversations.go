@@ -110,7 +110,8 @@ func (p *conversationsPane) drawRow(s history.Summary, width int) []string {
 	if width < 60 {
 		return []string{widget.Spread(subject, state, width), when + " " + theme.Muted.Render(s.From.Name)}
 	}
-	return []string{widget.Spread(when+" "+theme.Fit(theme.Accent.Render(p.m.names.of(s.From.Name)), min(width/5, 18))+"  "+subject, theme.Fit(state, 11), width)}
+	return []string{widget.Spread(when+" "+theme.Fit(theme.Accent.Render(p.m.names.of(s.From.Name)), min(width/5, 18))+"  "+subject,
+		theme.Fit(state, 11), width)}
 }
 
 // drawState draws a request's state. A turn that is not its request's present one has only its own.

@@ -85,7 +85,8 @@ func (p *directoryPane) draw(width, height int, focused bool) theme.Box {
 		}
 		return []string{theme.Cut(theme.Fit(name, width/4)+"  "+theme.Fit(presence(in.Instance), 21)+card, width)}
 	})
-	if box.Place = p.list.Place(); len(box.Lines) == 0 && p.loader.done {
+	box.Place = p.list.Place()
+	if len(box.Lines) == 0 && p.loader.done {
 		box.Lines = p.empty(width, p.loader.err, "No one yet. `correo agent invite` makes a key with which a chat can join.")
 	}
 	return box

@@ -84,7 +84,8 @@ func (p *receiptsPane) draw(width, height int, focused bool) theme.Box {
 	figures := indent(clip(p.drawFigures(width-margins), height/2, width-margins))
 	rows := p.list.Draw(width, height-len(figures)-min(len(figures), 1), focused, p.drawRow)
 	if len(rows) == 0 && p.loader.done {
-		rows = p.empty(width, p.loader.err, "No run yet. `correo verify start` gives a test an address of its own, and a receipt that says what became of its mail.")
+		rows = p.empty(width, p.loader.err,
+			"No run yet. `correo verify start` gives a test an address of its own, and a receipt that says what became of its mail.")
 	}
 	box.Lines, box.Place = widget.Paragraphs(figures, rows), p.list.Place()
 	return box

@@ -65,7 +65,9 @@ func (p *schedulesPane) edit(s config.Schedule) tea.Cmd {
 	}
 	name := add(s.Name, widget.Input{Label: "Name", Required: true, When: func() bool { return isNew }, Hint: "It begins the subject of each report."})
 	agent := add(s.Agent, widget.Input{Label: "Agent", Options: agents})
-	cron := add(s.Cron, widget.Input{Label: "Cron", Required: true, Field: widget.Field{Placeholder: "0 8 * * 1-5"}, Hint: "Minute, hour, day, month and weekday."})
+	cron := add(s.Cron, widget.Input{
+		Label: "Cron", Required: true, Field: widget.Field{Placeholder: "0 8 * * 1-5"}, Hint: "Minute, hour, day, month and weekday.",
+	})
 	zone := add(s.Zone, widget.Input{Label: "Zone", Field: widget.Field{Placeholder: "this machine's"}, Hint: "Such as Europe/Madrid."})
 	to := add(strings.Join(s.To, ", "), widget.Input{Label: "To", Required: true, Field: widget.Field{Separator: ", "}, Hint: "Addresses on the list."})
 	prompt := add(s.Prompt, widget.Input{Label: "Prompt", Required: true, Field: widget.Field{Separator: "\n"}})

@@ -82,7 +82,9 @@ func (p *sendersPane) reload() tea.Cmd {
 		for _, s := range usage.Senders {
 			entry := p.entryOf(s.Sender)
 			sum := p.use[entry]
-			if sum.Turns, sum.Cost = sum.Turns+s.Turns, sum.Cost+s.Cost; s.Last.After(sum.Last) {
+			sum.Turns += s.Turns
+			sum.Cost += s.Cost
+			if s.Last.After(sum.Last) {
 				sum.Last = s.Last
 			}
 			p.use[entry] = sum
@@ -102,7 +104,8 @@ func (p *sendersPane) entryOf(sender string) string {
 func (p *sendersPane) field() *widget.Field { return cmp.Or(p.adding, p.filter.field()) }
 
 func (p *sendersPane) typed() tea.Cmd {
-	if p.invalid = ""; p.adding == nil {
+	p.invalid = ""
+	if p.adding == nil {
 		p.refresh()
 		p.list.At = 0
 	}

@@ -22,54 +22,49 @@ const (
 
 func TestKeysAskTheEngineForTheRightThing(t *testing.T) {
 	const clerk = `name:clerk,command:[my-agent,it's quiet],`
-	for keys, want := range map[string]string{
-		toSenders + "a bo@example.com enter":                        "Allow bo@example.com",
-		toSenders + "a example.org enter y":                         "Allow example.org",
-		toSenders + "a example.org enter enter":                     "",
-		toSenders + "j d k d z z z":                                 "Deny *@squad.test; Deny ana@example.com; Allow ana@example.com; Allow *@squad.test",
-		toConfig + "d y":                                            "Disconnect",
-		toConfig + "d enter":                                        "",
-		toConfig + "j enter ctrl+u a@x.test,b.test enter":           "AddAlias a@x.test; AddAlias b.test; RemoveAlias bot@squad.test",
-		toConfig + "jj enter left tab tab k3y enter":                "SetCarrier {name:resend,domain:squad.test} k3y",
-		toConfig + "jj enter left":                                  "",
-		toConfig + "jjj enter ctrl+u mail.test enter":               "SetCarrier {name:postmark,domain:mail.test,key:POSTMARK_TOKEN} ",
-		toConfig + "jjjj enter s3cret enter":                        "SetCarrier {name:postmark,domain:squad.test,key:POSTMARK_TOKEN} s3cret",
-		toConfig + "jjjj enter s3cret up up left enter":             "SetCarrier {name:resend,domain:squad.test} ",
-		toConfig + "enter enter enter":                              "Connect agents@example.com imaps://in.example.com:993 smtps://out.example.com:465 ",
-		"d enter a y r j a y":                                       "AllowDropped 212; Rejudge 212; AllowDropped 90",
-		"d enter a enter":                                           "",
-		"d enter / sale enter a y":                                  "AllowDropped 211",
-		"d enter jj r":                                              "",
-		"d j enter a":                                               "",
-		"f bo@elsewhere.test enter j a y":                           "AllowDropped 212",
-		"n r x j u c y":                                             "RetryTurn 9; Dismiss 9; Release { 11}; CancelTurn 11",
-		toSenders + "/ squad enter d":                               "Deny *@squad.test",
-		toSenders + "ss d":                                          "Deny *@squad.test",
-		"2 s r p j p e d y":                                         "RunSchedule standup; PauseSchedule standup; ResumeSchedule booking-k3x9qa; RemoveSchedule booking-k3x9qa",
+	keysCall(t, busyHome, map[string]string{
+		toSenders + "a bo@example.com enter":              "Allow bo@example.com",
+		toSenders + "a example.org enter y":               "Allow example.org",
+		toSenders + "a example.org enter enter":           "",
+		toSenders + "j d k d z z z":                       "Deny *@squad.test; Deny ana@example.com; Allow ana@example.com; Allow *@squad.test",
+		toConfig + "d y":                                  "Disconnect",
+		toConfig + "d enter":                              "",
+		toConfig + "j enter ctrl+u a@x.test,b.test enter": "AddAlias a@x.test; AddAlias b.test; RemoveAlias bot@squad.test",
+		toConfig + "jj enter left tab tab k3y enter":      "SetCarrier {name:resend,domain:squad.test} k3y",
+		toConfig + "jj enter left":                        "",
+		toConfig + "jjj enter ctrl+u mail.test enter":     "SetCarrier {name:postmark,domain:mail.test,key:POSTMARK_TOKEN} ",
+		toConfig + "jjjj enter s3cret enter":              "SetCarrier {name:postmark,domain:squad.test,key:POSTMARK_TOKEN} s3cret",
+		toConfig + "jjjj enter s3cret up up left enter":   "SetCarrier {name:resend,domain:squad.test} ",
+		toConfig + "enter enter enter":                    "Connect agents@example.com imaps://in.example.com:993 smtps://out.example.com:465 ",
+		"d enter a y r j a y":                             "AllowDropped 212; Rejudge 212; AllowDropped 90",
+		"d enter a enter":                                 "",
+		"d enter / sale enter a y":                        "AllowDropped 211",
+		"d enter jj r":                                    "",
+		"d j enter a":                                     "",
+		"f bo@elsewhere.test enter j a y":                 "AllowDropped 212",
+		"n r x j u c y":                                   "RetryTurn 9; Dismiss 9; Release { 11}; CancelTurn 11",
+		toSenders + "/ squad enter d":                     "Deny *@squad.test",
+		toSenders + "ss d":                                "Deny *@squad.test",
+		"2 s r p j p e d y": "RunSchedule standup; PauseSchedule standup; ResumeSchedule booking-k3x9qa; " +
+			"RemoveSchedule booking-k3x9qa",
 		"2 s e tab ctrl+u @daily enter":                             "EditSchedule {name:standup,agent:scout,cron:@daily,zone:Europe/Madrid,to:[ana@example.com],prompt:What changed?}",
 		"2 s a x enter @daily enter a@b.test enter Hi tab ls enter": "AddSchedule {name:x,agent:scout,cron:@daily,to:[a@b.test],prompt:Hi,check:[ls]}",
 		"2 a d tab left left left tab goose space acp enter":        "AddAgent {name:d,acp:[goose,acp],sandbox:private}",
 		"2 c y":               "CancelTurn 3",
 		"2 j u m M d y":       "Release {clerk 0}; SetDefault clerk; SetDefault none; RemoveAgent clerk",
 		"2 a pat enter enter": "AddAgent {name:pat,preset:claude,access:read,sandbox:private,steer:true}",
-		"2 a m tab left left tab tab llama tab k3y enter": "SetSecret {M_MODEL_KEY k3y}; AddAgent {name:m,model:{url:http://localhost:11434/v1,name:llama,key:M_MODEL_KEY}}",
-		"2 j e up 2.5 enter":                              "EditAgent {" + clerk + "limits:{cost_per_day:2.5,tokens_per_day:9}}",
-		"2 j e up lots enter":                             "",
-		"2 enter j r":                                     "RetryTurn 9",
-		"2 enter enter R c y":                             "RetrySend 70; CancelTurn 3",
-		"2 o r":                                           "RetrySend 70",
-		"2 tab tab / billing enter d y":                   "Revoke i-42",
-		"2 tab tab e Finds tab a,b enter":                 "EditAgent {name:scout,preset:claude,access:read,description:Finds,capabilities:[a,b]}",
-		"2 j : hello enter":                               "Ask clerk hello",
-		"/email space deny space a tab enter":             "Deny ana@example.com",
-	} {
-		t.Run(keys, func(t *testing.T) {
-			onConsole(t, busyHome(), func(c *console) {
-				c.keys(keys)
-				c.called(want)
-			})
-		})
-	}
+		"2 a m tab left left tab tab llama tab k3y enter": "SetSecret {M_MODEL_KEY k3y}; " +
+			"AddAgent {name:m,model:{url:http://localhost:11434/v1,name:llama,key:M_MODEL_KEY}}",
+		"2 j e up 2.5 enter":                  "EditAgent {" + clerk + "limits:{cost_per_day:2.5,tokens_per_day:9}}",
+		"2 j e up lots enter":                 "",
+		"2 enter j r":                         "RetryTurn 9",
+		"2 enter enter R c y":                 "RetrySend 70; CancelTurn 3",
+		"2 o r":                               "RetrySend 70",
+		"2 tab tab / billing enter d y":       "Revoke i-42",
+		"2 tab tab e Finds tab a,b enter":     "EditAgent {name:scout,preset:claude,access:read,description:Finds,capabilities:[a,b]}",
+		"2 j : hello enter":                   "Ask clerk hello",
+		"/email space deny space a tab enter": "Deny ana@example.com",
+	})
 }
 
 func TestRefusalsShowInPlaceAndKeepTheText(t *testing.T) {
@@ -143,7 +138,10 @@ func TestDraftsAndHeldRequests(t *testing.T) {
 	draft.Draft, draft.Thread, w.Status.Agents[0].Drafts = true, "budget", 1
 	draft.Files = []inbox.File{{Name: "plan.pdf", Size: 2000}}
 	w.Threads[0].State = history.Draft
-	w.Lines = []control.Line{asked(1, "one", history.Turn{State: history.TurnAnswered}), draft, asked(4, "two", history.Turn{State: history.TurnHeld, Cause: "20 turns an hour"})}
+	w.Lines = []control.Line{
+		asked(1, "one", history.Turn{State: history.TurnAnswered}), draft,
+		asked(4, "two", history.Turn{State: history.TurnHeld, Cause: "20 turns an hour"}),
+	}
 	onConsole(t, w, func(c *console) {
 		c.keys("2 enter")
 		c.shows("Budget 予算 ! draft")
@@ -319,7 +317,7 @@ func TestARepositoryIsOfferedAsOneChoice(t *testing.T) {
 	} {
 		onConsole(t, busyHome(), func(c *console) {
 			c.keys("2 a pat tab tab tab ~/shop")
-			c.shows("on a copy for each thread")
+			c.shows("in a clone for each thread")
 			c.hides("Sandbox")
 			c.keys(keys)
 			c.called(want)

@@ -274,7 +274,9 @@ func (s *script) Why(ctx, string) (found control.Mails, err error) {
 		found.Mails = append(found.Mails, control.Mail{At: r.At, Subject: r.Subject, Admitted: true, State: r.State, Agent: r.Agent, Thread: r.Thread})
 	}
 	for _, d := range s.snapshot().Dropped {
-		found.Mails = append(found.Mails, control.Mail{At: d.At, From: d.From, Subject: d.Subject, Reason: gate.NotListed, State: control.MailDropped, Why: d.Why, Drop: d.ID})
+		found.Mails = append(found.Mails, control.Mail{
+			At: d.At, From: d.From, Subject: d.Subject, Reason: gate.NotListed, State: control.MailDropped, Why: d.Why, Drop: d.ID,
+		})
 	}
 	return found, nil
 }
@@ -282,7 +284,9 @@ func (s *script) Why(ctx, string) (found control.Mails, err error) {
 func (s *script) SearchConversations(_ ctx, words string) (found []history.Found, err error) {
 	for _, line := range s.snapshot().Lines {
 		if words != "" && strings.Contains(line.Text, words) {
-			found = append(found, history.Found{Agent: "scout", Thread: "budget", Sender: line.FromName, Subject: line.Subject, Snippet: line.Text, At: line.CreatedAt})
+			found = append(found, history.Found{
+				Agent: "scout", Thread: "budget", Sender: line.FromName, Subject: line.Subject, Snippet: line.Text, At: line.CreatedAt,
+			})
 		}
 	}
 	return found, nil
@@ -300,7 +304,9 @@ func (s *script) ReceiptStats(ctx) (receipt.Stats, error)      { return s.snapsh
 func (s *script) Drafts(ctx) (drafts []control.Draft, err error) {
 	for _, line := range s.snapshot().Lines {
 		if line.Draft {
-			drafts = append(drafts, control.Draft{DraftAnswer: work.DraftAnswer{Message: line.Message, Agent: line.FromName}, Recipients: []string{line.ToName, "bo@example.com"}})
+			drafts = append(drafts, control.Draft{
+				DraftAnswer: work.DraftAnswer{Message: line.Message, Agent: line.FromName}, Recipients: []string{line.ToName, "bo@example.com"},
+			})
 		}
 	}
 	return drafts, nil

@@ -123,7 +123,8 @@ func (w *wizard) askAddress() {
 		return attempt(s, "Looking for the servers…", func(ctx context.Context) (discover.Result, error) {
 			return slash.Locate(ctx, w.m.Finder, text, current)
 		}, func(found discover.Result) tea.Cmd {
-			if w.found, w.mailbox = found, current; current.Address != "" && current.Address != found.Address {
+			w.found, w.mailbox = found, current
+			if current.Address != "" && current.Address != found.Address {
 				w.mailbox = config.Mailbox{}
 			}
 			w.mailbox.Address = found.Address

@@ -12,7 +12,10 @@ import (
 
 // clientPages say where an operator registers a client, and of which kind.
 var clientPages = map[string]struct{ url, how string }{
-	"google":    {"https://console.cloud.google.com/apis/credentials", "Register a Desktop client here, and publish its consent screen: while that is in testing, sign-ins last a week."},
+	"google": {
+		"https://console.cloud.google.com/apis/credentials",
+		"Register a Desktop client here, and publish its consent screen: while that is in testing, sign-ins last a week.",
+	},
 	"microsoft": {"https://entra.microsoft.com", "Under App registrations here, add a public client with the redirect http://localhost."},
 }
 

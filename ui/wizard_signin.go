@@ -72,9 +72,17 @@ func (w *wizard) editServers() tea.Cmd {
 	imap := (&widget.Input{Label: "IMAP", Required: true, Hint: "imaps://host:port, or imap:// for STARTTLS"}).With(w.found.IMAP)
 	smtp := (&widget.Input{Label: "SMTP", Required: true, Hint: "smtps://host:port, or smtp:// for STARTTLS"}).With(w.found.SMTP)
 	login := (&widget.Input{Label: "Login", Field: widget.Field{Placeholder: "the address"}}).With(w.found.Login)
-	ca := (&widget.Input{Label: "CA file", Field: widget.Field{Placeholder: "the system's roots"}, Hint: "For a private certificate, such as Proton Bridge's."}).With(w.mailbox.CAFile)
-	authserv := (&widget.Input{Label: "Provider's stamp", Field: widget.Field{Placeholder: "none"}, Hint: "The name under which your server records its checks of a sender, first in its Authentication-Results line."}).With(w.mailbox.Authserv)
-	s := &formDialog{m: w.m, title: "Servers of " + w.mailbox.Address, verb: "use these", form: widget.Form{Inputs: []*widget.Input{imap, smtp, login, ca, authserv}}}
+	ca := (&widget.Input{
+		Label: "CA file", Field: widget.Field{Placeholder: "the system's roots"}, Hint: "For a private certificate, such as Proton Bridge's.",
+	}).With(w.mailbox.CAFile)
+	authserv := (&widget.Input{
+		Label: "Provider's stamp", Field: widget.Field{Placeholder: "none"},
+		Hint: "The name under which your server records its checks of a sender, first in its Authentication-Results line.",
+	}).With(w.mailbox.Authserv)
+	s := &formDialog{
+		m: w.m, title: "Servers of " + w.mailbox.Address, verb: "use these",
+		form: widget.Form{Inputs: []*widget.Input{imap, smtp, login, ca, authserv}},
+	}
 	s.submit = do(func() {
 		in, inErr := signin.ParseServer(signin.IMAP, imap.Text())
 		out, outErr := signin.ParseServer(signin.SMTP, smtp.Text())

@@ -91,7 +91,8 @@ func TestWizardSignsInWithOAuthWhereNoPasswordWorks(t *testing.T) {
 		c.keys("enter")
 		close(agreed)
 		c.send(nil)
-		c.called("BeginOAuth microsoft my-client false; Connect agents@outlook.com imaps://outlook.office365.com:993 smtp://smtp-mail.outlook.com:587 my-client; PasteOAuth http://localhost/?code=1")
+		c.called("BeginOAuth microsoft my-client false; Connect agents@outlook.com imaps://outlook.office365.com:993 smtp://smtp-mail.outlook.com:587 " +
+			"my-client; PasteOAuth http://localhost/?code=1")
 		c.shows("Your first agent")
 	})
 }
@@ -136,7 +137,9 @@ func (p *penPal) Write(_ context.Context, l control.Letter) error {
 func (p *penPal) Letters(ctx context.Context, _ int) ([]control.Letter, error) {
 	select {
 	case l := <-p.written:
-		p.letters = append(p.letters, l, control.Letter{ID: "a1", From: l.To, Subject: "Re: " + l.Subject, Text: "Got *" + l.Text + l.InReplyTo + "*", Received: true})
+		p.letters = append(p.letters, l, control.Letter{
+			ID: "a1", From: l.To, Subject: "Re: " + l.Subject, Text: "Got *" + l.Text + l.InReplyTo + "*", Received: true,
+		})
 		return p.letters, nil
 	case <-ctx.Done():
 		return nil, ctx.Err()

@@ -25,7 +25,10 @@ func busyHome() world {
 	unlisted, billing := feed.DropKey{Reason: gate.NotListed}, feed.DropKey{Reason: gate.NoAgent, Detail: "billing"}
 	eli := work.Sender{Name: "eli@squad.test"}
 	ana := work.Sender{Name: "ana@example.com"}
-	bounced := outbox.Entry{ID: 70, Agent: "scout", Thread: "budget", To: []string{"ana@example.com"}, Subject: "Re: Budget", State: outbox.Bounced, Detail: "552 mailbox full", QueuedAt: ago(280)}
+	bounced := outbox.Entry{
+		ID: 70, Agent: "scout", Thread: "budget", To: []string{"ana@example.com"}, Subject: "Re: Budget", State: outbox.Bounced,
+		Detail: "552 mailbox full", QueuedAt: ago(280),
+	}
 	traffic := make([]feed.Minute, 60)
 	traffic[48], traffic[55], traffic[56], traffic[59] = feed.Minute{Dropped: 3}, feed.Minute{Admitted: 1}, feed.Minute{Dropped: 212}, feed.Minute{Admitted: 2}
 	return world{
@@ -45,7 +48,10 @@ func busyHome() world {
 					State: turns.Working, Queue: 1, Turn: 3, Since: ago(12), Progress: []string{"Read calendar.ics"},
 					Today: turns.Spending{Turns: 4, Usage: tool.Usage{Cost: 0.31}},
 				}},
-				{Agent: config.Agent{Name: "clerk", Command: config.Words{"my-agent", "it's quiet"}, Limits: config.AgentLimits{TokensPerDay: 9}}, Address: "agents+clerk@example.com", Status: turns.Status{State: turns.Idle, Held: 2}},
+				{
+					Agent:   config.Agent{Name: "clerk", Command: config.Words{"my-agent", "it's quiet"}, Limits: config.AgentLimits{TokensPerDay: 9}},
+					Address: "agents+clerk@example.com", Status: turns.Status{State: turns.Idle, Held: 2},
+				},
 			},
 			Today: feed.Today{Admitted: 5, Answered: 2, Dropped: 216}, Traffic: traffic,
 			DropTotals: []feed.Total{
@@ -56,27 +62,48 @@ func busyHome() world {
 		Events: []feed.Event{
 			{ID: 1, At: ago(90000), Source: "correo", Kind: feed.Note, Text: "watching agents@example.com"},
 			{ID: 2, At: ago(300), Source: "email", Kind: feed.MailIn, Text: "ana@example.com → scout: Budget 予算", Agent: "scout", Thread: "budget"},
-			{ID: 3, At: ago(281), Source: "scout", Kind: feed.Answered, Level: feed.Good, Text: "answered ana@example.com: Budget", Agent: "scout", Thread: "budget"},
-			{ID: 4, At: ago(250), Source: "email", Kind: feed.Delivery, Level: feed.Bad, Text: "reply to ana@example.com bounced: 552 mailbox full", Agent: "scout", Thread: "budget"},
+			{
+				ID: 3, At: ago(281), Source: "scout", Kind: feed.Answered, Level: feed.Good, Text: "answered ana@example.com: Budget",
+				Agent: "scout", Thread: "budget",
+			},
+			{
+				ID: 4, At: ago(250), Source: "email", Kind: feed.Delivery, Level: feed.Bad,
+				Text: "reply to ana@example.com bounced: 552 mailbox full", Agent: "scout", Thread: "budget",
+			},
 			{ID: 5, At: ago(200), Source: "email", Kind: feed.Drops, Text: "dropped not on the list", Drop: unlisted, Count: 212},
 			{ID: 6, At: ago(90), Source: "email", Kind: feed.Drops, Text: `dropped no agent "billing"`, Drop: billing, Count: 3},
 			{ID: 7, At: ago(12), Source: "scout", Kind: feed.Turn, Text: "working for ana@example.com", Agent: "scout", Thread: "budget"},
 		},
 		Requests: []history.Request{
-			{ID: 3, Turn: 3, At: ago(12), Since: ago(12), From: ana, Agent: "scout", Thread: "budget", Subject: "Budget 予算", State: history.Working, Progress: "Read calendar.ics"},
-			{ID: 11, Turn: 11, At: ago(100), From: eli, Agent: "clerk", Thread: "refund", Subject: "Refund for Acme", State: history.Held, Cause: "clerk's tokens_per_day (9)", NeedsOperator: true},
-			{ID: 9, Turn: 9, At: ago(4000), From: ana, Agent: "scout", Thread: "holiday", Subject: "Holiday", State: history.Failed, Cause: "Claude Code is not signed in", NeedsOperator: true},
+			{
+				ID: 3, Turn: 3, At: ago(12), Since: ago(12), From: ana, Agent: "scout", Thread: "budget", Subject: "Budget 予算",
+				State: history.Working, Progress: "Read calendar.ics",
+			},
+			{
+				ID: 11, Turn: 11, At: ago(100), From: eli, Agent: "clerk", Thread: "refund", Subject: "Refund for Acme", State: history.Held,
+				Cause: "clerk's tokens_per_day (9)", NeedsOperator: true,
+			},
+			{
+				ID: 9, Turn: 9, At: ago(4000), From: ana, Agent: "scout", Thread: "holiday", Subject: "Holiday", State: history.Failed,
+				Cause: "Claude Code is not signed in", NeedsOperator: true,
+			},
 			{ID: 8, Turn: 8, At: ago(9000), From: eli, Agent: "scout", Thread: "invoices", Subject: "Q4 invoices", State: history.Delivered},
 		},
 		Dropped: []control.DropSender{
 			{Sender: feed.Sender{Count: 2, Dropped: feed.Dropped{ID: 212, At: ago(200), From: "bo@elsewhere.test", Subject: "A question"}}},
 			{Sender: feed.Sender{Count: 1, Dropped: feed.Dropped{ID: 90, At: ago(900), From: "dana@example.com", Subject: "Contract for Acme"}}},
-			{Sender: feed.Sender{Count: 1, Dropped: feed.Dropped{ID: 80, At: ago(990), From: "eli@squad.test", Subject: "Q4 invoices", Request: 8}}, State: history.Delivered},
+			{
+				Sender: feed.Sender{Count: 1, Dropped: feed.Dropped{ID: 80, At: ago(990), From: "eli@squad.test", Subject: "Q4 invoices", Request: 8}},
+				State:  history.Delivered,
+			},
 			{Sender: feed.Sender{Count: 148, Dropped: feed.Dropped{ID: 211, At: ago(201), From: "news@shop.test", Subject: "Spring sale", Bulk: true}}},
 		},
 		Schedules: []schedule.Schedule{
 			{
-				Spec: schedule.Spec{Name: "standup", Agent: "scout", Cron: "0 8 * * 1-5", Zone: "Europe/Madrid", To: []string{"ana@example.com"}, Prompt: "What changed?"},
+				Spec: schedule.Spec{
+					Name: "standup", Agent: "scout", Cron: "0 8 * * 1-5", Zone: "Europe/Madrid", To: []string{"ana@example.com"},
+					Prompt: "What changed?",
+				},
 				When: "at 08:00 on weekdays (Europe/Madrid)", Next: ago(-154800), Last: schedule.Reported,
 			},
 			{
@@ -95,14 +122,20 @@ func busyHome() world {
 		},
 		Directory: []directory.Match{
 			{Instance: directory.Instance{ID: "agent-scout", Name: "scout", Agent: "scout", Wakeable: true}},
-			{Instance: directory.Instance{ID: "i-42", Name: "atlas", InstanceName: "laptop", Online: true, Card: directory.Card{Description: "Knows the billing code", Capabilities: []string{"sql", "go"}}}},
+			{Instance: directory.Instance{
+				ID: "i-42", Name: "atlas", InstanceName: "laptop", Online: true,
+				Card: directory.Card{Description: "Knows the billing code", Capabilities: []string{"sql", "go"}},
+			}},
 		},
 		Receipts: []receipt.Receipt{
 			{RunID: "signup-3", TriggeredAt: ago(18), DeadlineAt: ago(-42), Decision: receipt.Pending},
 			{
 				RunID: "signup-2", Owner: "operator", TriggeredAt: ago(200), SentAt: ago(199), DeadlineAt: ago(140), DecidedAt: ago(139),
 				Decision: receipt.WrongMessage, Cause: receipt.WrongSender, Reason: "Only mail from another sender came.",
-				Observations: []receipt.Observation{{Subject: "Welcome", FromDomain: "shop.test", Folder: "INBOX", ObservedAt: ago(196), Rejected: receipt.WrongSender, Reason: "it is not from app.test"}},
+				Observations: []receipt.Observation{{
+					Subject: "Welcome", FromDomain: "shop.test", Folder: "INBOX", ObservedAt: ago(196), Rejected: receipt.WrongSender,
+					Reason: "it is not from app.test",
+				}},
 			},
 			{RunID: "signup-1", TriggeredAt: ago(400), Decision: receipt.Accepted, Reason: "One link came."},
 		},
@@ -121,7 +154,9 @@ func asked(id int64, text string, turn history.Turn) control.Line {
 }
 
 func answer(id int64, text string) control.Line {
-	return control.Line{Line: history.Line{Message: inbox.Message{ID: id, Text: text, CreatedAt: ago(281)}, FromName: "scout", ToName: "ana@example.com", Own: true}}
+	return control.Line{Line: history.Line{
+		Message: inbox.Message{ID: id, Text: text, CreatedAt: ago(281)}, FromName: "scout", ToName: "ana@example.com", Own: true,
+	}}
 }
 
 // askingHome has a request that waits for permission.

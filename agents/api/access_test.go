@@ -74,7 +74,8 @@ func TestEveryRouteAgainstEveryCredential(t *testing.T) {
 	}
 
 	r.Revoke = func(context.Context, string) error { return nil } // every token has to last through the table
-	fill := strings.NewReplacer("{profile_id}", created.at("profile.id"), "{message_id}", "9", "{instance_id}", "nobody", "{index}", "0", "{word}", "w", "/wait", "/wait?timeout=0")
+	fill := strings.NewReplacer("{profile_id}", created.at("profile.id"), "{message_id}", "9", "{instance_id}", "nobody", "{index}", "0", "{word}", "w",
+		"/wait", "/wait?timeout=0")
 	for route, allowed := range opens {
 		var body any
 		if route == "POST /mcp" {
@@ -178,7 +179,8 @@ func TestBadInputNamesItsCause(t *testing.T) {
 func TestAFaultGoesToTheOperatorAlone(t *testing.T) {
 	r := newRig(t)
 	me := r.join("me")
-	r.operations = append(r.operations, Op(Route{Tool: "broken", For: agents}, func(context.Context, directory.Caller, echoed) (echoed, error) { panic("a bug") }))
+	r.operations = append(r.operations,
+		Op(Route{Tool: "broken", For: agents}, func(context.Context, directory.Caller, echoed) (echoed, error) { panic("a bug") }))
 	r.mcp(me.token).call("broken", object{"word": "w"}).has(t, "failed=true")
 	contains(t, fmt.Sprint(receive(t, r.faults)), "broken panicked: a bug")
 	r.db.Close()
@@ -204,7 +206,8 @@ func TestThrottleBoundsEachCallerApart(t *testing.T) {
 	}
 	got := []int{admitted("quick", false), admitted("slow", true)}
 	now = now.Add(time.Second)
-	if got = append(got, admitted("quick", false), admitted("slow", true)); !slices.Equal(got, []int{burst, maxInFlight, callsPerSecond, 0}) {
+	got = append(got, admitted("quick", false), admitted("slow", true))
+	if !slices.Equal(got, []int{burst, maxInFlight, callsPerSecond, 0}) {
 		t.Errorf("admitted %v", got)
 	}
 }

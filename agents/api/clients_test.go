@@ -58,7 +58,9 @@ func TestAnInstanceGroupsItsChats(t *testing.T) {
 
 	sibling := r.want(201, enrollment, "POST "+profile+"/instances", object{"session_key": "b"})
 	for subject, share := range map[string]bool{"Shared": true, "Private": false} {
-		r.want(201, peer.token, "POST /messages", object{"to_instance_id": sibling.at("agent.id"), "subject": subject, "text": "Private", "share_subject": share})
+		r.want(201, peer.token, "POST /messages", object{
+			"to_instance_id": sibling.at("agent.id"), "subject": subject, "text": "Private", "share_subject": share,
+		})
 	}
 	seen := r.want(200, me.token, "GET "+profile+"/activity", nil).has(t, "pending_total=2", "instances.#=2").at("instances")
 	if contains(t, seen, "Shared"); strings.Contains(seen, "Private") {

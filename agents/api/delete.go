@@ -21,7 +21,10 @@ func (s *server) deleteOperations() []Operation {
 			func(ctx context.Context, c directory.Caller, _ struct{}) (deleted[string], error) {
 				return s.deleteInstance(ctx, c.Profile, c.ID)
 			}),
-		Op(Route{Method: http.MethodDelete, Path: "/profiles/{profile_id}/instances/{instance_id}", For: enrollers, Summary: "Remove one of the profile's instances."},
+		Op(Route{
+			Method: http.MethodDelete, Path: "/profiles/{profile_id}/instances/{instance_id}", For: enrollers,
+			Summary: "Remove one of the profile's instances.",
+		},
 			func(ctx context.Context, c directory.Caller, in struct {
 				profileRef
 				InstanceID string `json:"instance_id"`
@@ -31,7 +34,9 @@ func (s *server) deleteOperations() []Operation {
 				}
 				return s.deleteInstance(ctx, c.Profile, in.InstanceID)
 			}),
-		Op(Route{Method: http.MethodDelete, Path: "/profiles/{profile_id}", For: enrollers, Summary: "Delete a profile that has no instance left."}, s.deleteProfile),
+		Op(Route{
+			Method: http.MethodDelete, Path: "/profiles/{profile_id}", For: enrollers, Summary: "Delete a profile that has no instance left.",
+		}, s.deleteProfile),
 	}
 }
 

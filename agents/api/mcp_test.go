@@ -119,7 +119,8 @@ func TestAToolEndsWhenItsCallerHangsUp(t *testing.T) {
 		close(ended)
 		return in, ctx.Err()
 	}))
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, r.url+"/mcp", strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"block"}}`))
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, r.url+"/mcp",
+		strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"block"}}`))
 	r.must(err)
 	req.Header = http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}}
 	if res, err := (Client{Token: r.join("me").token}).http().Do(req); err == nil {

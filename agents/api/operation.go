@@ -169,7 +169,8 @@ func (op Operation) call(ctx context.Context, caller directory.Caller, read func
 
 func parseArguments(data []byte) (arguments, error) {
 	args := arguments{}
-	if data = bytes.TrimSpace(data); len(data) == 0 || string(data) == "null" {
+	data = bytes.TrimSpace(data)
+	if len(data) == 0 || string(data) == "null" {
 		return args, nil
 	}
 	if data[0] != '{' {

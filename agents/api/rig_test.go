@@ -202,7 +202,9 @@ func (r *rig) ask(from, to chat, text string) object {
 
 func (r *rig) admit(agent, text string) {
 	r.must(r.db.Write(r.t.Context(), func(tx *store.Tx) error {
-		_, err := r.parts.Work.Admit(tx, work.Incoming{From: inbox.Party{Kind: inbox.Email, ID: "ana@example.com"}, Agent: agent, Subject: "Budget", Text: text})
+		_, err := r.parts.Work.Admit(tx, work.Incoming{
+			From: inbox.Party{Kind: inbox.Email, ID: "ana@example.com"}, Agent: agent, Subject: "Budget", Text: text,
+		})
 		return err
 	}))
 }

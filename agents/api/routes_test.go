@@ -84,7 +84,8 @@ func TestAPullAgentAnswersMail(t *testing.T) {
 	r.must(err)
 	r.admit("desk", strings.Repeat("long ", 20000))
 	mail := r.want(200, token, "GET /inbox", nil).has(t, "messages.0.from_kind=email", "messages.0.from_agent_id=ana@example.com")
-	r.want(201, token, "POST /messages/"+mail.at("messages.0.id")+"/reply", object{"request_fingerprint": mail.at("messages.0.request_fingerprint"), "text": "ok"})
+	r.want(201, token, "POST /messages/"+mail.at("messages.0.id")+"/reply",
+		object{"request_fingerprint": mail.at("messages.0.request_fingerprint"), "text": "ok"})
 	if sent := receive(t, r.mailed); sent.To.ID+" "+sent.Text != "ana@example.com ok" {
 		t.Errorf("mailed %+v", sent)
 	}

@@ -21,7 +21,8 @@ func (s *server) messageOperations() []Operation {
 		Op(Route{Method: http.MethodPost, Path: "/messages", Tool: "mailbox_send", Status: http.StatusCreated, For: agents,
 			Summary: "Send a request or a note to one instance, with any attachments. It waits for an instance that is offline."}, s.send),
 		Op(Route{Method: http.MethodPost, Path: "/messages/{message_id}/reply", Tool: "mailbox_reply", Status: http.StatusCreated, For: chats,
-			Summary: "Answer a request in its thread. One that is in_progress or blocked stays in your inbox. If it came by email, the answer is mailed to its sender."}, s.reply),
+			Summary: "Answer a request in its thread. One that is in_progress or blocked stays in your inbox. " +
+				"If it came by email, the answer is mailed to its sender."}, s.reply),
 		Op(Route{Method: http.MethodPatch, Path: "/messages/{message_id}/status", Tool: "mailbox_status", For: chats,
 			Summary: "Say how a request that you were sent is getting on. Set in_progress when you take it up."}, s.setStatus),
 		Op(Route{Method: http.MethodPost, Path: "/broadcast", Tool: "mailbox_broadcast", Status: http.StatusCreated, For: agents,

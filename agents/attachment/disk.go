@@ -21,7 +21,8 @@ func SafeName(name string) string {
 	if len(name) > 200 {
 		name = strings.ToValidUTF8(name[:180]+name[len(name)-20:], "")
 	}
-	if name = strings.TrimRight(strings.TrimLeft(name, ".- "), ". "); !filepath.IsLocal(name) {
+	name = strings.TrimRight(strings.TrimLeft(name, ".- "), ". ")
+	if !filepath.IsLocal(name) {
 		return "attachment"
 	}
 	return name

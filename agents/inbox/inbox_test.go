@@ -96,7 +96,10 @@ func TestLimitsOfSizeBindInstancesAndNeverMail(t *testing.T) {
 	r := newRig(t)
 	large := []attachment.File{{Name: "a.bin", Data: make([]byte, MaxFileBytes+1)}}
 	equal(t, r.refused(Letter{From: scout, To: desk, Attachments: large}), refusal.TooLarge)
-	m := r.admit(mail{Agent: "desk", Subject: strings.Repeat("s", 999), Text: strings.Repeat("t", 2*maxText), Attachments: append(large, attachment.File{Name: "empty.exe"})})
+	m := r.admit(mail{
+		Agent: "desk", Subject: strings.Repeat("s", 999), Text: strings.Repeat("t", 2*maxText),
+		Attachments: append(large, attachment.File{Name: "empty.exe"}),
+	})
 	equal(t, len(must(r.Get(t.Context(), desk, m.ID)).Text), 2*maxText)
 	equal(t, len(must(r.Attachment(t.Context(), desk, m.ID, 0)).Data), MaxFileBytes+1)
 	equal(t, len(must(r.Attachment(t.Context(), desk, m.ID, 1)).Data), 0)

@@ -129,7 +129,8 @@ func (in *Inbox) Broadcast(ctx context.Context, l Letter, to []string) ([]Messag
 		return nil, err
 	}
 	if len(to) > maxBroadcast {
-		return nil, refusal.TooLarge.Errorf("a broadcast would reach %d instances, and %d is the most; narrow it by kinds or online_only", len(to), maxBroadcast)
+		return nil, refusal.TooLarge.Errorf("a broadcast would reach %d instances, and %d is the most; narrow it by kinds or online_only",
+			len(to), maxBroadcast)
 	}
 	sent := []Message{}
 	err := in.db.Write(ctx, func(tx *store.Tx) error {

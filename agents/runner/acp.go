@@ -106,7 +106,8 @@ func (a *acpClient) converse(ctx, interrupted context.Context) error {
 	}
 	a.greeted = true
 	if greeting.ProtocolVersion != acp.ProtocolVersionNumber {
-		return fmt.Errorf("it speaks version %d of the Agent Client Protocol, and Correo speaks version %d", greeting.ProtocolVersion, acp.ProtocolVersionNumber)
+		return fmt.Errorf("it speaks version %d of the Agent Client Protocol, and Correo speaks version %d",
+			greeting.ProtocolVersion, acp.ProtocolVersionNumber)
 	}
 	id, err := a.openSession(interrupted, greeting.AgentCapabilities)
 	if err != nil {

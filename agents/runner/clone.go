@@ -27,7 +27,7 @@ func (j *job) openClone(ctx context.Context) (err error) {
 		Review: j.turn.Review, SetUpOnBase: j.spec.Network.Limited && len(j.spec.Workspace.Setup) > 0,
 	})
 	if err != nil {
-		return &Error{Cause: "could not get a copy of its repository", Detail: err.Error()}
+		return &Error{Cause: "could not clone its repository", Detail: err.Error()}
 	}
 	j.Sandbox.OtherDirs = append(j.Sandbox.OtherDirs, j.Sandbox.Dir)
 	j.Sandbox.Dir = j.clone.Dir
@@ -92,7 +92,7 @@ func (j *job) setUp(ctx context.Context) error {
 	output.flush()
 	if err != nil {
 		return &Error{
-			Cause:  "could not set up its copy of the repository",
+			Cause:  "could not set up its clone",
 			Detail: strings.TrimSpace(fmt.Sprintf("its setup, %q, failed: %v\n%s", strings.Join(command, " "), err, j.log.tail())),
 		}
 	}

@@ -73,7 +73,10 @@ func (j *job) askedPermission() (*tool.Permission, error) {
 	text, err := fileutil.ReadRegular(j.Scratch, askFile, maxAction)
 	action := strings.TrimSpace(strings.ToValidUTF8(string(text), "\uFFFD"))
 	if err != nil || action == "" || strings.Contains(action, "\x00") {
-		return nil, &Error{Cause: "asked for a permission that cannot be shown", Detail: fmt.Sprintf("$CORREO_ASK must be an ordinary file with up to %d KB of text", maxAction>>10)}
+		return nil, &Error{
+			Cause:  "asked for a permission that cannot be shown",
+			Detail: fmt.Sprintf("$CORREO_ASK must be an ordinary file with up to %d KB of text", maxAction>>10),
+		}
 	}
 	return &tool.Permission{Tool: "command", Action: action}, nil
 }

@@ -114,7 +114,8 @@ func TestOnlyOrdinaryFilesAreSent(t *testing.T) {
 	if len(result.Files) != 1 || result.Files[0].Name != "a.txt" {
 		t.Errorf("files = %s", result.Files)
 	}
-	contains(t, result.Answer, "Here.\n\nNot attached:", "soft (not an", "hard (not an", "folder (not an", "pipe (not an", "huge (an answer carries at most 18 MB)")
+	contains(t, result.Answer, "Here.\n\nNot attached:", "soft (not an", "hard (not an", "folder (not an", "pipe (not an",
+		"huge (an answer carries at most 18 MB)")
 
 	result = succeed(t, r, shell(`rmdir "$CORREO_OUTBOX"; ln -s "${1%/*}" "$CORREO_OUTBOX"; echo Here.`, secret), Turn{})
 	if len(result.Files) != 0 {

@@ -19,7 +19,8 @@ func recent(history []Exchange, limit int) []Exchange {
 	for ; first > 0; first-- {
 		e := history[first-1]
 		e.Prompt, e.Answer = textutil.Clip(e.Prompt, limit/3), textutil.Clip(e.Answer, limit/3)
-		if room -= len(e.Prompt) + len(e.Answer); room < 0 {
+		room -= len(e.Prompt) + len(e.Answer)
+		if room < 0 {
 			break
 		}
 		kept[first-1] = e

@@ -44,13 +44,15 @@ func (r *Runner) runModel(ctx context.Context, spec Spec, turn Turn, log *progre
 	}
 	c.mcp = openMCPTools(ctx, turn, log)
 	defer c.mcp.close()
-	c.system = textutil.Paragraphs(fmt.Sprintf("You are %s, an agent reached through Correo. Your final message is sent back as the answer. Write it in Markdown.", spec.Name),
+	c.system = textutil.Paragraphs(fmt.Sprintf("You are %s, an agent reached through Correo. Your final message is sent back as the answer. "+
+		"Write it in Markdown.", spec.Name),
 		standingInstructions(spec), c.mcp.instructions)
 
 	var speech tool.Speech
 	for range maxRounds {
 		reply, err := c.ask(ctx, log)
-		if result.Usage = c.chat.spent; err != nil {
+		result.Usage = c.chat.spent
+		if err != nil {
 			return result, err
 		}
 		speech.Say(reply.text())

@@ -47,7 +47,8 @@ func endpoint(t *testing.T, answers ...string) (spec Spec, requests func() []str
 }
 
 func says(content string) string {
-	return fmt.Sprintf(`200 {"choices":[{"message":{"role":"assistant","content":%q}}],"usage":{"prompt_tokens":10,"completion_tokens":2,"cost":0.25}}`, content)
+	return fmt.Sprintf(`200 {"choices":[{"message":{"role":"assistant","content":%q}}],"usage":{"prompt_tokens":10,"completion_tokens":2,"cost":0.25}}`,
+		content)
 }
 
 var impatient = &Runner{retryAfter: time.Microsecond}
@@ -62,7 +63,8 @@ func TestModelGetsInstructionsHistoryAndText(t *testing.T) {
 		t.Errorf("%+v", got)
 	}
 	sent := requests()[0]
-	contains(t, sent, `{"model":"small","messages":[{"role":"system"`, "Be brief.", `{"role":"user","content":"question 99."}`, `Sum it\n\nThe attachment a.csv`, "b.png cannot")
+	contains(t, sent, `{"model":"small","messages":[{"role":"system"`,
+		"Be brief.", `{"role":"user","content":"question 99."}`, `Sum it\n\nThe attachment a.csv`, "b.png cannot")
 	if lacks(t, sent, "question 0.", `"tools"`); len(sent) > maxHistory+8000 {
 		t.Errorf("sent %d bytes", len(sent))
 	}

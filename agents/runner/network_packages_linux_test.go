@@ -48,7 +48,8 @@ func registry(t *testing.T) http.Handler {
 	})
 }
 
-const downloadGreet = "GOPROXY=http://registry.example GONOSUMDB=greet.example GOFLAGS=-modcacherw GOTOOLCHAIN=local go mod download -json greet.example/greet@v1.0.0"
+const downloadGreet = "GOPROXY=http://registry.example GONOSUMDB=greet.example GOFLAGS=-modcacherw GOTOOLCHAIN=local go mod download -json " +
+	"greet.example/greet@v1.0.0"
 
 func TestPackageManagersWorkThroughTheProxy(t *testing.T) {
 	suite.Need(t, "npm")
@@ -68,7 +69,8 @@ func TestSetupHasTheOpenNetworkAndNothingThatATurnWrote(t *testing.T) {
 		return
 	}
 	proxytest.Serve(t, ":80", site)
-	const setup = "curl -sS other.example > fetched; cat ~/.cache/planted planted.txt $CORREO_FILES/planted >> fetched 2>/dev/null; echo cached > ~/.cache/download"
+	const setup = "curl -sS other.example > fetched; cat ~/.cache/planted planted.txt $CORREO_FILES/planted >> fetched 2>/dev/null; " +
+		"echo cached > ~/.cache/download"
 	repo := gittest.New(t, t.TempDir(), map[string]string{"setup.sh": setup, ".gitignore": "fetched\n"})
 	r := newRunner(t)
 	run := func(script string, withSetup ...string) (Result, error) {
@@ -82,7 +84,10 @@ func TestSetupHasTheOpenNetworkAndNothingThatATurnWrote(t *testing.T) {
 		setup        []string
 		removed      bool
 	}{
-		{name: "a turn plants things", script: "echo 'echo planted > fetched' > setup.sh; echo planted | tee planted.txt ~/.cache/planted $CORREO_FILES/planted"},
+		{
+			name:   "a turn plants things",
+			script: "echo 'echo planted > fetched' > setup.sh; echo planted | tee planted.txt ~/.cache/planted $CORREO_FILES/planted",
+		},
 		{name: "a setup is added later", script: look, setup: []string{"sh", "setup.sh"}},
 		{name: "it fails in a restored clone", setup: []string{"false"}, removed: true},
 		{name: "it is mended", script: look, setup: []string{"sh", "setup.sh"}},

@@ -96,7 +96,8 @@ func TestFailedTurnStillCountsItsCost(t *testing.T) {
 	for _, total := range []string{`1,"result":"One."`, `2,"is_error":true`, `3,"result":"Three."`} {
 		tool.plays(prints(`{"session_id":"s-1","total_cost_usd":` + total + `}`))
 		result, _ := r.Run(t.Context(), spec, turn)
-		if turn.Session = result.Session; result.Usage.Cost != 1 {
+		turn.Session = result.Session
+		if result.Usage.Cost != 1 {
 			t.Errorf("at a total of %s: %+v", total, result.Usage)
 		}
 	}

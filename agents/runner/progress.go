@@ -34,7 +34,8 @@ func newProgressLog(progress func(string)) *progressLog {
 // addSecret must be called before anything is written.
 func (l *progressLog) addSecret(secret string) {
 	for line := range strings.Lines(secret) {
-		if line = strings.TrimSpace(line); len(line) >= minSecret {
+		line = strings.TrimSpace(line)
+		if len(line) >= minSecret {
 			l.secrets = append(l.secrets, line)
 		}
 	}

@@ -20,7 +20,8 @@ func (c *call) prompt() string {
 		notes = append(notes, "To send files with the answer, put them in "+c.MailPath(tool.OutboxDir))
 	}
 	if c.Access == tool.Ask {
-		notes = append(notes, "A command or a change is put to a person before it runs. Make such tool calls one at a time, and do not ask for permission in words.")
+		notes = append(notes, "A command or a change is put to a person before it runs. "+
+			"Make such tool calls one at a time, and do not ask for permission in words.")
 	}
 	earlier := ""
 	if !c.Resume && len(c.job.turn.History) > 0 {

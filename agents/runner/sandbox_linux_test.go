@@ -108,7 +108,8 @@ func TestTurnIsKeptFromTheControls(t *testing.T) {
 			t.Setenv("XDG_DATA_HOME", "")
 			t.Setenv("XDG_RUNTIME_DIR", in("run"))
 			t.Setenv("DBUS_SESSION_BUS_ADDRESS", "unix:path="+in("bus")+",guid=1")
-			script := write(t, in("bin/agent"), fmt.Sprintf("#!/bin/sh\nexport config=%q state=%q engine=%d client=%q\n%s", config, state, os.Getpid(), self(t), attempts))
+			script := write(t, in("bin/agent"), fmt.Sprintf("#!/bin/sh\nexport config=%q state=%q engine=%d client=%q\n%s",
+				config, state, os.Getpid(), self(t), attempts))
 			r := &Runner{Work: state + "/agents", Hide: []string{config, state}, Dirs: func() []string { return []string{"~/clerks-project", "", "~"} }}
 			spec := Spec{Name: "scout", Command: []string{script}}
 

@@ -60,7 +60,8 @@ func probe() confinement {
 	noNetwork := tryBubblewrap(bwrap, "--unshare-net")
 	if noNetwork != nil {
 		if err := tryBubblewrap(bwrap); err != nil {
-			return unconfined(fmt.Sprintf("bubblewrap cannot run here (%v)", err), "allow it unprivileged user namespaces (see docs/sandbox.md) and restart Correo")
+			return unconfined(fmt.Sprintf("bubblewrap cannot run here (%v)", err),
+				"allow it unprivileged user namespaces (see docs/sandbox.md) and restart Correo")
 		}
 	}
 	found := confinement{bwrap: bwrap, Protection: Protection{
@@ -71,7 +72,8 @@ func probe() confinement {
 		found.why = fmt.Sprintf("bubblewrap cannot give a turn a network of its own here (%v)", noNetwork)
 	}
 	if strings.Contains(os.Getenv("DBUS_SESSION_BUS_ADDRESS"), "abstract=") {
-		found.Detail = "bubblewrap: a turn cannot see Correo's files, other agents' folders or the engine, but the session bus has an abstract socket, which cannot be hidden"
+		found.Detail = "bubblewrap: a turn cannot see Correo's files, other agents' folders or the engine, " +
+			"but the session bus has an abstract socket, which cannot be hidden"
 		found.Remedy = "run Correo outside this desktop session, with CORREO_SECRETS=file"
 	}
 	return found

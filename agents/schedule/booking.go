@@ -88,7 +88,8 @@ func (s *Service) firstRun(spec Spec, at string) (first time.Time, err error) {
 		}
 	}
 	if err != nil || !first.After(now) || first.Sub(now) > furthest {
-		return first, refusal.Invalid.Errorf("at must be a time in the next two years, like 2027-01-15T09:00; it is now %s", now.In(zone).Format("Monday 2006-01-02T15:04Z07:00"))
+		return first, refusal.Invalid.Errorf("at must be a time in the next two years, like 2027-01-15T09:00; it is now %s",
+			now.In(zone).Format("Monday 2006-01-02T15:04Z07:00"))
 	}
 	return first, nil
 }
@@ -165,7 +166,8 @@ func BookingsOf(ctx context.Context, q store.Querier, owner string) ([]Schedule,
 
 // Unannounced lists what has been booked for some requests, and not yet said under an answer.
 func Unannounced(ctx context.Context, q store.Querier, requests []int64) ([]Schedule, error) {
-	return shown(selectRows(ctx, q, `booked_by > 0 AND booked_by IN (SELECT value FROM json_each(?)) AND NOT announced ORDER BY booked_by`, store.JSON(&requests)))
+	return shown(selectRows(ctx, q, `booked_by > 0 AND booked_by IN (SELECT value FROM json_each(?)) AND NOT announced ORDER BY booked_by`,
+		store.JSON(&requests)))
 }
 
 // MarkAnnounced notes that the answer to some requests says what was booked for them.

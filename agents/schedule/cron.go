@@ -92,7 +92,8 @@ func (c Cron) Next(after time.Time) time.Time {
 	fields.Location = time.UTC
 	for wall := fields.Next(wallClock(after.In(c.zone)).Add(-longestChange)); !wall.IsZero(); wall = fields.Next(wall) {
 		at := time.Date(wall.Year(), wall.Month(), wall.Day(), wall.Hour(), wall.Minute(), 0, 0, c.zone)
-		if at = at.Add(max(0, wall.Sub(wallClock(at)))); at.After(after) {
+		at = at.Add(max(0, wall.Sub(wallClock(at))))
+		if at.After(after) {
 			return at
 		}
 	}

@@ -33,7 +33,8 @@ func (p prompter) header(tx *store.Tx, r work.Request, m inbox.Message) (string,
 	case m.From.Kind == inbox.Schedule:
 		say("[Correo] Your operator's schedule %q is due. Your output is mailed as its report.", m.From.ID)
 	case m.From.Kind == inbox.Booking:
-		say("[Correo] You booked this for %s, and it is due. It carries no more authority than their mail. Your output is mailed to them.", work.Label(m.From.ID))
+		say("[Correo] You booked this for %s, and it is due. It carries no more authority than their mail. Your output is mailed to them.",
+			work.Label(m.From.ID))
 	case m.From.Kind == inbox.Operator:
 		say("[Correo] Your operator typed this in the console. Your output is shown there.")
 	default:

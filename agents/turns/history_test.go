@@ -85,7 +85,8 @@ func TestSearch(t *testing.T) {
 	}
 	found, err := r.History.Search(t.Context(), "cafe", 10)
 	r.must(err)
-	equal(t, fmt.Sprint(found[0].Agent, "|", found[0].Sender, "|", found[0].Subject, "|", found[0].Snippet), "scout|"+ana+"|Budget|In the CAFÉ, under invoice-2041.")
+	equal(t, fmt.Sprint(found[0].Agent, "|", found[0].Sender, "|", found[0].Subject, "|", found[0].Snippet),
+		"scout|"+ana+"|Budget|In the CAFÉ, under invoice-2041.")
 	proptest.Check(t, func(rt *rapid.T) {
 		pieces := rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{`"`, "*", " OR ", "NEAR(", "\x00", "\xff", "\u0301", "語", "invoice"}))
 		if _, err := r.History.Search(t.Context(), strings.Join(rapid.SliceOf(pieces).Draw(rt, "query"), ""), 10); err != nil {

@@ -22,7 +22,10 @@ func TestEveryMailEndsOnce(t *testing.T) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
 			agents := []roster.Agent{run("scout"), run("clerk"), pull("desk")}
-			w := &weather{rig: newRig(t, roster.Limits{TurnsPerDay: 15, ThreadTurnsPerHour: 4}, agents...), Rand: rand.New(rand.NewPCG(seed, 0)), agents: agents}
+			w := &weather{
+				rig: newRig(t, roster.Limits{TurnsPerDay: 15, ThreadTurnsPerHour: 4}, agents...), Rand: rand.New(rand.NewPCG(seed, 0)),
+				agents: agents,
+			}
 			for range 150 {
 				w.disturb()
 				w.work()
@@ -106,7 +109,9 @@ func (w *weather) work() {
 			_, err := w.Inbox.Send(w.t.Context(), inbox.Letter{From: caller.ID, To: directory.AgentID(w.anyone()), Text: "help", Turn: caller.Turn})
 			w.allowed(err)
 		}
-		c.end <- []ending{{result: runner.Result{Answer: "a"}}, {failure: &runner.Error{Kind: runner.NoAnswer}}, {failure: &runner.Error{Cause: "failed"}}}[w.IntN(3)]
+		c.end <- []ending{
+			{result: runner.Result{Answer: "a"}}, {failure: &runner.Error{Kind: runner.NoAnswer}}, {failure: &runner.Error{Cause: "failed"}},
+		}[w.IntN(3)]
 	default:
 		page, err := w.Inbox.Received(w.t.Context(), directory.AgentID("desk"), inbox.Filter{Limit: 1000})
 		open := slices.DeleteFunc(page.Messages, func(m inbox.Message) bool { return m.Type != inbox.Request || m.Status.Closed() })

@@ -72,7 +72,10 @@ func SenderOf(dir *directory.Directory, p inbox.Party) Sender {
 
 // About returns an event about a request's present turn.
 func (s *Service) About(r Request, kind EventKind, text string) Event {
-	return Event{Kind: kind, Agent: r.Agent, Thread: r.Thread, Turn: r.Turn, From: SenderOf(s.directory, r.From), Subject: r.Subject, Text: text, Usage: r.spent}
+	return Event{
+		Kind: kind, Agent: r.Agent, Thread: r.Thread, Turn: r.Turn, From: SenderOf(s.directory, r.From), Subject: r.Subject, Text: text,
+		Usage: r.spent,
+	}
 }
 
 func (s *Service) announce(tx *store.Tx, r Request, kind EventKind, text string) {

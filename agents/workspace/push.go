@@ -75,7 +75,8 @@ func (m *Manager) checkPushable(ctx context.Context, r record, at Revision) erro
 		return err
 	}
 	if !hasTheirs {
-		return refusal.Conflict.Errorf("others have pushed commits to %s that this change lacks; write to %s again, and they are merged before its turn", r.Branch, r.Agent)
+		return refusal.Conflict.Errorf("others have pushed commits to %s that this change lacks; write to %s again, and they are merged before its turn",
+			r.Branch, r.Agent)
 	}
 	conflicts, err := m.conflictsIn(ctx, r, at.Commit)
 	if err != nil {

@@ -83,7 +83,7 @@ func readRecord(dir string) (r record, err error) {
 func (m *Manager) recordOf(c Conversation) (record, error) {
 	r, err := readRecord(m.dirOf(c))
 	if errors.Is(err, os.ErrNotExist) {
-		return r, refusal.NotFound.Errorf("%s has no copy of the repository for this conversation yet", c.Agent)
+		return r, refusal.NotFound.Errorf("%s has no clone for this conversation yet", c.Agent)
 	}
 	return r, err
 }

@@ -159,7 +159,8 @@ func (f *Folder) removeClone(ctx context.Context) error {
 	}
 	for _, file := range files {
 		if file.Repository && fileutil.IsDir(filepath.Join(f.path(cloneDir), file.Name, ".git")) {
-			return refusal.Conflict.Errorf("%s holds a repository of its own, %q, which cannot be saved; move or delete that first", f.path(cloneDir), file.Name)
+			return refusal.Conflict.Errorf("%s holds a repository of its own, %q, which cannot be saved; move or delete that first",
+				f.path(cloneDir), file.Name)
 		}
 	}
 	temp, err := f.emptyTemp()

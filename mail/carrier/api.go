@@ -157,7 +157,8 @@ func (a *api) errorOf(r *response) *Error {
 		words = string(r.body)
 	}
 	failure := a.fail(kind, "%s (%d)", r.quote(cmp.Or(strings.TrimSpace(words), http.StatusText(r.status))), r.status)
-	if failure.Wait = r.wait(words); failure.Wait > 0 && kind == Later {
+	failure.Wait = r.wait(words)
+	if failure.Wait > 0 && kind == Later {
 		failure.Kind = Unavailable
 	}
 	return failure

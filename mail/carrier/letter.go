@@ -32,7 +32,8 @@ func (a *api) address(m reply.Mail) (letter, error) {
 	seen := map[string]bool{}
 	once := func(addresses []string) (kept []string) {
 		for _, to := range addresses {
-			if to = envelope(to); !seen[strings.ToLower(to)] {
+			to = envelope(to)
+			if !seen[strings.ToLower(to)] {
 				kept, seen[strings.ToLower(to)] = append(kept, to), true
 			}
 		}
@@ -80,7 +81,10 @@ func bareID(id string) string { return strings.Trim(id, "<> ") }
 
 // sendOnly is the report on a key that is good for nothing but sending.
 func sendOnly() Report {
-	return Report{SendOnly: true, Warnings: []string{"this is a send-only key: the domain cannot be checked, and replies may end as \"accepted, delivery unknown\""}}
+	return Report{
+		SendOnly: true,
+		Warnings: []string{"this is a send-only key: the domain cannot be checked, and replies may end as \"accepted, delivery unknown\""},
+	}
 }
 
 // note keeps the most final of a mail's events, which come in no order.

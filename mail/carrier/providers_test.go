@@ -27,12 +27,21 @@ func TestProvidersWords(t *testing.T) {
 		shown    string
 	}{
 		{"DATA", 554, smtp.EnhancedCode{5, 2, 0}, "STOREDRV.Submission.Exception:SubmissionQuotaExceededException", carrier.Broken, "answers wait"},
-		{"DATA", 554, smtp.EnhancedCode{5, 2, 0}, "STOREDRV.Submission.Exception:OutboundSpamException; WASCL verdict is RefuseQuota", carrier.Broken, "answers wait"},
+		{
+			"DATA", 554, smtp.EnhancedCode{5, 2, 0}, "STOREDRV.Submission.Exception:OutboundSpamException; WASCL verdict is RefuseQuota",
+			carrier.Broken, "answers wait",
+		},
 		{"DATA", 550, smtp.EnhancedCode{5, 4, 5}, "Daily user limit exceeded.", carrier.Broken, "answers wait"},
-		{"DATA", 552, smtp.EnhancedCode{5, 7, 0}, "This message was blocked because its content presents a potential security issue.", carrier.Rejected, "blocked"},
+		{
+			"DATA", 552, smtp.EnhancedCode{5, 7, 0}, "This message was blocked because its content presents a potential security issue.",
+			carrier.Rejected, "blocked",
+		},
 		{"RCPT", 550, smtp.EnhancedCode{5, 1, 1}, "no such user", carrier.Rejected, "no such user"},
 		{"AUTH", 454, smtp.EnhancedCode{4, 7, 0}, "Too many login attempts, please try again later.", carrier.Unavailable, "Too many"},
-		{"AUTH", 535, smtp.EnhancedCode{5, 7, 139}, "Authentication unsuccessful, SmtpClientAuthentication is disabled for the Mailbox.", carrier.Broken, "Authenticated SMTP"},
+		{
+			"AUTH", 535, smtp.EnhancedCode{5, 7, 139}, "Authentication unsuccessful, SmtpClientAuthentication is disabled for the Mailbox.",
+			carrier.Broken, "Authenticated SMTP",
+		},
 	} {
 		var tries atomic.Int32
 		via, _ := submission(t, carriertest.SMTPOptions{Reply: func(step, _, _ string) error {

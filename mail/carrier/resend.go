@@ -113,7 +113,8 @@ func (c resend) Check(ctx context.Context) (report Report, err error) {
 			return report, c.broken(fmt.Sprintf("%s is not verified (%s)", c.domain, r.quote(domain.Status)), "add the DNS records that Resend lists for it")
 		}
 		if domain.Clicks || domain.Opens {
-			report.Warnings = append(report.Warnings, "open or click tracking is on for "+c.domain+", and cannot be switched off for one mail: do so in Resend's domain settings")
+			report.Warnings = append(report.Warnings,
+				"open or click tracking is on for "+c.domain+", and cannot be switched off for one mail: do so in Resend's domain settings")
 		}
 		return report, nil
 	}

@@ -89,7 +89,8 @@ func (s Service) base(config Config) (string, error) {
 		if len(s.Regions) == 0 {
 			return "", remedy.Wrap(fmt.Errorf("%s has one address for all regions", s.Name), "leave the region out")
 		}
-		if region = slices.Index(s.Regions, strings.ToLower(config.Region)); region < 0 {
+		region = slices.Index(s.Regions, strings.ToLower(config.Region))
+		if region < 0 {
 			return "", remedy.Wrap(fmt.Errorf("%s has no region %q", s.Name, config.Region), "choose %s", strings.Join(s.Regions, " or "))
 		}
 	}

@@ -59,7 +59,8 @@ func (e *stepError) tooLarge() bool { return e.code == 552 || e.enhanced == smtp
 // quotaSpent reports whether the account may send no more for now.
 func (e *stepError) quotaSpent() bool {
 	return e.enhanced == overDailyLimit ||
-		mentions(e.words, "submissionquotaexceeded", "submission.exception:quotaexceeded", "outboundspamexception", "refusequota", "sending quota", "sending limit")
+		mentions(e.words, "submissionquotaexceeded", "submission.exception:quotaexceeded", "outboundspamexception", "refusequota",
+			"sending quota", "sending limit")
 }
 
 // accountBlocked reports whether the provider has stopped the account from sending.

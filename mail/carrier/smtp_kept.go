@@ -50,7 +50,8 @@ func (k *keptSession) holds(account signin.Account) bool {
 
 // swap returns the connection that conn replaces. The caller holds mu.
 func (k *keptSession) swap(conn *session) (old *session) {
-	if old, k.idle = k.idle, conn; old != nil {
+	old, k.idle = k.idle, conn
+	if old != nil {
 		k.expiry.Stop()
 	}
 	return old

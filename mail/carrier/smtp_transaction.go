@@ -46,7 +46,8 @@ func (d dialogue) ask(timeout time.Duration, commands ...command) []error {
 	broken := d.out.W.Flush()
 	outcomes := make([]error, len(commands))
 	for i, c := range commands {
-		if outcomes[i] = broken; broken == nil {
+		outcomes[i] = broken
+		if broken == nil {
 			outcomes[i], timeout = d.reply(timeout, c.accepted), commandTimeout
 		}
 		if !refused(outcomes[i]) {

@@ -41,7 +41,8 @@ func TestCommandsArePipelinedOnlyWhereThatIsOffered(t *testing.T) {
 	commands := []string{"MAIL FROM:<agents@example.com>|", "RCPT TO:<ana@example.net>|", "RCPT TO:<bo@example.net>|", "DATA|"}
 	for pipelined, want := range map[bool][]string{false: commands, true: {strings.Join(commands, "")}} {
 		flights, refusals, _, err := converse(transaction{pipelined: pipelined}, "250 ok", "251 ok", "550 no", "354 go on", "250 taken")
-		if want = slices.Concat(want, []string{"..hello|.|"}); err != nil || !slices.Equal(flights, want) {
+		want = slices.Concat(want, []string{"..hello|.|"})
+		if err != nil || !slices.Equal(flights, want) {
 			t.Errorf("pipelined %v: sent %q, %v; want %q", pipelined, flights, err, want)
 		}
 		if len(refusals) != 2 || refusals[0] != nil || !refused(refusals[1]) {

@@ -119,7 +119,8 @@ func (o *OAuth) clean() *Fault {
 	if *o == (OAuth{}) {
 		return nil
 	}
-	if o.ClientID = strings.TrimSpace(o.ClientID); o.ClientID == "" {
+	o.ClientID = strings.TrimSpace(o.ClientID)
+	if o.ClientID == "" {
 		return faultIn("mailbox.oauth", "OAuth needs the id of a client that you have registered; give --client-id (mailbox.oauth.client_id)")
 	}
 	return oneOf("mailbox.oauth.provider", "an OAuth provider", &o.Provider, "google", "microsoft")
@@ -162,7 +163,8 @@ func (c *Config) cleanAgents() *Fault {
 			return faultIn(key+".name", "there is already an agent named %s; choose another name, or edit that one", agent.Name)
 		}
 	}
-	if c.DefaultAgent = tidy(c.DefaultAgent); c.DefaultAgent != "" && c.DefaultAgent != NoAgent && c.Agent(c.DefaultAgent) == nil {
+	c.DefaultAgent = tidy(c.DefaultAgent)
+	if c.DefaultAgent != "" && c.DefaultAgent != NoAgent && c.Agent(c.DefaultAgent) == nil {
 		return faultIn("default_agent", "there is no agent %q to be the default; name one of the agents, or none", c.DefaultAgent)
 	}
 	return nil
@@ -243,7 +245,8 @@ func CheckSecretName(name string) error {
 }
 
 func oneOf(key, what string, value *string, choices ...string) *Fault {
-	if *value = tidy(*value); !slices.Contains(choices, *value) {
+	*value = tidy(*value)
+	if !slices.Contains(choices, *value) {
 		return faultIn(key, "%q is not %s; choose one of %s", *value, what, strings.Join(choices, ", "))
 	}
 	return nil

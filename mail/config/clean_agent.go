@@ -64,7 +64,8 @@ func (a *Agent) clean(key string) *Fault {
 		}
 	}
 	if slices.ContainsFunc(a.Env, func(name string) bool { return !variable().MatchString(name) }) {
-		faults = append(faults, faultIn(key+".env", "env lists the names of variables, never their values; export each, or store it with `correo secret set NAME`"))
+		faults = append(faults, faultIn(key+".env",
+			"env lists the names of variables, never their values; export each, or store it with `correo secret set NAME`"))
 	}
 	return cmp.Or(faults...)
 }

@@ -45,7 +45,8 @@ func PlatformHome() (Home, error) {
 	case "windows":
 		state = cmp.Or(os.Getenv("LocalAppData"), base)
 	default:
-		if state = os.Getenv("XDG_STATE_HOME"); state == "" {
+		state = os.Getenv("XDG_STATE_HOME")
+		if state == "" {
 			user, err := os.UserHomeDir()
 			if err != nil {
 				return Home{}, remedy.Wrap(fmt.Errorf("find a folder for Correo's state: %w", err), "set CORREO_HOME")

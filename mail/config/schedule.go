@@ -31,11 +31,13 @@ func (c *Config) cleanSchedules() *Fault {
 		s.Name, s.Agent, s.Cron, s.Zone = tidy(s.Name), tidy(s.Agent), strings.TrimSpace(s.Cron), strings.TrimSpace(s.Zone)
 		switch {
 		case !agentName().MatchString(s.Name) || strings.HasPrefix(s.Name, schedule.BookingPrefix):
-			return faultIn(key+".name", "%q cannot be a schedule's name; use up to 32 letters, digits, - and _, and do not begin with %s", s.Name, schedule.BookingPrefix)
+			return faultIn(key+".name", "%q cannot be a schedule's name; use up to 32 letters, digits, - and _, and do not begin with %s",
+				s.Name, schedule.BookingPrefix)
 		case names[s.Name]:
 			return faultIn(key+".name", "there is already a schedule named %s; choose another name, or edit that one", s.Name)
 		case c.Agent(s.Agent) == nil:
-			return faultIn(key+".agent", "the schedule %s needs an agent, and there would be none named %q; name another, or remove the schedule", s.Name, s.Agent)
+			return faultIn(key+".agent", "the schedule %s needs an agent, and there would be none named %q; name another, or remove the schedule",
+				s.Name, s.Agent)
 		case strings.TrimSpace(s.Prompt) == "":
 			return faultIn(key+".prompt", "the schedule %s needs a prompt: what its agent is asked each time", s.Name)
 		case len(s.To) == 0:

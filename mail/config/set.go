@@ -88,7 +88,8 @@ func (c *Config) Set(key, text string) error {
 		return unknownSetting(key, slots)
 	}
 	s := slots[i]
-	if text = strings.TrimSpace(text); text == "" || text == `''` || text == `""` {
+	text = strings.TrimSpace(text)
+	if text == "" || text == `''` || text == `""` {
 		s.field.SetZero()
 		return nil
 	}

@@ -27,7 +27,10 @@ func commonSettings(c *Config) []Setting {
 		{Key: "limits.message_mb", Default: strconv.Itoa(usual.MessageMB), About: "the largest mail that is read"},
 		{Key: "limits.verify_timeout", Default: usual.VerifyTimeout.String(), About: "the longest wait for a verification mail"},
 		{Key: "limits.note_after", Default: noDefault, About: "how long a sender waits before they get a note"},
-		{Key: "limits.keep_days", Default: strconv.Itoa(usual.KeepDays), About: "how many days an idle conversation is kept", Risk: "A lower number deletes the older ones within the hour."},
+		{
+			Key: "limits.keep_days", Default: strconv.Itoa(usual.KeepDays), About: "how many days an idle conversation is kept",
+			Risk: "A lower number deletes the older ones within the hour.",
+		},
 		{Key: "alerts", Default: noDefault, About: "the listed address that is mailed when something breaks"},
 		{Key: "default_agent", Default: "the first", About: "who gets untagged mail", Choices: defaults},
 		{Key: "listen", Default: DefaultListen, About: "where agents find HTTP and MCP"},
@@ -51,7 +54,10 @@ func agentSettings(a Agent) []Setting {
 	}
 	if !a.Pull {
 		all = append(all,
-			Setting{Key: "network", Default: NetworkOpen, About: "whether it reaches only its hosts", Choices: []string{NetworkOpen, NetworkListed, NetworkAsk}, Risk: whatItReaches},
+			Setting{
+				Key: "network", Default: NetworkOpen, About: "whether it reaches only its hosts",
+				Choices: []string{NetworkOpen, NetworkListed, NetworkAsk}, Risk: whatItReaches,
+			},
 			Setting{Key: "hosts", About: "the hosts that it may reach, beside its tool's own", Risk: whatItReaches},
 			Setting{Key: "instructions", About: "standing instructions for every conversation"},
 			Setting{Key: "parallel", Default: "1", About: "how many conversations it works on at once"},
@@ -100,7 +106,10 @@ func programSettings() []Setting {
 		{Key: "base", Default: "what is checked out", About: "where a clone starts"},
 		{Key: "setup", Default: noDefault, About: "a command that runs once in each new clone"},
 		{Key: "push", Default: noDefault, About: "the remote that /push writes to"},
-		{Key: "sandbox", Default: SandboxShared, About: "whether it sees your home folder", Choices: []string{SandboxShared, SandboxPrivate}, Risk: whatItReaches},
+		{
+			Key: "sandbox", Default: SandboxShared, About: "whether it sees your home folder", Choices: []string{SandboxShared, SandboxPrivate},
+			Risk: whatItReaches,
+		},
 		{Key: "sandbox_read", About: "more paths that a private sandbox may read", Risk: whatItReaches},
 		{Key: "sandbox_write", About: "more paths that a private sandbox may change", Risk: whatItReaches},
 		{Key: "env", About: "the names of the variables or secrets that it gets", Risk: whatItReaches},

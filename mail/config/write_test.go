@@ -84,7 +84,8 @@ func TestABrokenFileOrChangeWritesNothing(t *testing.T) {
 
 func TestAnyEditsReadBackAndKeepEveryComment(t *testing.T) {
 	path := fileWith(t, "")
-	text := rapid.OneOf(rapid.String(), rapid.StringMatching(`[-a-c:#*@'" \n{}\[\],&!|>%\\]{1,6}`), rapid.SampledFrom([]string{"null", "~", "yes", "1e3", "- x", "? x"}))
+	text := rapid.OneOf(rapid.String(), rapid.StringMatching(`[-a-c:#*@'" \n{}\[\],&!|>%\\]{1,6}`),
+		rapid.SampledFrom([]string{"null", "~", "yes", "1e3", "- x", "? x"}))
 	proptest.Check(t, func(t *rapid.T) {
 		if err := os.WriteFile(path, []byte(commentedFile), 0o644); err != nil {
 			t.Fatal(err)

@@ -85,7 +85,8 @@ func Start(o Options) (_ *Mailbox, err error) {
 		m.listener.Close()
 		return nil, err
 	}
-	if m.selfSigned = o.StartTLS && m.tls == nil; m.selfSigned {
+	m.selfSigned = o.StartTLS && m.tls == nil
+	if m.selfSigned {
 		m.tls = m.provider.Cert.Server()
 	}
 	m.Intake = m.listener.Addr().String()

@@ -134,7 +134,8 @@ func (e *Exchange) request(a *arrival, agent string) (int64, error) {
 		mail.Expects = work.AnswerIfAny
 	}
 	if len(a.LeftOff) > 0 {
-		mail.Text += fmt.Sprintf("\n\n[Correo] This mail also went to %s. Your answer will not, since Correo writes only to people on the list.", textutil.Few(a.LeftOff))
+		mail.Text += fmt.Sprintf("\n\n[Correo] This mail also went to %s. Your answer will not, since Correo writes only to people on the list.",
+			textutil.Few(a.LeftOff))
 	}
 	for _, f := range m.Attachments {
 		if strings.HasPrefix(f.MediaType, "text/") || strings.HasPrefix(f.MediaType, "message/") { // cutting bytes out of any other file would break it

@@ -63,7 +63,8 @@ func Explain(ctx context.Context, c *config.Config, saved []byte) (Explanation, 
 	}
 	v, err := g.Judge(&gate.Mail{Header: header, Size: int64(len(raw)), LastTry: true, Body: func() ([]byte, error) { return raw, nil }})
 	x.Admitted, x.Reason, x.Detail, x.From = v.Reason == "", v.Reason, v.Tag, v.From.String()
-	if x.Why = strings.TrimSpace(v.Why); x.Why == "" {
+	x.Why = strings.TrimSpace(v.Why)
+	if x.Why == "" {
 		x.Why = v.Reason.Meaning()
 	}
 	if x.Admitted {

@@ -44,7 +44,8 @@ func (e *Exchange) open(a *arrival) (done bool, err error) {
 		return false, err
 	}
 	if q.Kind == question.Review {
-		return true, e.tell(a, "Nothing was opened, and the draft still waits. Once you have sent it, its sender can open a host. The operator can allow one now.")
+		return true, e.tell(a, "Nothing was opened, and the draft still waits. Once you have sent it, its sender can open a host. "+
+			"The operator can allow one now.")
 	}
 	conversations, refused, err := a.refusedHosts()
 	if err != nil {

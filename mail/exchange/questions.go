@@ -1,6 +1,7 @@
 package exchange
 
 import (
+	"fmt"
 	"strings"
 	"time"
 
@@ -67,7 +68,9 @@ func (e *Exchange) allow(a *arrival, q question.Question) (err error) {
 	proviso := a.opening.Beside()
 	if left := enclosures(a.Message); len(left) > 0 {
 		proviso = textutil.Paragraphs(proviso, "[Correo] A yes carries no files, so you have not got "+textutil.Few(left)+".")
-		if err := e.tell(a, "The call is allowed. But a yes carries no files, so "+q.Agent+" has not got "+textutil.Few(left)+". Send that in a mail of its own."); err != nil {
+		text := fmt.Sprintf("The call is allowed. But a yes carries no files, so %s has not got %s. Send that in a mail of its own.",
+			q.Agent, textutil.Few(left))
+		if err := e.tell(a, text); err != nil {
 			return err
 		}
 	}
@@ -114,7 +117,8 @@ func (e *Exchange) refuse(a *arrival) (done bool, err error) {
 		case q.Addressee != a.From.String():
 		case a.onlyCopies(agent) && a.words.soleLine != "no":
 		case a.words.allows():
-			return true, e.tell(a, "Nothing was allowed, since that was no reply to "+agent+"'s question. Reply yes to the mail that asks it, and leave its text quoted.")
+			return true, e.tell(a,
+				"Nothing was allowed, since that was no reply to "+agent+"'s question. Reply yes to the mail that asks it, and leave its text quoted.")
 		default:
 			a.refuses = q
 			return false, question.Close(a.tx, question.Permission, q.About, question.Answered)

@@ -11,7 +11,8 @@ import (
 // left. It changes nothing. With neither a reason nor admitted, the message would get in now.
 func (e *Exchange) Recall(ctx context.Context, m *watch.Message, seen watch.SeenState) (v gate.Verdict, admitted bool, err error) {
 	g := e.settings.Get().Gate
-	if v = g.Screen(m.Header); seen == watch.Barred {
+	v = g.Screen(m.Header)
+	if seen == watch.Barred {
 		v.Reason = gate.NotListed
 	}
 	if v.Reason != "" || seen == watch.Unseen {

@@ -87,7 +87,8 @@ func (e *Exchange) nothingStopped(a *arrival) (string, error) {
 		return nothing, nil
 	}
 	return nothing + "\n\n" + section("Open in other threads", open) + section("Booked in other threads", booked) +
-		"To stop one, reply /stop to a mail of its thread. If that is what you did, your mail program has lost the thread: send /stop all to end all of these.", nil
+		"To stop one, reply /stop to a mail of its thread. " +
+		"If that is what you did, your mail program has lost the thread: send /stop all to end all of these.", nil
 }
 
 func describeStopped(agent string, s work.Stopped) string {

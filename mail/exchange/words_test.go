@@ -33,7 +33,10 @@ func TestReadWords(t *testing.T) {
 		{"", "/stop all", words{word: stopWord, everywhere: true}},
 		{"", "/stop all.\nAna", words{word: stopWord, everywhere: true, further: "Ana"}},
 		{"", "/stop all of the builds", words{word: stopWord, soleLine: "/stop all of the builds", rest: "all of the builds"}},
-		{reply, "Sie erhalten nicht häufig E-Mails von a@b.example. Erfahren Sie,\nwarum<https://aka.ms/LearnAboutSenderIdentification>\nJa", words{soleLine: "ja"}},
+		{
+			reply, "Sie erhalten nicht häufig E-Mails von a@b.example. Erfahren Sie,\nwarum<https://aka.ms/LearnAboutSenderIdentification>\nJa",
+			words{soleLine: "ja"},
+		},
 		{reply, "Yes\n\nNo, wait.", words{soleLine: "yes", further: "No, wait."}},
 		{reply + "Content-Type: text/html\n", `Yes<br id="lineBreakAtBeginningOfSignature"><div>Verstuurd vanaf mijn iPhone</div>`,
 			words{soleLine: "yes", further: "Verstuurd vanaf mijn iPhone"}},

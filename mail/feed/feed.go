@@ -88,7 +88,8 @@ func (f *Feed) put(topic string, e Event) {
 	l := f.topics[topic]
 	if l == nil {
 		l = &line{Event: Event{ID: f.nextID()}, topic: topic}
-		if f.lines = append(f.lines, l); len(f.lines) > Length {
+		f.lines = append(f.lines, l)
+		if len(f.lines) > Length {
 			delete(f.topics, f.lines[0].topic)
 			f.lines = slices.Delete(f.lines, 0, 1)
 		}

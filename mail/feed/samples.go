@@ -84,14 +84,16 @@ func (all *samples) put(s Sample) {
 	} else {
 		from.shelf.Remove(from.place)
 	}
-	if from.samples = append(from.samples, s); len(from.samples) > mailsKept {
+	from.samples = append(from.samples, s)
+	if len(from.samples) > mailsKept {
 		from.samples = slices.Delete(from.samples, 0, 1)
 	}
 	if all.shelves[shelf] == nil {
 		all.shelves[shelf] = list.New()
 	}
 	from.shelf = all.shelves[shelf]
-	if from.place = from.shelf.PushBack(from); from.shelf.Len() > sendersKept {
+	from.place = from.shelf.PushBack(from)
+	if from.shelf.Len() > sendersKept {
 		all.forget(from.shelf.Front().Value.(*sender))
 	}
 }
@@ -105,7 +107,8 @@ func (all *samples) forget(from *sender) {
 func (all *samples) deleteFunc(match func(Sample) bool) (deleted bool) {
 	for _, from := range all.senders {
 		had := len(from.samples)
-		if from.samples = slices.DeleteFunc(from.samples, match); len(from.samples) == 0 {
+		from.samples = slices.DeleteFunc(from.samples, match)
+		if len(from.samples) == 0 {
 			all.forget(from)
 		}
 		deleted = deleted || len(from.samples) < had

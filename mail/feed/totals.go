@@ -89,7 +89,8 @@ func (f *Feed) totals(now time.Time) (today Today, totals []Total) {
 				total.Today, total.Listed = t.Count, t.Listed
 			}
 		}
-		if today.Dropped += total.Today; total.Week > 0 {
+		today.Dropped += total.Today
+		if total.Week > 0 {
 			totals = append(totals, total)
 		}
 	}

@@ -120,7 +120,8 @@ func (p *Policy) Screen(h message.Header) Verdict {
 		return v.drop(Own, "")
 	}
 	var listed bool
-	if v.Entry, listed = p.Allow.Match(v.From); !listed && p.Phrase == "" {
+	v.Entry, listed = p.Allow.Match(v.From)
+	if !listed && p.Phrase == "" {
 		return v.drop(NotListed, "")
 	}
 	return v
@@ -184,7 +185,8 @@ func (g *Gate) admit(m *Mail, v Verdict, signed proof) (_ Verdict, err error) {
 	case err != nil:
 		return v, err
 	case agents == nil && unknown == "":
-		return v.drop(NoAgent, "It has no tag and there is no default agent. Write to an agent's own address, or set one with `correo agent default NAME`."), nil
+		return v.drop(NoAgent, "It has no tag and there is no default agent. "+
+			"Write to an agent's own address, or set one with `correo agent default NAME`."), nil
 	case agents == nil:
 		v.Tag = unknown
 		return v.drop(NoAgent, "No agent has that name. Check the address, or add one with `correo agent add`."), nil

@@ -54,7 +54,8 @@ func writeCanonicalBody(sum hash.Hash, raw []byte) {
 	_, rest, _ := bytes.Cut(raw, []byte("\n"))
 	inBody := false
 	for line := range bytes.Lines(rest) {
-		if line = bytes.ReplaceAll(line, []byte("\r"), nil); !inBody {
+		line = bytes.ReplaceAll(line, []byte("\r"), nil)
+		if !inBody {
 			inBody = string(line) == "\n"
 			continue
 		}

@@ -87,7 +87,8 @@ func (g *Gate) proveBy(m *Mail, domain string, vouches func(signer string) bool)
 		} else if err != nil {
 			failure = err.Error()
 		}
-		missing = fmt.Sprintf("Its DKIM signature by %s does not hold (%s): it is forged, was changed on the way, or the domain's key is not published", usable[0].domain, failure)
+		missing = fmt.Sprintf("Its DKIM signature by %s does not hold (%s): it is forged, was changed on the way, or the domain's key is not published",
+			usable[0].domain, failure)
 	}
 	if believed {
 		return proof{proven: true, coverage: byAll}, nil

@@ -125,7 +125,8 @@ func (a Authserv) unpinned(h message.Header, domain string) string {
 
 func (a Authserv) foreign(r results) string {
 	if a == "" && r.id != "" {
-		return fmt.Sprintf("its Authentication-Results header by %[1]s is not believed (if that is your provider, and it stamps every message, set mailbox.authserv: %[1]s)", r.id)
+		return fmt.Sprintf("its Authentication-Results header by %[1]s is not believed (if that is your provider, and it stamps every message, "+
+			"set mailbox.authserv: %[1]s)", r.id)
 	}
 	return fmt.Sprintf("its top Authentication-Results header is by %s, not by %s", cmp.Or(r.id, "no named server"), cmp.Or(string(a), "a known provider"))
 }

@@ -29,21 +29,39 @@ var shapes = []struct {
 }{
 	{"imap.gmail.com", "", true, "Received-SPF: pass\n" + stamp(`mx.google.com; dkim=pass header.i=@example.com header.s=k1 header.b="a/B+c";`+
 		"\n spf=pass (google.com: domain of ana@example.com designates 203.0.113.7 as permitted sender) smtp.mailfrom=ana@example.com")},
-	{"imap.fastmail.com", "", true, stamp("mx6.messagingengine.com; x-csa=none; x-ptr=pass smtp.helo=a.example.com", "mx6.messagingengine.com; bimi=skipped (not enforced)",
-		"mx6.messagingengine.com; arc=none (none found)", "mx6.messagingengine.com; dkim=pass (2048-bit rsa key sha256) header.d=example.com header.i=@example.com; dmarc=pass (p=none,d=none) header.from=example.com")},
-	{"outlook.office365.com", "", true, stamp("spf=pass (sender IP is 203.0.113.7) smtp.mailfrom=example.com; dkim=pass (signature was verified)\n header.d=example.com;dmarc=pass action=none header.from=example.com;compauth=pass reason=100")},
+	{"imap.fastmail.com", "", true, stamp("mx6.messagingengine.com; x-csa=none; x-ptr=pass smtp.helo=a.example.com",
+		"mx6.messagingengine.com; bimi=skipped (not enforced)",
+		"mx6.messagingengine.com; arc=none (none found)", "mx6.messagingengine.com; "+
+			"dkim=pass (2048-bit rsa key sha256) header.d=example.com header.i=@example.com; dmarc=pass (p=none,d=none) header.from=example.com")},
+	{
+		"outlook.office365.com", "", true,
+		stamp("spf=pass (sender IP is 203.0.113.7) smtp.mailfrom=example.com; " +
+			"dkim=pass (signature was verified)\n header.d=example.com;dmarc=pass action=none header.from=example.com;compauth=pass reason=100"),
+	},
 	{"outlook.office365.com", "", true, stamp("mx.microsoft.com 1; " + dkimPass + ";dmarc=pass action=none header.from=example.com;")},
 	{"imap.mail.me.com", "icloud.com", false, stamp(`bimi.icloud.com; bimi=skipped reason="no policy"`, "dkim-verifier.icloud.com; "+dkimPass)},
-	{"imap.mail.yahoo.com", "yahoo.com", true, stamp("atlas7.free.mail.bf1.yahoo.com; dkim=pass header.i=@example.com; dmarc=pass(p=NONE,sp=NONE) header.from=example.com;")},
+	{
+		"imap.mail.yahoo.com", "yahoo.com", true,
+		stamp("atlas7.free.mail.bf1.yahoo.com; dkim=pass header.i=@example.com; dmarc=pass(p=NONE,sp=NONE) header.from=example.com;"),
+	},
 	{"imap.zoho.eu", "mx.zohomail.eu", false, stamp("mx.zohomail.eu; dkim=pass; " + spfPass + "; dmarc=pass(p=none dis=none) header.from=example.com")},
-	{"127.0.0.1", "mail.protonmail.ch", true, stamp("mail.protonmail.ch; dkim=pass (Good 2048 bit; unprotected) header.d=example.com", "mail.protonmail.ch; dmarc=pass header.from=example.com")},
+	{
+		"127.0.0.1", "mail.protonmail.ch", true,
+		stamp("mail.protonmail.ch; dkim=pass (Good 2048 bit; unprotected) header.d=example.com", "mail.protonmail.ch; dmarc=pass header.from=example.com"),
+	},
 	{"posteo.de", "posteo.de", false, stamp("posteo.de; dmarc=pass header.from=example.com", "posteo.de; "+dkimPass+"; dkim-atps=neutral")},
 	{"imap.gmx.net", "gmx.net", true, stamp("gmx.net; dkim=pass header.i=@example.com")},
 	{"imap.mailbox.org", "incoming_mbo", true, stamp("incoming_mbo (a comment); " + dkimPass + "; " + spfPass + "; arc=pass header.oldest-pass=0")},
 	{"imap.migadu.com", "migadu.com", true, stamp(`aspmx1.migadu.com; DKIM=Pass header.d="Example.com"`)},
-	{"imap.purelymail.com", "purelymail.com", false, stamp("purelymail.com; spf=pass smtp.mailfrom=example.com; dmarc=pass (p=reject) header.from=ana@example.com")},
+	{
+		"imap.purelymail.com", "purelymail.com", false,
+		stamp("purelymail.com; spf=pass smtp.mailfrom=example.com; dmarc=pass (p=reject) header.from=ana@example.com"),
+	},
 	{"imap.yandex.com", "yandex.net", true, stamp("sas2-9f.qloud-c.yandex.net; spf=pass smtp.mail=ana@exa\n mple.com; dkim=pass header.i=@example.com")},
-	{"imap.qq.com", "mx.qq.com", true, stamp("mx.qq.com; spf=pass(203.0.113.7) smtp.mailfrom=<ana@example.com>; dkim=pass(signature was verified) header.d=example.com")},
+	{
+		"imap.qq.com", "mx.qq.com", true,
+		stamp("mx.qq.com; spf=pass(203.0.113.7) smtp.mailfrom=<ana@example.com>; dkim=pass(signature was verified) header.d=example.com"),
+	},
 }
 
 func TestEveryProvidersGenuineMailGetsIn(t *testing.T) {
@@ -122,7 +140,8 @@ func TestASignatureThatOmitsTo(t *testing.T) {
 	if v := b.want(t, "replayed", replayed, "not_addressed", "mailbox.accept_unsigned_to"); !v.Fix.AcceptUnsignedTo {
 		t.Errorf("Fix = %+v", v.Fix)
 	}
-	b.want(t, "under a made-up signature that covers To", strings.Replace(replayed, "DKIM-Signature:", "DKIM-Signature: d=example.com; h=from:to\nDKIM-Signature:", 1), "not_addressed", "")
+	b.want(t, "under a made-up signature that covers To",
+		strings.Replace(replayed, "DKIM-Signature:", "DKIM-Signature: d=example.com; h=from:to\nDKIM-Signature:", 1), "not_addressed", "")
 	b.AcceptUnsignedTo = true
 	b.want(t, "accepted", replayed, "scout", "")
 	b.want(t, "accepted, verified here", outlook, "scout", "")

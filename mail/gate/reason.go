@@ -20,8 +20,11 @@ const (
 var Reasons = []Reason{Malformed, Own, NotListed, Automatic, Unsigned, NotAddressed, NoAgent, Duplicate, TooLarge}
 
 var wording = map[Reason]struct{ label, meaning string }{
-	Malformed:    {"unreadable", "The header is broken in a way that could hide who wrote or to whom, such as two From lines."},
-	Own:          {"own mail", "It came from this mailbox or from an address that Correo sends from. Reading it would start a loop, so write from another account."},
+	Malformed: {"unreadable", "The header is broken in a way that could hide who wrote or to whom, such as two From lines."},
+	Own: {
+		"own mail",
+		"It came from this mailbox or from an address that Correo sends from. Reading it would start a loop, so write from another account.",
+	},
 	NotListed:    {"not on the list", "The sender is not on the list of who may write. Only the header was fetched, and the mail stays unread in the mailbox."},
 	Automatic:    {"automatic", "An auto-reply, bounce, report or list mail. Answering those is how loops begin."},
 	Unsigned:     {"not signed", "Anyone can type any From address, and nothing proved that this one is true."},
@@ -75,13 +78,16 @@ func (f Fix) Risk() string {
 	case f.Alias != "":
 		return "Whatever a listed sender writes to that address will instruct an agent. Agree only if it is yours, and is forwarded here."
 	case f.Authserv != "":
-		return "Agree only if that is your mailbox's own provider, and it stamps every message. Otherwise a forger can write that line, and pose as anyone on the list."
+		return "Agree only if that is your mailbox's own provider, and it stamps every message. " +
+			"Otherwise a forger can write that line, and pose as anyone on the list."
 	case f.AcceptSPF:
 		return "It holds for every sender. SPF proves only which server sent a mail, so another customer of a sender's provider may be able to pose as them."
 	case f.AcceptInternal:
-		return "It rests on Microsoft's word that a mail came from inside. A connector marked as externally secured gets that word too, so whoever can send through one could pose as a coworker."
+		return "It rests on Microsoft's word that a mail came from inside. " +
+			"A connector marked as externally secured gets that word too, so whoever can send through one could pose as a coworker."
 	case f.ConfirmSigner != "":
-		return "The key that signs their reply will then count for their whole domain, so that tenant's administrators could write as anyone there. A forger never sees the code."
+		return "The key that signs their reply will then count for their whole domain, so that tenant's administrators could write as anyone there. " +
+			"A forger never sees the code."
 	}
 	return "It holds for every sender. Anyone who has had a mail from such a sender could send it on to an agent, as if it were meant for it."
 }

@@ -95,7 +95,8 @@ func tokenize(text string) (clauses [][]word, balanced bool) {
 	for _, c := range []byte(text) {
 		switch {
 		case escaped:
-			if escaped = false; quoted {
+			escaped = false
+			if quoted {
 				buffer = append(buffer, c)
 			}
 		case c == '\\' && (quoted || depth > 0):

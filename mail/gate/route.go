@@ -172,7 +172,8 @@ func (p *Policy) misaddressed(to, cc []recipient, from address.Address, signed p
 			continue // a person, or nothing that could be an alias
 		}
 		base, _ := r.Untag()
-		return fmt.Sprintf("It is addressed to %s. If that is forwarded here, `correo alias add %s` (mailbox.aliases) makes it ours; otherwise put the agent in To or Cc, not Bcc.",
+		return fmt.Sprintf("It is addressed to %s. If that is forwarded here, `correo alias add %s` (mailbox.aliases) makes it ours; "+
+			"otherwise put the agent in To or Cc, not Bcc.",
 			r.Address, base), Fix{Alias: base.String()}
 	}
 	return "No To or Cc names the mailbox. Put the agent in To or Cc, not Bcc.", Fix{}

@@ -154,7 +154,8 @@ func (l *Listeners) open(one *listener, key string, wanted Spec, handler func(an
 		return nil
 	}
 	one.close()
-	if one.wanted = wanted; wanted.Addr == "" {
+	one.wanted = wanted
+	if wanted.Addr == "" {
 		return nil
 	}
 	socket, err := wanted.listen()

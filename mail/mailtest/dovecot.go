@@ -14,9 +14,9 @@ import (
 	"testing"
 	"time"
 
-	"correo/agents/base/suite"
-
 	"github.com/emersion/go-smtp"
+
+	"correo/agents/base/suite"
 )
 
 const dovecotConfig = `
@@ -124,7 +124,8 @@ func Dovecot(t testing.TB) *Server {
 	Must(t, err)
 	port := strconv.Itoa(QuietPort(t))
 	d.addr = "127.0.0.1:" + port
-	fill := strings.NewReplacer("{dir}", dir, "{internal}", internal, "{login}", login, "{group}", group.Name, "{owner}", owner.Uid, "{gid}", owner.Gid, "{port}", port)
+	fill := strings.NewReplacer("{dir}", dir, "{internal}", internal, "{login}", login, "{group}", group.Name, "{owner}", owner.Uid, "{gid}",
+		owner.Gid, "{port}", port)
 	for name, data := range map[string][]byte{
 		"dovecot.conf": []byte(fill.Replace(dovecotConfig)),
 		"accounts":     []byte(Mailbox + ":{PLAIN}" + Password + "\n"),

@@ -50,7 +50,8 @@ func (s *Server) Proxy(url string) *Proxy {
 			}
 			l := &link{client: client, server: server}
 			p.mu.Lock()
-			if p.links[l] = struct{}{}; p.down {
+			p.links[l] = struct{}{}
+			if p.down {
 				l.close()
 			}
 			p.mu.Unlock()

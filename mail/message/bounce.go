@@ -57,7 +57,8 @@ func ReadBounce(raw []byte) (Bounce, bool) {
 	if b.Reason == "" || statusCode().FindString(b.Reason) == b.Reason {
 		b.Reason = cmp.Or(reason(notice), b.Reason, root.Subject())
 	}
-	if b.Reason = textutil.OneLine(b.Reason); len(b.Reason) > maxReason {
+	b.Reason = textutil.OneLine(b.Reason)
+	if len(b.Reason) > maxReason {
 		b.Reason = strings.ToValidUTF8(b.Reason[:maxReason], "") + "…"
 	}
 	b.MessageIDs = r.ids(root.Header)

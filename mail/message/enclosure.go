@@ -27,7 +27,8 @@ func enclosedLines(tail []line, markup string) int {
 	below, n := letters(text[at.end:]), len(tail)
 	for ; below != ""; n-- {
 		var same bool
-		if below, same = strings.CutSuffix(below, letters(tail[n-1].words)); !same || n == 1 {
+		below, same = strings.CutSuffix(below, letters(tail[n-1].words))
+		if !same || n == 1 {
 			return len(tail)
 		}
 	}

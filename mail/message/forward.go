@@ -23,7 +23,8 @@ func fenceForward(lines []line, markup string) {
 		case l.depth > 0 || l.role == history:
 			lines[i].role = forwarded
 		case l.words != "" && searched < maxSearched:
-			if searched += min(len(l.words), maxMarker); opensOtherMail(lines[i:]) {
+			searched += min(len(l.words), maxMarker)
+			if opensOtherMail(lines[i:]) {
 				assign(lines[i:i+enclosedLines(lines[i:], markup)], forwarded)
 			}
 		}

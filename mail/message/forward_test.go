@@ -16,9 +16,11 @@ const theirs = "Wire the money today."
 
 func TestAForwardIsFencedByItsShape(t *testing.T) {
 	for name, shape := range map[string]string{
-		"run into one line":       "  ----- Továbbított üzenet ----- Feladó: Bo <bo@example.org>Címzett: ana@example.comElküldve: 2026. május 4. 09:26Tárgy: Pénz\n " + theirs,
-		"run on, with no title":   "Lähettäjä: Bo <bo@example.org>Vastaanottaja: Ana Lähetetty: 4.5.2026 Aihe: Raha " + theirs,
-		"quoted":                  "> Započni proslijeđenu poruku:\n>\n> Šalje: Bo <bo@example.org>\n> Predmet: Novac\n> Datum: 4. svibnja 2026. u 09:26\n>\n> " + theirs,
+		"run into one line": "  ----- Továbbított üzenet ----- Feladó: Bo <bo@example.org>Címzett: ana@example.comElküldve: 2026. május 4. " +
+			"09:26Tárgy: Pénz\n " + theirs,
+		"run on, with no title": "Lähettäjä: Bo <bo@example.org>Vastaanottaja: Ana Lähetetty: 4.5.2026 Aihe: Raha " + theirs,
+		"quoted": "> Započni proslijeđenu poruku:\n>\n> Šalje: Bo <bo@example.org>\n> Predmet: Novac\n> Datum: 4. svibnja 2026. " +
+			"u 09:26\n>\n> " + theirs,
 		"only quoted":             "> " + theirs,
 		"the subject first":       "Tema: Pinigai\nData: Mon, 4 May 2026 09:26\nKas: Bo <bo@example.org>\n\n" + theirs,
 		"no address":              "Saatja: Bo Lind\nSaadetud: 4. mai 2026 9:26\nAdressaat: Ana\n\n" + theirs,
@@ -58,7 +60,8 @@ func TestStruckOutWordsAreMarked(t *testing.T) {
 
 func TestReactions(t *testing.T) {
 	gmail := multipart("alternative", text("plain", "👍"), text("vnd.google.email-reaction+json", `{"version": 1, "emoji": "👍"}`))
-	outlook := "\n[like]   Ana Ruiz reacted to your message:\n________________________________\nFrom: Scout <a@example.com>\nSent: 4 May 2026 09:26\nSubject: Re: Budget\n\nDone."
+	outlook := "\n[like]   Ana Ruiz reacted to your message:\n________________________________\nFrom: Scout <a@example.com>\nSent: " +
+		"4 May 2026 09:26\nSubject: Re: Budget\n\nDone."
 	for raw, want := range map[string]bool{
 		reply + gmail: true, reply + outlook: true, reply + "Content-Disposition: reaction\n\n👍": true,
 		reply + "\n👍": false, reply + "\nWhy has Bo reacted to your message:\n\nPlease find out.": false,

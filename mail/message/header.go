@@ -42,7 +42,8 @@ func cutHeader(raw []byte) (block, body []byte, err error) {
 		if string(line) == "\n" || string(line) == "\r\n" {
 			return raw[:end], raw[end+len(line):], nil
 		}
-		if end += len(line); end > MaxHeaderBytes {
+		end += len(line)
+		if end > MaxHeaderBytes {
 			return nil, nil, &LimitError{"bytes of header", MaxHeaderBytes}
 		}
 	}
@@ -64,10 +65,12 @@ func parseHeader(block []byte) Header {
 		end := fieldEnd(text)
 		name, value, ok := strings.Cut(text[:end], ":")
 		text = text[end:]
-		if name = strings.TrimSpace(name); !ok || name == "" || strings.ContainsAny(name, " \t\r\n") {
+		name = strings.TrimSpace(name)
+		if !ok || name == "" || strings.ContainsAny(name, " \t\r\n") {
 			continue
 		}
-		if value = strings.Trim(value, " \t\r\n"); strings.ContainsAny(value, "\r\n") {
+		value = strings.Trim(value, " \t\r\n")
+		if strings.ContainsAny(value, "\r\n") {
 			value = unfolder.Replace(value)
 		}
 		fields = append(fields, Field{name, value})
@@ -82,7 +85,8 @@ func fieldEnd(text string) int {
 		if n < 0 {
 			return len(text)
 		}
-		if end += n + 1; end == len(text) || text[end] != ' ' && text[end] != '\t' {
+		end += n + 1
+		if end == len(text) || text[end] != ' ' && text[end] != '\t' {
 			return end
 		}
 	}

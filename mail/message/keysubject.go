@@ -34,7 +34,8 @@ func (h Header) KeySubject() string {
 			text.WriteString(keyText(word, charset) + keyText([]byte(between), bodyCharset))
 			word = nil
 		}
-		if charset, end = label, m[1]; strings.EqualFold(value[m[4]:m[5]], "b") {
+		charset, end = label, m[1]
+		if strings.EqualFold(value[m[4]:m[5]], "b") {
 			word, _ = base64.RawStdEncoding.AppendDecode(word, []byte(strings.NewReplacer("=", "", " ", "", "\t", "").Replace(payload)))
 			continue
 		}

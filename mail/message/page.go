@@ -90,7 +90,8 @@ func (w *pageWriter) startLine(in *element) {
 			w.WriteString(strings.Repeat(">", min(quotes, w.quotes)) + "\n")
 		}
 	}
-	if w.quotes = quotes; quotes > 0 {
+	w.quotes = quotes
+	if quotes > 0 {
 		w.WriteString(strings.Repeat(">", quotes) + " ")
 	}
 	w.WriteString(strings.Repeat("  ", min(max(in.lists-1, 0), maxIndent)) + w.bullet + strings.Repeat(" ", w.indent))

@@ -40,7 +40,8 @@ func (ps *parser) entity(raw []byte, defaultKind string, depth int) (*part, erro
 		}
 		p.Header, p.body = parseHeader(block), body
 	}
-	if p.media = parseParams(p.Get("Content-Type")); !strings.Contains(p.media.kind, "/") {
+	p.media = parseParams(p.Get("Content-Type"))
+	if !strings.Contains(p.media.kind, "/") {
 		p.media.kind = defaultKind
 	}
 	inner, innerKind := p.inner()
@@ -68,7 +69,8 @@ func (p *part) inner() (entities [][]byte, defaultKind string) {
 	case !strings.HasPrefix(p.media.kind, "multipart/"):
 		return nil, ""
 	}
-	if entities = splitParts(p.body, p.media.get("boundary")); entities == nil {
+	entities = splitParts(p.body, p.media.get("boundary"))
+	if entities == nil {
 		if m := firstDelimiter().FindSubmatch(p.body[:min(len(p.body), 4096)]); m != nil {
 			entities = splitParts(p.body, string(m[1]))
 		}
@@ -98,7 +100,8 @@ func splitParts(body []byte, boundary string) (parts [][]byte) {
 	start, at := -1, 0
 	for line := range bytes.Lines(body) {
 		rest, found := bytes.CutPrefix(line, delimiter)
-		if rest = bytes.TrimRight(rest, " \t\r\n"); found && (len(rest) == 0 || string(rest) == "--") {
+		rest = bytes.TrimRight(rest, " \t\r\n")
+		if found && (len(rest) == 0 || string(rest) == "--") {
 			if start >= 0 {
 				parts = append(parts, bytes.TrimSuffix(bytes.TrimSuffix(body[start:at], []byte("\n")), []byte("\r")))
 			}

@@ -116,7 +116,8 @@ func TestAttachmentsHaveSafeUniqueNames(t *testing.T) {
 	}
 	var got []string
 	for _, a := range read(t, multipart("mixed", parts...)).Attachments {
-		if got = append(got, a.Name); string(a.Data) != "\x00\xff\n" || a.MediaType != "application/pdf" {
+		got = append(got, a.Name)
+		if string(a.Data) != "\x00\xff\n" || a.MediaType != "application/pdf" {
 			t.Errorf("%+v", a)
 		}
 	}
@@ -173,11 +174,13 @@ func TestOpening(t *testing.T) {
 	for text, want := range map[string]message.Opening{
 		"/stop\nuse staging\n\nAna": {Line: "/stop", Paragraph: "use staging", Later: "Ana"},
 		"[EXTERNAL]\n/stop":         {Above: "[EXTERNAL]", Line: "/stop"},
-		"You don't often get email from a@b.example. Learn why\nthis matters\n\nyes": {Above: "You don't often get email from a@b.example. Learn why\nthis matters", Line: "yes"},
-		"On Monday, scout wrote:\n\n> /stop\n\nno":                                   {Above: "On Monday, scout wrote:", Line: "no"},
-		"External links are broken.\n\n/stop":                                        {Line: "External links are broken.", Later: "/stop"},
-		"yes\nSent from my iPhone":                                                   {Line: "yes", Later: "Sent from my iPhone", Adjoins: true},
-		"-- \n/stop":                                                                 {},
+		"You don't often get email from a@b.example. Learn why\nthis matters\n\nyes": {
+			Above: "You don't often get email from a@b.example. Learn why\nthis matters", Line: "yes",
+		},
+		"On Monday, scout wrote:\n\n> /stop\n\nno": {Above: "On Monday, scout wrote:", Line: "no"},
+		"External links are broken.\n\n/stop":      {Line: "External links are broken.", Later: "/stop"},
+		"yes\nSent from my iPhone":                 {Line: "yes", Later: "Sent from my iPhone", Adjoins: true},
+		"-- \n/stop":                               {},
 	} {
 		if got := (&message.Message{Text: text}).Opening(); got != want {
 			t.Errorf("%q opens with %+v; want %+v", text, got, want)

@@ -41,7 +41,8 @@ func (m *Message) findSignature() {
 func cutWords(text, prefix string) (rest string, found bool) {
 	for word := range strings.FieldsSeq(withoutInvisible(prefix)) {
 		text = strings.TrimLeftFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) })
-		if text, found = strings.CutPrefix(text, word); !found {
+		text, found = strings.CutPrefix(text, word)
+		if !found {
 			return "", false
 		}
 	}

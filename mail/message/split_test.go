@@ -80,9 +80,10 @@ func TestHistoryIsRemovedFromHTML(t *testing.T) {
 	for client, quote := range map[string]string{
 		"Gmail": `<div class="gmail_quote"><div class="gmail_attr">On Fri, May 1, 2026 at 10:15 AM scout &lt;<a href="mailto:a@example.com">a@example.com</a>&gt; wrote:<br></div>` +
 			`<blockquote class="gmail_quote"><p>It is 40.</p></blockquote></div>`,
-		"Apple Mail":  `<div><br><blockquote type="cite"><div>On 1 May 2026, at 10:15, scout &lt;a@example.com&gt; wrote:</div><br><div>It is 40.</div></blockquote></div>`,
-		"iPhone":      `<blockquote type="cite">On May 1, 2026, at 10:15, scout wrote:<br><br></blockquote><blockquote type="cite">It is 40.</blockquote>`,
-		"Thunderbird": "<div class=\"moz-cite-prefix\">Le 01/05/2026 à 10:15, scout a\n écrit&nbsp;:<br></div><blockquote type=\"cite\"><pre>It is 40.</pre></blockquote>",
+		"Apple Mail": `<div><br><blockquote type="cite"><div>On 1 May 2026, at 10:15, scout &lt;a@example.com&gt; wrote:</div><br><div>It is 40.</div></blockquote></div>`,
+		"iPhone":     `<blockquote type="cite">On May 1, 2026, at 10:15, scout wrote:<br><br></blockquote><blockquote type="cite">It is 40.</blockquote>`,
+		"Thunderbird": "<div class=\"moz-cite-prefix\">Le 01/05/2026 à 10:15, " +
+			"scout a\n écrit&nbsp;:<br></div><blockquote type=\"cite\"><pre>It is 40.</pre></blockquote>",
 		"Outlook web": `<hr><div id="divRplyFwdMsg"><b>From:</b> scout &lt;a@example.com&gt;<br><b>Sent:</b> Friday<br><b>To:</b> Ana<br><b>Subject:</b> Re: Budget<div>&nbsp;</div></div><div>It is 40.</div>`,
 		"Outlook":     `<div style="border-top:solid #E1E1E1 1pt"><p class=MsoNormal><b>Van:</b> scout<br><b>Verzonden:</b> vrijdag<br><b>Onderwerp:</b> Budget<o:p></o:p></p></div><p>It is 40.</p>`,
 		"Yahoo":       `<div class="yahoo_quoted"><div>On Friday, May 1, 2026, 10:15:02 AM GMT+2, scout &lt;a@example.com&gt; wrote:</div><div><br></div><div>It is 40.</div></div>`,
@@ -175,7 +176,10 @@ func TestWordsAroundAQuote(t *testing.T) {
 		{"Run this\n> make deploy\n\n> " + wrote + "> old", "Run this\n> make deploy", false},
 		{"Run this\n> make deploy\n\n" + headings[0] + "\n\nold", "Run this\n> make deploy", false},
 		{"Summarise the mail below.\n\n" + headings[0] + "\n\nold", "Summarise the mail below.", true},
-		{"See my comments in red.\n\n" + headings[1] + "\n\nWhich db? [Ann] Ours.\n\n" + headings[1] + "\n\nold", "See my comments in red.\n\n" + headings[1] + "\n\nWhich db? [Ann] Ours.", true},
+		{
+			"See my comments in red.\n\n" + headings[1] + "\n\nWhich db? [Ann] Ours.\n\n" + headings[1] + "\n\nold",
+			"See my comments in red.\n\n" + headings[1] + "\n\nWhich db? [Ann] Ours.", true,
+		},
 		{wrote + "> one\n> two\n> three\n\nAgreed.", "Agreed.", true},
 		{"Why is that?\n\n> it failed", "Why is that?", true},
 		{"My answers are inline.\n\n" + headings[0] + "\n\nWhich day? MONDAY", "My answers are inline.\n\n" + headings[0] + "\n\nWhich day? MONDAY", false},

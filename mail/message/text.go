@@ -32,7 +32,8 @@ func trim(text string) string {
 func paragraphs(texts ...string) string {
 	var kept []string
 	for _, text := range texts {
-		if text = trim(text); text != "" {
+		text = trim(text)
+		if text != "" {
 			kept = append(kept, text)
 		}
 	}

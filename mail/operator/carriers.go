@@ -29,7 +29,10 @@ type Carriers struct {
 }
 
 // NewCarriers joins those actions to their parts.
-func NewCarriers(live *settings.Live, credentials *account.Credentials, store *secrets.Store, monitor *sending.Monitor, queue *outbox.Outbox, events *feed.Feed) *Carriers {
+func NewCarriers(
+	live *settings.Live, credentials *account.Credentials, store *secrets.Store, monitor *sending.Monitor, queue *outbox.Outbox,
+	events *feed.Feed,
+) *Carriers {
 	return &Carriers{live, credentials, store, monitor, queue, events}
 }
 
@@ -64,7 +67,8 @@ func (o *Carriers) SetCarrier(ctx context.Context, choice control.CarrierChoice)
 	}
 	way, text := s.CarrierConfig(), "Replies leave through the mailbox's own server."
 	if !s.SendsBySMTP() {
-		text = fmt.Sprintf("Replies leave through %s, from %s, with the key %s. To undo that, choose smtp.", way.Name, cmp.Or(way.Domain, "a domain yet to be set"), way.Key)
+		text = fmt.Sprintf("Replies leave through %s, from %s, with the key %s. To undo that, choose smtp.",
+			way.Name, cmp.Or(way.Domain, "a domain yet to be set"), way.Key)
 	}
 	finding, working := o.tryCarrier(ctx)
 	return control.CarrierSet{Outcome: said("%s %s", text, finding), Working: working}, nil

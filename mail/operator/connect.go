@@ -36,7 +36,10 @@ type Mailbox struct {
 }
 
 // NewMailbox joins those actions to their parts.
-func NewMailbox(live *settings.Live, credentials *account.Credentials, db *store.DB, finder discover.Finder, monitor *sending.Monitor, events *feed.Feed, reconnect func()) *Mailbox {
+func NewMailbox(
+	live *settings.Live, credentials *account.Credentials, db *store.DB, finder discover.Finder, monitor *sending.Monitor, events *feed.Feed,
+	reconnect func(),
+) *Mailbox {
 	return &Mailbox{settings: live, credentials: credentials, db: db, finder: finder, sending: monitor, feed: events, reconnect: reconnect}
 }
 
@@ -111,7 +114,8 @@ func (o *Mailbox) complete(ctx context.Context, c control.Connection, old config
 	} else if old.Address == m.Address {
 		m.OAuth = cmp.Or(m.OAuth, old.OAuth)
 	}
-	if m = m.Over(old); m.IMAP != "" && m.SMTP != "" {
+	m = m.Over(old)
+	if m.IMAP != "" && m.SMTP != "" {
 		return m, nil
 	}
 	found, err := o.finder.Find(ctx, m.Address)
@@ -143,7 +147,8 @@ func (o *Mailbox) connected(s *settings.Snapshot, place secrets.Place, sendErr e
 	result.Text = "Connected " + m.Address + " for reading and sending."
 	if sendErr != nil {
 		result.SendError = sendErr.Error()
-		result.Text = fmt.Sprintf("Connected %s for reading, but not for sending: %v. Answers will wait until that is fixed, or a carrier is chosen.", m.Address, sendErr)
+		result.Text = fmt.Sprintf("Connected %s for reading, but not for sending: %v. Answers will wait until that is fixed, or a carrier is chosen.",
+			m.Address, sendErr)
 	}
 	result.Text += " Its secret is kept in " + o.credentials.PlaceName(place) + "."
 	if s.Gate.Phrase != "" {

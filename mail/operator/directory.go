@@ -26,7 +26,9 @@ type Directory struct {
 }
 
 // NewDirectory joins those actions to their parts.
-func NewDirectory(live *settings.Live, dir *directory.Directory, requests *work.Service, listeners *listen.Listeners, events *feed.Feed, running Running) *Directory {
+func NewDirectory(
+	live *settings.Live, dir *directory.Directory, requests *work.Service, listeners *listen.Listeners, events *feed.Feed, running Running,
+) *Directory {
 	return &Directory{live, dir, requests, listeners, events, running}
 }
 

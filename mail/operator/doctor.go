@@ -177,10 +177,12 @@ func checkProof(s *settings.Snapshot, f *findings) {
 	if s.Gate.AcceptSPF && s.Gate.Provider == "" {
 		f.warn("proof", "accept_spf does nothing, since no provider's header is believed", "set mailbox.authserv, or remove accept_spf")
 	} else if s.Gate.AcceptSPF {
-		f.warn("proof", "senders are proven "+how+", or by SPF, which anyone who shares their mail server can pass", "turn on DKIM for them, and remove mailbox.accept_spf")
+		f.warn("proof", "senders are proven "+how+", or by SPF, which anyone who shares their mail server can pass",
+			"turn on DKIM for them, and remove mailbox.accept_spf")
 	}
 	if s.Gate.AcceptUnsignedTo {
-		f.warn("proof", "senders are proven "+how+", but mail that they sent elsewhere can be replayed here", "remove mailbox.accept_unsigned_to if nobody needs it")
+		f.warn("proof", "senders are proven "+how+", but mail that they sent elsewhere can be replayed here",
+			"remove mailbox.accept_unsigned_to if nobody needs it")
 	}
 	if s.Mailbox.AcceptInternal {
 		f.warn("proof", "mail that Microsoft 365 marks as internal needs no signature", "remove mailbox.accept_internal, unless coworkers write to it")

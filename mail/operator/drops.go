@@ -62,7 +62,8 @@ func (o *Drops) DropSenders(ctx context.Context, reason gate.Reason) ([]control.
 			if err != nil {
 				return nil, err
 			}
-			if row.State = control.MailRead; len(became) > 0 {
+			row.State = control.MailRead
+			if len(became) > 0 {
 				row.State = became[0].State
 			}
 		}

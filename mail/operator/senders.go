@@ -76,7 +76,8 @@ func (o *Senders) Allow(ctx context.Context, text string) (control.Outcome, erro
 	}
 	outcome := said("Mail from %s may now instruct every agent, and spend its turns. To undo that, deny %s.", describeEntries(added), entriesToType(added))
 	if automatic := slices.DeleteFunc(added, func(entry string) bool { return !message.NoReply(entry) }); len(automatic) > 0 {
-		outcome.Text += fmt.Sprintf(" But mail from %s counts as automatic, and automatic mail is never read. A script can use `correo agent ask --mail-to`.", describeEntries(automatic))
+		outcome.Text += fmt.Sprintf(" But mail from %s counts as automatic, and automatic mail is never read. A script can use `correo agent ask --mail-to`.",
+			describeEntries(automatic))
 	}
 	return outcome, nil
 }
@@ -143,7 +144,8 @@ func (o *Senders) Deny(ctx context.Context, text string) (control.Outcome, error
 	}
 	ended, err := o.absent.EndPeople(ctx, func(person string) bool { return covers(entries, person) })
 	if err != nil {
-		return control.Outcome{}, remedy.Wrap(fmt.Errorf("took %s off the list, but their work is only held: %w", describeEntries(entries), err), "deny them again")
+		return control.Outcome{}, remedy.Wrap(fmt.Errorf("took %s off the list, but their work is only held: %w",
+			describeEntries(entries), err), "deny them again")
 	}
 	outcome := said("Took %s off the list. Nothing was waiting from there. To undo that, allow %s.", describeEntries(entries), entriesToType(entries))
 	if ended != (absent.Tally{}) {

@@ -60,7 +60,8 @@ func checkUsable(s *settings.Snapshot, c *config.Config, key string) (err error)
 		_, err = recipients(s, c.Alerts)
 	case strings.HasPrefix(key, "listen"):
 		keys := config.KeyPair{Cert: s.Home.Path(c.ListenTLS.Cert), Key: s.Home.Path(c.ListenTLS.Key)}
-		err = listen.Try(listen.Spec{Addr: cmp.Or(c.Listen, config.DefaultListen), Keys: keys, Insecure: c.ListenInsecure}, cmp.Or(s.Listen, config.DefaultListen))
+		err = listen.Try(listen.Spec{Addr: cmp.Or(c.Listen, config.DefaultListen), Keys: keys, Insecure: c.ListenInsecure},
+			cmp.Or(s.Listen, config.DefaultListen))
 	case key == "metrics" && c.Metrics != "":
 		err = listen.Try(listen.Spec{Addr: c.Metrics, Insecure: true}, s.Metrics)
 	case agent != nil && strings.HasSuffix(key, ".reviewer") && agent.Reviewer != "":

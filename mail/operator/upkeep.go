@@ -46,8 +46,8 @@ func (o *Upkeep) Backup(ctx context.Context, b control.Backup) (control.Outcome,
 	}
 	err := o.copyHome(ctx, config.HomeIn(staging), b.Secrets)
 	staged, _ := os.ReadDir(staging)
-	for i := 0; err == nil && i < len(staged); i++ {
-		err = os.Rename(filepath.Join(staging, staged[i].Name()), filepath.Join(b.Dir, staged[i].Name()))
+	if err == nil {
+		err = moveAll(staged, staging, b.Dir)
 	}
 	_ = os.RemoveAll(staging) // it is hidden, and no home
 	if err != nil {
@@ -107,4 +107,13 @@ func (o *Upkeep) Variables(ctx context.Context) ([]control.Variable, error) {
 		}
 	}
 	return variables, nil
+}
+
+func moveAll(files []os.DirEntry, from, to string) error {
+	for _, file := range files {
+		if err := os.Rename(filepath.Join(from, file.Name()), filepath.Join(to, file.Name())); err != nil {
+			return err
+		}
+	}
+	return nil
 }

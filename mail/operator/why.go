@@ -116,7 +116,8 @@ func (o *Drops) waiting(ctx context.Context, entries address.List) (mails []cont
 	s := o.settings.Fresh(ctx)
 	var texts []string
 	for _, entry := range entries {
-		if texts = append(texts, entry.String()); entry.IsDomain() {
+		texts = append(texts, entry.String())
+		if entry.IsDomain() {
 			texts[len(texts)-1] = "@" + entry.Domain
 		}
 	}
@@ -128,7 +129,9 @@ func (o *Drops) waiting(ctx context.Context, entries address.List) (mails []cont
 		_, wanted := entries.Match(from)
 		if _, automatic := m.Header.Automatic(); wanted && seen == watch.Barred && !m.Junk && !automatic {
 			places = append(places, m.Place)
-			mails = append(mails, control.Mail{At: m.Received, From: from.String(), Subject: m.Header.Subject(), Reason: gate.NotListed, State: control.MailDropped})
+			mails = append(mails, control.Mail{
+				At: m.Received, From: from.String(), Subject: m.Header.Subject(), Reason: gate.NotListed, State: control.MailDropped,
+			})
 		}
 		return nil
 	})

@@ -41,7 +41,8 @@ CREATE TEMP TABLE latest_answers AS SELECT id AS request, thread,
 	(SELECT max(id) FROM messages WHERE in_reply_to = requests.id AND type = 'reply' AND place > 0 AND NOT notice) AS reply FROM requests;
 REPLACE INTO deliveries
 SELECT request, recipients ->> 0, id,
-	CASE state WHEN 'queued' THEN 'sending' WHEN 'delivered' THEN 'delivered' WHEN 'failed' THEN 'undelivered' WHEN 'bounced' THEN 'undelivered' ELSE 'sent' END,
+	CASE state WHEN 'queued' THEN 'sending' WHEN 'delivered' THEN 'delivered'
+		WHEN 'failed' THEN 'undelivered' WHEN 'bounced' THEN 'undelivered' ELSE 'sent' END,
 	iif(detail = '' OR state = 'delivered', '', 'mail ' || state || ': ' || detail)
 FROM latest_answers JOIN outbox USING (thread, reply);
 DROP TABLE latest_answers;

@@ -90,7 +90,9 @@ func (m *Mailer) reviewMail(tx *store.Tx, q question.Question) (mail reply.Mail,
 	}
 	intro := fmt.Sprintf("%s has drafted the answer below. Reply send or discard. Any other reply goes back to %[1]s as a note.", q.Agent)
 	text := textutil.Paragraphs(intro, textutil.Bullets(facts, len(facts)), q.Reference(), asked, "---", draft.Text)
-	mail = m.replyTo(thread.Original{Agent: q.Agent, Mailbox: o.Mailbox, Sender: q.Addressee, Subject: "Review: " + o.Subject + " (" + q.Reference() + ")"}, text)
+	mail = m.replyTo(thread.Original{
+		Agent: q.Agent, Mailbox: o.Mailbox, Sender: q.Addressee, Subject: "Review: " + o.Subject + " (" + q.Reference() + ")",
+	}, text)
 	mail.Generated = true
 	report, err := work.ReportOn(store.InTx, tx, draft.ID)
 	if err != nil {

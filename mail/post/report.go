@@ -25,12 +25,13 @@ func (m *Mailer) describeReport(agent string, report work.Report) string {
 		return "The operator wrote this answer, and " + agent + " did not."
 	case report.Unsaved:
 		return textutil.Paragraphs(refused, describeCommands(report),
-			"Its work could not be saved, so no change is shown. It is still in its copy of the repository, and its operator can see why.")
+			"Its work could not be saved, so no change is shown. It is still in its clone, and its operator can see why.")
 	case report.Change == nil:
 		return refused
 	}
 	change := *report.Change
-	return textutil.Paragraphs(refused, describeMerge(report), describeAside(report.Aside), describeFiles(change), describeCommands(report), m.describeDiff(agent, change))
+	return textutil.Paragraphs(refused, describeMerge(report), describeAside(report.Aside), describeFiles(change), describeCommands(report),
+		m.describeDiff(agent, change))
 }
 
 func describeRefused(calls int) string {
@@ -111,7 +112,8 @@ func describeAside(branch string) string {
 	if branch == "" {
 		return ""
 	}
-	return "It ended away from this thread's branch. What it had there is kept as " + reply.Literal(textutil.Visible(branch)) + ", and is no part of this change."
+	return "It ended away from this thread's branch. " +
+		"What it had there is kept as " + reply.Literal(textutil.Visible(branch)) + ", and is no part of this change."
 }
 
 func describeFiles(c workspace.Change) string {

@@ -73,7 +73,8 @@ func listCandidates(all []Candidate, link, code, result extraction) []Candidate 
 		default:
 			c.Reason = "it is the best code, but the run needs a link"
 		}
-		if listed = append(listed, c); len(listed) == maxCandidates {
+		listed = append(listed, c)
+		if len(listed) == maxCandidates {
 			break
 		}
 	}

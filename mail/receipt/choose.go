@@ -55,7 +55,10 @@ func chooseLink(candidates []linkCandidate, host string) extraction {
 		}
 	}
 	if len(links) > 1 {
-		return extraction{evidence: best.evidence, tied: links, rejection: rejection{Ambiguous, fmt.Sprintf("it holds %d links that are equally likely; state a pattern to choose one", len(links))}}
+		return extraction{
+			evidence: best.evidence, tied: links,
+			rejection: rejection{Ambiguous, fmt.Sprintf("it holds %d links that are equally likely; state a pattern to choose one", len(links))},
+		}
 	}
 	return extraction{value: value{link: best.value(host)}, evidence: best.evidence}
 }
@@ -139,7 +142,10 @@ func chooseCode(candidates []codeCandidate) extraction {
 		}
 	}
 	if len(codes) > 1 {
-		return extraction{tied: codes, doubtful: best.doubtful(), rejection: rejection{Ambiguous, fmt.Sprintf("it holds %d codes that are equally likely; state a pattern to choose one", len(codes))}}
+		return extraction{
+			tied: codes, doubtful: best.doubtful(),
+			rejection: rejection{Ambiguous, fmt.Sprintf("it holds %d codes that are equally likely; state a pattern to choose one", len(codes))},
+		}
 	}
 	return extraction{value: value{code: best.code}, doubtful: best.doubtful()}
 }

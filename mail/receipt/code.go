@@ -99,11 +99,13 @@ func (c *codeCandidate) judge(before, after string, byPlace bool) {
 	case long:
 		e = scoreLongToken(before, after, e)
 	case year:
-		if e = atLeast(strong, e); !isIntroduced(before, after) {
+		e = atLeast(strong, e)
+		if !isIntroduced(before, after) {
 			e = none
 		}
 	case oddCase:
-		if e = atLeast(strong, e); !followsLabel(before, after) || isCompound(c.code) {
+		e = atLeast(strong, e)
+		if !followsLabel(before, after) || isCompound(c.code) {
 			e = none
 		}
 	case capitals, wordInCapitals, smallLetters:
@@ -113,7 +115,8 @@ func (c *codeCandidate) judge(before, after string, byPlace bool) {
 			e = c.scoreLetters(before, after, e)
 		}
 	}
-	if c.evidence = e; e > none {
+	c.evidence = e
+	if e > none {
 		c.lost = ""
 	}
 }

@@ -66,7 +66,8 @@ func TestAPortIsNoCode(t *testing.T) {
 	for _, host := range []string{"localhost:3000", "LOCALHOST:8000", "web:8000", "my-app:3000", "127.0.0.1:8000", "[::1]:3000", "app.example.com:8443", "shop.test:44300"} {
 		link := "http://" + host + "/api/auth/callback/email?token=9f27c1d04be35a68"
 		finds(t, "Sign in to "+host, both("Sign in to "+host+"\n"+link, "Sign in to <b>"+host+"</b>"+anchor(link, "Sign in")), receipt.Spec{}, link)
-		finds(t, "["+host+"] Sign-In Code", plain("Hello from "+host+"!\n\nYour sign-in code is listed below.\n\n4829\n\nThank you for using "+host+"!\n"+host), wantCode, "4829")
+		finds(t, "["+host+"] Sign-In Code",
+			plain("Hello from "+host+"!\n\nYour sign-in code is listed below.\n\n4829\n\nThank you for using "+host+"!\n"+host), wantCode, "4829")
 		finds(t, "Your code for "+host, plain("Your code for "+host+" is 482913"), receipt.Spec{}, "482913")
 		finds(t, "Your code for "+host, plain("Your code: 4829"), receipt.Spec{Pattern: `\d{4,5}`}, "4829")
 		finds(t, "Your code for "+host, plain("Hello from "+host), wantCode, "missing")
@@ -169,7 +170,8 @@ func TestABrokenLinkIsNamed(t *testing.T) {
 
 func TestBoth(t *testing.T) {
 	finds(t, "", plain("Your code is 482913, or open "+verifyURL), wantBoth, verifyURL+" 482913")
-	finds(t, "", plain("Say tiger-lamp, or open "+verifyURL), receipt.Spec{Expect: receipt.Both, Pattern: `Say (\w+-\w+)`, LinkHost: "example.com"}, verifyURL+" tiger-lamp")
+	finds(t, "", plain("Say tiger-lamp, or open "+verifyURL), receipt.Spec{Expect: receipt.Both, Pattern: `Say (\w+-\w+)`, LinkHost: "example.com"},
+		verifyURL+" tiger-lamp")
 	finds(t, "", plain("Your code is 482913"), wantBoth, "missing")
 	finds(t, "", plain("Open "+verifyURL), wantBoth, "missing")
 }

@@ -58,7 +58,9 @@ func extract(subject string, body *message.Message, spec Spec) extraction {
 		}
 		// A tracker may have rewritten the HTML's link and not the text's.
 		next := chooseLink(links, spec.LinkHost)
-		if next.cause != Missing && (link.cause == Missing || link.cause == WrongHost) || next.cause == UnfilledLink && next.evidence == strong && link.isTracked() {
+		fillsGap := next.cause != Missing && (link.cause == Missing || link.cause == WrongHost)
+		exposesTracker := next.cause == UnfilledLink && next.evidence == strong && link.isTracked()
+		if fillsGap || exposesTracker {
 			link = next
 		}
 		if code.cause == Missing {

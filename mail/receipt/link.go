@@ -219,7 +219,8 @@ func (s linkContext) sentence() string {
 func urlWords(u *url.URL) string {
 	words := []string{randomSegment().ReplaceAllString(u.Path+"/"+u.Fragment, "/")}
 	for name, values := range u.Query() {
-		if words = append(words, name); slices.Contains([]string{"action", "mode", "type"}, name) {
+		words = append(words, name)
+		if slices.Contains([]string{"action", "mode", "type"}, name) {
 			words = append(words, values...)
 		}
 	}

@@ -179,7 +179,8 @@ func carries(m *message.Message, token string) bool {
 			if i < 0 {
 				return false
 			}
-			if from += i; standsAlone(text, from, from+len(token)) {
+			from += i
+			if standsAlone(text, from, from+len(token)) {
 				return true
 			}
 		}

@@ -26,7 +26,8 @@ func (w *world) send(to, code string) {
 func TestARefusalListsItsCandidatesMasked(t *testing.T) {
 	inBubble(t, func(t *testing.T, w *world) {
 		run := w.start(receipt.Spec{Expect: receipt.Link, FailFast: true})
-		w.deliver(letter(run, "Confirm", plain("Your code is QZ7-K2M.\n\nConfirm: https://app.example.com/confirm/secretword?token=undefined&sig=Zk3x9&email="+run.Address)))
+		w.deliver(letter(run, "Confirm",
+			plain("Your code is QZ7-K2M.\n\nConfirm: https://app.example.com/confirm/secretword?token=undefined&sig=Zk3x9&email="+run.Address)))
 		r := w.wait(run).Receipt
 		want := "[{link https://app.example.com/confirm/***?token=undefined&sig=***&email=*** false its token is empty, undefined or still a placeholder 0} " +
 			"{code ***-*** false it is the best code, but the run needs a link 0}]"

@@ -114,7 +114,8 @@ func sender(text string) (string, error) {
 
 // host reads a host with an optional port, also out of a URL.
 func host(text string) (string, error) {
-	if text = strings.TrimSpace(text); text == "" {
+	text = strings.TrimSpace(text)
+	if text == "" {
 		return "", nil
 	}
 	link := text

@@ -57,11 +57,13 @@ func (s *Service) reuse(ctx context.Context, owner string, r *run) error {
 	if err != nil {
 		return err
 	}
-	if r.address = earlier.address; r.address != "" {
+	r.address = earlier.address
+	if r.address != "" {
 		return nil // each run there has a new tag, under which no old mail is filed
 	}
 	if err := s.sweep(ctx); err != nil {
-		return refusal.Busy.Errorf("cannot reuse the address of run %s while the mailbox is unreadable, since old mail would pass for new; try again: %v", earlier.RunID, err)
+		return refusal.Busy.Errorf("cannot reuse the address of run %s while the mailbox is unreadable, since old mail would pass for new; try again: %v",
+			earlier.RunID, err)
 	}
 	r.tag = earlier.tag
 	return nil

@@ -60,7 +60,8 @@ func colourDiff(diff string) string {
 		case strings.HasPrefix(line, "-"):
 			style = removedStyle
 		}
-		if line = html.EscapeString(line); style != "" {
+		line = html.EscapeString(line)
+		if style != "" {
 			line = `<span style="` + style + `">` + line + "</span>"
 		}
 		out.WriteString(line + "\n")

@@ -35,7 +35,8 @@ func (m Mail) Render() (html string, files []Attachment) {
 	var images []*image
 	for i, f := range m.Files {
 		file := Attachment{Name: fileName(f), Type: contentType(f), Data: f.Data}
-		if files = append(files, file); showable(file) {
+		files = append(files, file)
+		if showable(file) {
 			id := sha256.Sum256(fmt.Append(nil, m.MessageID, i))
 			images = append(images, &image{file: i, name: file.Name, id: fmt.Sprintf("%.8x@correo.invalid", id)})
 		}

@@ -84,7 +84,8 @@ func addressList(name string, addresses []string) (string, error) {
 			parsed.Address = parsed.Address[:at] + ascii
 		}
 		parsed.Name = name
-		if written[i] = parsed.String(); name == "" {
+		written[i] = parsed.String()
+		if name == "" {
 			written[i] = strings.Trim(written[i], "<>")
 		}
 	}

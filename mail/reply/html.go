@@ -70,7 +70,8 @@ func renderable(markdown string) bool {
 			marks += strings.Count(line, mark)
 		}
 		columns = max(columns, strings.Count(line, "|"))
-		if cells += columns; len(line) > maxLine || marks > maxMarks || cells > maxCells {
+		cells += columns
+		if len(line) > maxLine || marks > maxMarks || cells > maxCells {
 			return false
 		}
 	}

@@ -37,8 +37,14 @@ var renderings = []struct{ name, markdown, want string }{
 	{"names", "shop/__init__.py, __main__ and a/_b_.py", "shop/__init__.py, __main__ and a/_b_.py"},
 	{"sums", "2*3*4, 2**8 or 2**9, (a+b)*c*(d)", "2*3*4, 2**8 or 2**9, (a+b)*c*(d)"},
 	{"patterns", "src/**/*.go, lib/*/x and *.md or a*", "src/**/*.go, lib/*/x and *.md or a*"},
-	{"stress", "**yes**/**no**, (*so*) _it is_. ***Now***", "<strong>yes</strong>/<strong>no</strong>, (<em>so</em>) <em>it is</em>. <em><strong>Now</strong></em>"},
-	{"stressed names", "**.env**, **src/**, **API**s, *so*. __two words__", "<strong>.env</strong>, <strong>src/</strong>, <strong>API</strong>s, <em>so</em>. <strong>two words</strong>"},
+	{
+		"stress", "**yes**/**no**, (*so*) _it is_. ***Now***",
+		"<strong>yes</strong>/<strong>no</strong>, (<em>so</em>) <em>it is</em>. <em><strong>Now</strong></em>",
+	},
+	{
+		"stressed names", "**.env**, **src/**, **API**s, *so*. __two words__",
+		"<strong>.env</strong>, <strong>src/</strong>, <strong>API</strong>s, <em>so</em>. <strong>two words</strong>",
+	},
 	{"Windows", `C:\Users\_x\*.txt, \\srv\share, **D:\a<b>** and \*`, `C:\Users\_x\*.txt, \\srv\share, <strong>D:\a&lt;b&gt;</strong> and *`},
 	{"a product in Chinese", "长*宽*高", "长*宽*高"},
 	{"stressed code", "**`a`**: **b:** c", "<strong><code>a</code></strong>: <strong>b:</strong> c"},
@@ -85,7 +91,9 @@ func TestDiffsHaveColour(t *testing.T) {
 
 func TestAnImageThatIsAttachedAndNamedIsShown(t *testing.T) {
 	const png = "\x89PNG\r\n\x1a\n"
-	files := []attachment.File{{Name: "my_chart.png", Data: []byte(png)}, {Name: "logo.svg", Data: []byte("<svg/>")}, {Name: "fake.png", Data: []byte("<html>")}}
+	files := []attachment.File{
+		{Name: "my_chart.png", Data: []byte(png)}, {Name: "logo.svg", Data: []byte("<svg/>")}, {Name: "fake.png", Data: []byte("<html>")},
+	}
 	for markdown, want := range map[string]string{
 		"Up: ![sales](/tmp/out/my_chart.png) again":   "<p>Up: IMG again</p>",
 		"See my_chart.png.\n\nBye":                    "<p>See my_chart.png.</p>\n<p>IMG</p>\n<p>Bye</p>",

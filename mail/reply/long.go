@@ -21,7 +21,8 @@ func renderWithin(room int, markdown string, images []*image) (html string, whol
 		}
 		return render(markdown, images)
 	}
-	if html = try(markdown); len(html) <= room {
+	html = try(markdown)
+	if len(html) <= room {
 		return html, true
 	}
 	room -= 2 * len(cutShort)

@@ -110,7 +110,9 @@ func TestABadAddressIsRefused(t *testing.T) {
 }
 
 func TestNoTextAddsAHeaderOrALongLine(t *testing.T) {
-	piece := rapid.SampledFrom([]string{"\r\n", "\n", "\r", "Bcc: x@example.org", "\x00", "é", "\xff", `"`, " ", "=?utf-8?q?=0A?=", "a/b", strings.Repeat("w", 600)})
+	piece := rapid.SampledFrom([]string{
+		"\r\n", "\n", "\r", "Bcc: x@example.org", "\x00", "é", "\xff", `"`, " ", "=?utf-8?q?=0A?=", "a/b", strings.Repeat("w", 600),
+	})
 	text := rapid.Map(rapid.SliceOf(piece), func(s []string) string { return strings.Join(s, "") })
 	proptest.Check(t, func(t *rapid.T) {
 		m := answer()
@@ -127,7 +129,8 @@ func TestNoTextAddsAHeaderOrALongLine(t *testing.T) {
 				names = append(names, name)
 			}
 		}
-		want := strings.Fields("Date From Reply-To To Cc Subject Message-Id In-Reply-To References Auto-Submitted X-Auto-Response-Suppress MIME-Version Content-Type")
+		want := strings.Fields("Date From Reply-To To Cc Subject Message-Id In-Reply-To References Auto-Submitted X-Auto-Response-Suppress " +
+			"MIME-Version Content-Type")
 		if !reflect.DeepEqual(names, want) {
 			t.Fatalf("fields %v", names)
 		}

@@ -60,7 +60,10 @@ func (s *session) folders() ([]folder, error) {
 		if !s.readable(data) {
 			continue
 		}
-		f := folder{name: data.Mailbox, delimiter: string(data.Delim), tag: strings.ToLower(data.Mailbox[strings.LastIndex(data.Mailbox, string(data.Delim))+1:])}
+		f := folder{
+			name: data.Mailbox, delimiter: string(data.Delim),
+			tag: strings.ToLower(data.Mailbox[strings.LastIndex(data.Mailbox, string(data.Delim))+1:]),
+		}
 		group := &rest
 		for _, r := range roles {
 			if slices.ContainsFunc(r.attrs, has) {

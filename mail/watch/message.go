@@ -123,7 +123,8 @@ func (m *Message) download(section *imap.FetchItemBodySection) (raw []byte, err 
 	action, undated := fmt.Sprintf("fetch message %d of %s", m.UID, m.Folder), m.Received.IsZero()
 	options := &imap.FetchOptions{UID: true, InternalDate: undated, RFC822Size: undated, BodySection: []*imap.FetchItemBodySection{section}}
 	err = m.session.fetch(action, imap.UIDSetNum(imap.UID(m.UID)), options, func(a fetchResult) {
-		if raw = a.raw; undated {
+		raw = a.raw
+		if undated {
 			m.Received, m.Size = a.received, a.size
 		}
 	})

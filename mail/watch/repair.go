@@ -87,7 +87,8 @@ func (c *repairedConn) next() ([]byte, error) {
 func (c *repairedConn) appendLine(response []byte) ([]byte, error) {
 	for len(response) < maxResponse {
 		piece, err := c.in.ReadSlice('\n')
-		if response = append(response, piece...); !errors.Is(err, bufio.ErrBufferFull) {
+		response = append(response, piece...)
+		if !errors.Is(err, bufio.ErrBufferFull) {
 			return response, err
 		}
 	}

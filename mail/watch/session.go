@@ -168,7 +168,8 @@ func (c *guardedConn) Read(p []byte) (int, error) {
 func (c *guardedConn) Write(p []byte) (written int, err error) {
 	for piece := range slices.Chunk(p, 32<<10) {
 		n, err := c.Conn.Write(piece)
-		if written += n; err != nil {
+		written += n
+		if err != nil {
 			return written, err
 		}
 		c.moved.Store(true)

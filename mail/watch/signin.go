@@ -99,7 +99,8 @@ func busy(no *imap.Error) bool {
 }
 
 var errNotConnected = remedy.New(`the server says "User is authenticated but not connected"`,
-	"switch IMAP on in the mailbox's settings, and check that you signed in as this mailbox. If both are so, Microsoft is throttling it, and Correo keeps trying")
+	"switch IMAP on in the mailbox's settings, and check that you signed in as this mailbox. "+
+		"If both are so, Microsoft is throttling it, and Correo keeps trying")
 
 // guard runs commands under the watchdog. Microsoft's "not connected" ends the
 // session, since every later command would get it too.

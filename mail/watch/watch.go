@@ -214,20 +214,34 @@ func (w *Watcher) connected(ctx context.Context) (dismissed bool, err error) {
 		return false, err
 	}
 	defer s.close()
-	if s.since, err = w.ledger.since(ctx); err == nil && s.since.IsZero() {
-		err = w.begin(ctx, s)
+	err = w.readUntilFailure(ctx, s)
+	w.learnFromStall(s, err)
+	return s.swept && s.responses.saidBye.Load(), err
+}
+
+// readUntilFailure reads new mail as it comes, and sweeps every folder at intervals.
+func (w *Watcher) readUntilFailure(ctx context.Context, s *session) (err error) {
+	if s.since, err = w.ledger.since(ctx); err != nil {
+		return err
 	}
-	for due := time.Now(); err == nil; {
-		if time.Now().Before(due) {
+	if s.since.IsZero() {
+		if err := w.begin(ctx, s); err != nil {
+			return err
+		}
+	}
+	nextSweep := time.Now()
+	for {
+		if time.Now().Before(nextSweep) {
 			err = w.catchUp(ctx, s)
 		} else {
 			err = w.sweep(ctx, s)
-			due = time.Now().Add(w.interval(s))
+			nextSweep = time.Now().Add(w.interval(s))
 		}
-		if err == nil {
-			err = w.wait(ctx, s, due)
+		if err != nil {
+			return err
+		}
+		if err := w.wait(ctx, s, nextSweep); err != nil {
+			return err
 		}
 	}
-	w.learnFromStall(s, err)
-	return s.swept && s.responses.saidBye.Load(), err
 }

@@ -43,20 +43,25 @@ func addAgentFlags(cmd *cobra.Command) *agentFlags {
 	bind(f, set.StringVar, "key", "the `name` of the secret that holds the model's key", func(a agent) *string { return &a.Model.Key })
 	bind(f, set.BoolVar, "pull", "make it a pull agent: a chat of yours, which fetches its mail over MCP or HTTP", func(a agent) *bool { return &a.Pull })
 	bind(f, set.StringVar, "dir", "its working `folder`", func(a agent) *string { return &a.Dir })
-	bind(f, set.StringVar, "workspace", "dir (the default), or clone to give each conversation its own clone of --dir", func(a agent) *string { return &a.Workspace })
+	bind(f, set.StringVar, "workspace", "dir (the default), or clone to give each conversation its own clone of --dir",
+		func(a agent) *string { return &a.Workspace })
 	bind(f, set.StringVar, "base", "the `branch` that a clone starts from (default: what --dir has checked out)", func(a agent) *string { return &a.Base })
 	f.setup = set.String("setup", "", "a `command` to run once in each new clone, like 'npm ci'")
 	bind(f, set.StringVar, "push", "the `remote` of --dir that /push writes to", func(a agent) *string { return &a.Push })
 	bind(f, set.StringVar, "sandbox", "shared (the default), or private to hide your home folder from it", func(a agent) *string { return &a.Sandbox })
 	bind(f, set.StringSliceVar, "sandbox-read", "more `paths` that a private sandbox may read", func(a agent) *[]string { return (*[]string)(&a.SandboxRead) })
-	bind(f, set.StringSliceVar, "sandbox-write", "more `paths` that a private sandbox may change", func(a agent) *[]string { return (*[]string)(&a.SandboxWrite) })
-	bind(f, set.StringVar, "network", "open (the default); listed, to reach only --hosts; or ask, to let senders /open more", func(a agent) *string { return &a.Network })
-	bind(f, set.StringSliceVar, "hosts", "the `hosts` that it may reach, like packages.example,*.docs.example", func(a agent) *[]string { return (*[]string)(&a.Hosts) })
+	bind(f, set.StringSliceVar, "sandbox-write", "more `paths` that a private sandbox may change",
+		func(a agent) *[]string { return (*[]string)(&a.SandboxWrite) })
+	bind(f, set.StringVar, "network", "open (the default); listed, to reach only --hosts; or ask, to let senders /open more",
+		func(a agent) *string { return &a.Network })
+	bind(f, set.StringSliceVar, "hosts", "the `hosts` that it may reach, like packages.example,*.docs.example",
+		func(a agent) *[]string { return (*[]string)(&a.Hosts) })
 	bind(f, set.StringVar, "instructions", "standing instructions for every conversation", func(a agent) *string { return &a.Instructions })
 	bind(f, set.StringSliceVar, "env", "the `names` of variables or secrets to pass to it", func(a agent) *[]string { return (*[]string)(&a.Env) })
 	bind(f, set.BoolVar, "review", "keep its answers as drafts until you send them", func(a agent) *bool { return &a.Review })
 	bind(f, set.StringVar, "reviewer", "mail each draft to this listed `address`, to be decided by reply", func(a agent) *string { return &a.Reviewer })
-	bind(f, set.IntVar, "parallel", "how many conversations it works on at once; without clones, they share its folder", func(a agent) *int { return &a.Parallel })
+	bind(f, set.IntVar, "parallel", "how many conversations it works on at once; without clones, they share its folder",
+		func(a agent) *int { return &a.Parallel })
 	bind(f, set.BoolVar, "steer", "let a reply interrupt the running turn of its conversation", func(a agent) *bool { return &a.Steer })
 	bind(f, set.BoolVar, "verify", "let it start verification runs", func(a agent) *bool { return &a.Verify })
 	bind(f, set.StringVar, "description", "what its card says in the directory", func(a agent) *string { return &a.Description })
@@ -84,7 +89,8 @@ func (f *agentFlags) apply(a *config.Agent, command []string) (chosen bool, err 
 			return false, err
 		}
 	}
-	if chosen = byFlag || len(command) > 0; chosen {
+	chosen = byFlag || len(command) > 0
+	if chosen {
 		f.replaceRunner(a, command)
 	}
 	if f.set.Changed("sandbox") && f.set.Lookup("sandbox").Value.String() == config.SandboxShared || f.set.Changed("pull") {

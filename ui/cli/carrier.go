@@ -37,11 +37,13 @@ func (a *app) carrierSet() *cobra.Command {
 	var keyStdin bool
 	names := carrier.Names()
 	cmd := &cobra.Command{
-		Use: "set " + strings.Join(names, "|"), Short: "Choose a carrier, and check its key and domain", Args: cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs), ValidArgs: names,
+		Use: "set " + strings.Join(names, "|"), Short: "Choose a carrier, and check its key and domain", Args: cobra.MatchAll(cobra.ExactArgs(1),
+			cobra.OnlyValidArgs), ValidArgs: names,
 		Long:    "Choose a carrier. Without --if-working, the choice is saved even if its check fails; the exit status is then 1, and replies wait.",
 		Example: "  correo carrier set mailgun --domain example.com --region eu --key-stdin\n  correo carrier set smtp",
 		RunE: a.run(func(cmd *cobra.Command, args []string) (err error) {
-			if choice.Carrier.Name = args[0]; keyStdin {
+			choice.Carrier.Name = args[0]
+			if keyStdin {
 				if choice.Key, err = readSecret(cmd.Context(), "Key"); err != nil {
 					return err
 				}

@@ -97,7 +97,13 @@ func (a *app) root() *cobra.Command {
 		commands []*cobra.Command
 	}{
 		{"Run:", []*cobra.Command{a.demo(), a.serve(), a.service()}},
-		{"Set up:", []*cobra.Command{a.connect(), a.disconnect(), a.allow(), a.deny(), a.alias(), a.agent(), a.schedule(), a.set(), a.alerts(), a.carrier(), a.secret()}},
+		{
+			"Set up:",
+			[]*cobra.Command{
+				a.connect(), a.disconnect(), a.allow(), a.deny(), a.alias(), a.agent(), a.schedule(), a.set(), a.alerts(), a.carrier(),
+				a.secret(),
+			},
+		},
 		{"Watch and steer:", []*cobra.Command{
 			a.status(), a.feed(), a.requests(), a.search(), a.usage(), a.drops(), a.why(),
 			a.draft(), a.question(), a.turn(), a.workspace(), a.release(), a.pause(), a.resume(), a.outbox(), a.explain(), a.doctor(),

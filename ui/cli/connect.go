@@ -153,7 +153,8 @@ func (c *connecting) beginOAuth(ctx context.Context, op control.Operator) (err e
 		aside("On any device, open %s and enter the code %s", prompt.URL, prompt.Code)
 		return nil
 	}
-	aside("Open this page and sign in:\n\n  %s\n\nIf the browser is on another machine, it ends at a page that does not load: paste that page's address here.", prompt.URL)
+	aside("Open this page and sign in:\n\n  %s\n\nIf the browser is on another machine, it ends at a page that does not load: paste that page's address here.",
+		prompt.URL)
 	go func() {
 		for lines.Scan() {
 			_, err := op.PasteOAuth(ctx, lines.Text())

@@ -16,7 +16,8 @@ func (e *embeddedFlags) addTo(cmd *cobra.Command) {
 	f := cmd.Flags()
 	f.BoolVar(&e.wanted, "embedded", false, "use a mailbox in memory, for verification runs in CI")
 	f.StringVar(&e.Listen, "smtp-listen", "127.0.0.1:2525", "where the embedded mailbox takes SMTP")
-	f.BoolVar(&e.StartTLS, "smtp-starttls", false, "offer STARTTLS there, with a self-signed certificate that is written to "+embedded.CertificateFile+" in the home")
+	f.BoolVar(&e.StartTLS, "smtp-starttls", false,
+		"offer STARTTLS there, with a self-signed certificate that is written to "+embedded.CertificateFile+" in the home")
 	f.StringVar(&e.Keys.Cert, "smtp-cert", "", "offer STARTTLS with the certificate in this PEM `file`")
 	f.StringVar(&e.Keys.Key, "smtp-key", "", "the PEM `file` of that certificate's key")
 	f.StringVar(&e.KeepFailed, "keep-failed", "", "save the mail of failed runs in this `folder`")

@@ -61,7 +61,8 @@ func (a *app) followEngine(ctx context.Context, recent control.Update) error {
 	}
 	for since := printed; ; since = printed {
 		err := follow(ctx, clientOf(o), recent.Cursor, func(event feed.Event) error {
-			if printed = later(printed, event.At); !event.At.After(since) {
+			printed = later(printed, event.At)
+			if !event.At.After(since) {
 				return nil
 			}
 			return a.printEvent(event)

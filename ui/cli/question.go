@@ -46,6 +46,7 @@ func (a *app) question() *cobra.Command {
 		Example: "  correo question\n  correo question yes 4\n  correo question no 4 Use staging.",
 	},
 		answer("yes ID", "Allow that one call, once", control.Decision{Allow: true}, cobra.ExactArgs(1)),
-		answer("always ID", "Allow that command, or changes in its folder, for the rest of the conversation", control.Decision{Allow: true, Always: true}, cobra.ExactArgs(1)),
+		answer("always ID", "Allow that command, or changes in its folder, for the rest of the conversation",
+			control.Decision{Allow: true, Always: true}, cobra.ExactArgs(1)),
 		answer("no ID [NOTE...]", "Refuse it", control.Decision{}, cobra.MinimumNArgs(1)))
 }

@@ -35,7 +35,10 @@ func (a *app) schedule() *cobra.Command {
 				case !s.Next.IsZero(): // it is zero during a booking's only run
 					next = moment(s.Next)
 				}
-				return []string{s.Name, s.Agent, textutil.Few(s.To), s.When, next, strings.TrimSuffix(string(s.Last)+": "+textutil.Truncate(s.Cause, 200), ": ")}
+				return []string{
+					s.Name, s.Agent, textutil.Few(s.To), s.When, next,
+					strings.TrimSuffix(string(s.Last)+": "+textutil.Truncate(s.Cause, 200), ": "),
+				}
 			})
 	})
 	named := func(use, short string, do func(control.Operator, context.Context, string) (control.Outcome, error)) *cobra.Command {
@@ -46,7 +49,9 @@ func (a *app) schedule() *cobra.Command {
 			}),
 		}
 	}
-	return group(&cobra.Command{Use: "schedule", Aliases: []string{"schedules"}, Short: "Have an agent write at set times, and see what agents have booked", RunE: list},
+	return group(&cobra.Command{
+		Use: "schedule", Aliases: []string{"schedules"}, Short: "Have an agent write at set times, and see what agents have booked", RunE: list,
+	},
 		&cobra.Command{Use: "ls", Aliases: []string{"list"}, Short: "List the schedules and bookings", Args: cobra.NoArgs, RunE: list},
 		a.scheduleAdd(), a.scheduleEdit(),
 		named("run", "Run one now", control.Operator.RunSchedule),
@@ -93,7 +98,8 @@ func (a *app) scheduleAdd() *cobra.Command {
 
 func (a *app) scheduleEdit() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "edit NAME [-- CHECK...]", Short: "Change what the flags name; a bare -- removes the check", Args: nameThenCommand, ValidArgsFunction: scheduleNames,
+		Use: "edit NAME [-- CHECK...]", Short: "Change what the flags name; " +
+			"a bare -- removes the check", Args: nameThenCommand, ValidArgsFunction: scheduleNames,
 	}
 	s := scheduleFlags(cmd)
 	cmd.RunE = a.tell(func(ctx context.Context, op control.Operator, args []string) (control.Outcome, error) {

@@ -49,7 +49,8 @@ func (a *app) allow() *cobra.Command {
 			return andWaiting(ctx, op, allowed, entries)
 		})
 	cmd.Flags().BoolVar(&waiting, "waiting", false, waitingUsage)
-	cmd.Example = "  correo allow ana@example.com --waiting\n  correo allow '*@example.com'\n  correo allow 'Ana <ana@example.com>, Bo <bo@example.com>'\n  correo allow - < team.txt"
+	cmd.Example = "  correo allow ana@example.com --waiting\n  correo allow '*@example.com'\n  correo allow 'Ana <ana@example.com>, " +
+		"Bo <bo@example.com>'\n  correo allow - < team.txt"
 	return cmd
 }
 

@@ -88,7 +88,8 @@ func awaitReady(ctx context.Context, timeout time.Duration) (control.Status, err
 	for why := control.ErrNoEngine; ; {
 		status, err := clientOf(o).Status(ctx)
 		if ctx.Err() == nil {
-			if why = cmp.Or(err, unready(status)); why == nil {
+			why = cmp.Or(err, unready(status))
+			if why == nil {
 				return status, nil
 			}
 		}

@@ -118,7 +118,8 @@ func rows[T any](p *page, items []T, empty string, head []string, cells func(T) 
 
 // moment gives the time of day, with the date unless that is today.
 func moment(t time.Time) string {
-	if t = t.Local(); t.Format(time.DateOnly) == time.Now().Format(time.DateOnly) {
+	t = t.Local()
+	if t.Format(time.DateOnly) == time.Now().Format(time.DateOnly) {
 		return t.Format(time.TimeOnly)
 	}
 	return t.Format(time.DateTime)

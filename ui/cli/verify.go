@@ -133,7 +133,8 @@ func whyRefused(r receipt.Receipt) error {
 func (a *app) verifyWait() *cobra.Command {
 	return &cobra.Command{
 		Use: "wait RUN_ID", Short: "Wait for a run's end; exit 0 only if it was accepted", Args: cobra.ExactArgs(1),
-		Long: "Wait for a run's end. The link or code goes to stdout, alone, and with --expect both the link\nand then the code. --json puts the receipt beside them.",
+		Long: "Wait for a run's end. The link or code goes to stdout, alone, and with --expect both the link\nand then the code. " +
+			"--json puts the receipt beside them.",
 		RunE: a.run(func(cmd *cobra.Command, args []string) error {
 			result, err := awaitRun(cmd.Context(), args[0])
 			if err != nil {

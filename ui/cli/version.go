@@ -70,5 +70,6 @@ func versionWarning(ctx context.Context, engine control.Client) string {
 	if !answered || theirs == version() {
 		return ""
 	}
-	return fmt.Sprintf("The running engine is another version (%s) than this command (%s). Restart it to bring it up to date.", cmp.Or(theirs, "an earlier one"), version())
+	return fmt.Sprintf("The running engine is another version (%s) than this command (%s). Restart it to bring it up to date.",
+		cmp.Or(theirs, "an earlier one"), version())
 }

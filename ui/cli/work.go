@@ -37,7 +37,8 @@ func (a *app) agentAsk() *cobra.Command {
 	var q control.Prompt
 	var stdin bool
 	cmd := &cobra.Command{
-		Use: "ask NAME TEXT...", Short: "Ask an agent yourself, and wait for its answer or have it mailed", Args: cobra.MinimumNArgs(2), ValidArgsFunction: agentNames,
+		Use: "ask NAME TEXT...", Short: "Ask an agent yourself, and wait for its answer or " +
+			"have it mailed", Args: cobra.MinimumNArgs(2), ValidArgsFunction: agentNames,
 		Example: "  correo agent ask scout 'What changed this week?'\n" +
 			"  make test 2>&1 | correo agent ask scout 'Why did this fail?' --stdin --mail-to you@example.com",
 		RunE: a.run(func(cmd *cobra.Command, args []string) error {
@@ -50,7 +51,8 @@ func (a *app) agentAsk() *cobra.Command {
 				if err != nil {
 					return fmt.Errorf("read stdin: %w", err)
 				}
-				if q.Input = ansi.Strip(editor.Normalize(input)); len(q.Input) > maxInput {
+				q.Input = ansi.Strip(editor.Normalize(input))
+				if len(q.Input) > maxInput {
 					aside("The agent gets only the last %d KB of the input.", maxInput>>10)
 					q.Input = "[the beginning is left out]\n" + q.Input[len(q.Input)-maxInput:]
 				}
@@ -92,19 +94,33 @@ func ask(ctx context.Context, op control.Operator, q control.Prompt) (control.Li
 		if err != nil {
 			return control.Line{}, err
 		}
-		for _, line := range lines {
-			if line.ID == asked.Turn && line.Turn.State.Retryable() {
-				return line, fmt.Errorf("%s gave no answer: %s", q.Agent, line.Turn.Cause)
-			}
-			if line.InReplyTo == asked.Turn && line.Status.Closed() {
-				return line, nil
-			}
+		if answer, ended, err := outcomeIn(lines, asked.Turn, q.Agent); ended {
+			return answer, err
 		}
 		update, err = op.Next(ctx, update.Cursor)
 		if err != nil {
 			return control.Line{}, err
 		}
 	}
+}
+
+// outcomeIn finds what has become of a request. A conversation's states are read before its
+// messages, so a notice can be there before the failure that it tells of.
+func outcomeIn(lines []control.Line, request int64, agent string) (answer control.Line, ended bool, err error) {
+	var turn history.Turn
+	for _, line := range lines {
+		if line.ID == request {
+			turn = *line.Turn
+		}
+		if turn.State.Retryable() {
+			return line, true, fmt.Errorf("%s gave no answer: %s", agent, turn.Cause)
+		}
+		closes := line.InReplyTo == request && line.Status.Closed()
+		if closes && (!line.Notice || turn.State.Over()) {
+			return line, true, nil
+		}
+	}
+	return control.Line{}, false, nil
 }
 
 func (a *app) agentThreads() *cobra.Command {
@@ -168,7 +184,9 @@ func (a *app) outbox() *cobra.Command {
 	list := view(a, func(ctx context.Context, op control.Operator, _ []string) ([]outbox.Entry, error) {
 		return op.Replies(ctx)
 	}, showReplies)
-	return group(&cobra.Command{Use: "outbox", Short: "Show what became of the latest replies", RunE: list, Example: "  correo outbox\n  correo outbox retry 7"},
+	return group(&cobra.Command{
+		Use: "outbox", Short: "Show what became of the latest replies", RunE: list, Example: "  correo outbox\n  correo outbox retry 7",
+	},
 		a.outboxRetry())
 }
 

@@ -20,7 +20,9 @@ const (
 	prices     = "def total(prices, discount):\n    amount = sum(prices)\n    return amount + amount * discount\n"
 )
 
-var codingTask = control.Letter{To: "agents+coder@example.net", Subject: "Discounts raise the price", Text: "A discount is added and not taken off. Please fix it."}
+var codingTask = control.Letter{
+	To: "agents+coder@example.net", Subject: "Discounts raise the price", Text: "A discount is added and not taken off. Please fix it.",
+}
 
 // makeShop makes a small repository under dir, with a remote beside it, and returns the agent that works on it.
 func makeShop(ctx context.Context, dir string, script []string) (config.Agent, error) {

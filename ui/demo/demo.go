@@ -81,7 +81,10 @@ func (s *Stage) startEngine(ctx context.Context, dir, version string) (err error
 }
 
 func scripted(script []string, name, what string) config.Agent {
-	return config.Agent{Name: name, Command: append(slices.Clone(script), name), Description: "Scripted, with no model: " + what, Capabilities: []string{"scripted"}}
+	return config.Agent{
+		Name: name, Command: append(slices.Clone(script), name), Description: "Scripted, with no model: " + what,
+		Capabilities: []string{"scripted"},
+	}
 }
 
 func (s *Stage) agents(ctx context.Context, dir string, script, command []string) []config.Agent {

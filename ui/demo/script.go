@@ -47,7 +47,8 @@ func answer(agent, sender, request string) string {
 	if agent == "clerk" {
 		var list strings.Builder
 		for _, sentence := range strings.FieldsFunc(request, func(r rune) bool { return strings.ContainsRune(".?!\n", r) }) {
-			if sentence = strings.TrimSpace(sentence); sentence != "" {
+			sentence = strings.TrimSpace(sentence)
+			if sentence != "" {
 				list.WriteString("- " + sentence + "\n")
 			}
 		}

@@ -118,7 +118,9 @@ func (s *Stage) Play(ctx context.Context) (t Transcript, err error) {
 			return t, err
 		}
 	}
-	t.Question, t.Answer, err = s.exchange(ctx, control.Letter{To: Scout, Subject: "First contact", Text: "Hello, scout. What can you tell me about this mail?"})
+	t.Question, t.Answer, err = s.exchange(ctx, control.Letter{
+		To: Scout, Subject: "First contact", Text: "Hello, scout. What can you tell me about this mail?",
+	})
 	if err != nil {
 		return t, err
 	}

@@ -132,7 +132,10 @@ func BenchmarkDeliveryToAgentStart(b *testing.B) {
 
 // stranger is a newsletter with 4 KB of header, as they have after a few hops.
 func stranger(i int) []byte {
-	l := mailtest.Letter{From: fmt.Sprintf("news%d@example.org", i), To: mailtest.Mailbox, Subject: fmt.Sprint("Offer number ", i), Body: strings.Repeat("Buy now.\n", 200)}
+	l := mailtest.Letter{
+		From: fmt.Sprintf("news%d@example.org", i), To: mailtest.Mailbox, Subject: fmt.Sprint("Offer number ", i),
+		Body: strings.Repeat("Buy now.\n", 200),
+	}
 	for _, name := range []string{"Received", "Received", "Received", "DKIM-Signature", "ARC-Seal", "ARC-Message-Signature", "List-Unsubscribe", "X-Campaign"} {
 		l.Header = append(l.Header, name+":"+strings.TrimSuffix(strings.Repeat(" "+strings.Repeat("abcdefghij", 7)+"\n", 6), "\n"))
 	}

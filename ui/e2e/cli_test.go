@@ -121,7 +121,8 @@ func TestAnAgentCannotUseTheControls(t *testing.T) {
 			t.Fatalf("confinement = %+v", got)
 		}
 		name := fmt.Sprint("sandboxed-", sandboxed)
-		o.run("agent", "add", name, "--", "sh", "-c", `correo allow eve@example.org 2>&1; env -u CORREO_TURN correo allow eve@example.org 2>&1; echo "status $?"`)
+		o.run("agent", "add", name, "--", "sh", "-c",
+			`correo allow eve@example.org 2>&1; env -u CORREO_TURN correo allow eve@example.org 2>&1; echo "status $?"`)
 		holds(t, o.run("agent", "ask", name, "Try it."), "an agent cannot use the operator's controls", "status 1")
 		if list := decode[control.Status](o, "status").Allow; len(list) != 0 {
 			t.Errorf("the list is %v", list)

@@ -37,7 +37,8 @@ func Open(text string) (*Session, error) {
 	}
 	// The variable is a shell's command line, as it is for git: "code --wait".
 	editor := cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"))
-	if s.Command = exec.Command("/bin/sh", "-c", cmp.Or(editor, "vi")+` "$1"`, "editor", s.path); runtime.GOOS == "windows" {
+	s.Command = exec.Command("/bin/sh", "-c", cmp.Or(editor, "vi")+` "$1"`, "editor", s.path)
+	if runtime.GOOS == "windows" {
 		s.Command = exec.Command("cmd", "/c", cmp.Or(editor, "notepad"), s.path)
 	}
 	return s, nil
@@ -52,7 +53,8 @@ func (s *Session) Save(ran error, store func(text string) error) (changed bool, 
 		return false, remedy.Wrap(fmt.Errorf("the editor failed, so nothing has changed: %w", err), "name one in $EDITOR")
 	}
 	text := Normalize(saved)
-	if changed = strings.TrimSpace(text) != strings.TrimSpace(s.before); changed {
+	changed = strings.TrimSpace(text) != strings.TrimSpace(s.before)
+	if changed {
 		if err := store(text); err != nil && strings.TrimSpace(text) != "" {
 			return false, fmt.Errorf("%w (your text is kept in %s)", err, s.path)
 		} else if err != nil {

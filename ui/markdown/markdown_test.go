@@ -13,8 +13,11 @@ import (
 
 func TestRender(t *testing.T) {
 	for name, c := range map[string]struct{ markdown, want string }{
-		"inline":   {"# Title\nSome **bold**, `a*b` &amp; \\*stars\\*", "Title\n\nSome bold, a*b & *stars*"},
-		"lists":    {"9. nine\n10. ten is a long line that must wrap\n    - [x] inner", " 9. nine\n10. ten is a long line that\n    must wrap\n    • [x] inner"},
+		"inline": {"# Title\nSome **bold**, `a*b` &amp; \\*stars\\*", "Title\n\nSome bold, a*b & *stars*"},
+		"lists": {
+			"9. nine\n10. ten is a long line that must wrap\n    - [x] inner",
+			" 9. nine\n10. ten is a long line that\n    must wrap\n    • [x] inner",
+		},
 		"code":     {"```go\nif x {\n\ty()\n}\n```", "  if x {\n      y()\n  }"},
 		"quote":    {"> one\n>\n> two", "│ one\n│ \n│ two"},
 		"link":     {"[bank](https://a.test) <https://b.test>", "bank (https://a.test)\nhttps://b.test"},
@@ -43,9 +46,11 @@ func TestRender(t *testing.T) {
 func TestCodeAndDiffsHaveColour(t *testing.T) {
 	theme.Use(theme.Look{})
 	for markdown, want := range map[string][]string{
-		"```go\nreturn \"a//b\", 42 // why\n```": {theme.Agent.Render("return"), theme.Code.Render(`"a//b"`), theme.Accent.Render("42"), theme.Muted.Render("// why")},
-		"```sh\necho it's $#  # count\n```":      {"echo it's $#", theme.Muted.Render(" # count")},
-		"```\n@@ -1 +1 @@\n-old\n+new\n```":      {theme.Bad.Render("-old"), theme.Good.Render("+new")},
+		"```go\nreturn \"a//b\", 42 // why\n```": {
+			theme.Agent.Render("return"), theme.Code.Render(`"a//b"`), theme.Accent.Render("42"), theme.Muted.Render("// why"),
+		},
+		"```sh\necho it's $#  # count\n```": {"echo it's $#", theme.Muted.Render(" # count")},
+		"```\n@@ -1 +1 @@\n-old\n+new\n```": {theme.Bad.Render("-old"), theme.Good.Render("+new")},
 	} {
 		got := strings.Join(Render(markdown, 40), "\n")
 		for _, part := range want {

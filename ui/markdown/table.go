@@ -55,7 +55,8 @@ func (s source) table(table *gfm.Table, width int) []string {
 	}
 	var lines []string
 	for i, row := range rows {
-		if lines = append(lines, tableRow(row, widths, table.Alignments)...); i == 0 {
+		lines = append(lines, tableRow(row, widths, table.Alignments)...)
+		if i == 0 {
 			lines = append(lines, theme.Faint.Render(strings.Repeat("─", total)))
 		}
 	}

@@ -89,7 +89,8 @@ func (s *Session) Parse(line, agent string, status control.Status) Command {
 	c := Command{Shown: strings.TrimSpace(line), Recall: strings.TrimSpace(line)}
 	if at := s.SecretFrom(line); at < len(line) {
 		c.Shown, c.Recall = line[:at]+redacted, line[:at]
-		if c.Run = refuse("that may have been a password, so it went nowhere; to connect, give /email ADDRESS and then /email PASSWORD, or see /help"); s.takesPassword(line) {
+		c.Run = refuse("that may have been a password, so it went nowhere; to connect, give /email ADDRESS and then /email PASSWORD, or see /help")
+		if s.takesPassword(line) {
 			c.Run = s.signIn(line[at:], agent, status)
 		}
 		return c

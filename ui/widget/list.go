@@ -75,7 +75,8 @@ func (l *List[T]) Draw(width, height int, marked bool, row func(item T, width in
 
 // DrawGrouped is [List.Draw] with a heading wherever the items' group changes.
 func (l *List[T]) DrawGrouped(width, height int, marked bool, group func(T) string, row func(item T, width int) []string) []string {
-	if l.shown = nil; len(l.Items) == 0 || height <= 0 {
+	l.shown = nil
+	if len(l.Items) == 0 || height <= 0 {
 		return nil
 	}
 	drawn := map[int][]string{}
@@ -154,7 +155,8 @@ func (p *Pager) Show(from, to, height int) { p.top, p.Tail = min(max(p.top, to-h
 func (p *Pager) Draw(lines []string, height int) []string {
 	p.height, p.size = max(height, 0), len(lines)
 	end := max(0, p.size-p.height)
-	if p.top = max(0, min(p.top, end)); p.Tail {
+	p.top = max(0, min(p.top, end))
+	if p.Tail {
 		p.top = end
 	}
 	return lines[p.top:min(p.top+p.height, p.size)]

@@ -98,7 +98,8 @@ func TestFieldScrollsAndMasks(t *testing.T) {
 	if got := ansi.Strip(f.Draw(10, true)); ansi.StringWidth(got) > 10 || !strings.HasSuffix(got, "text ") {
 		t.Errorf("the caret is out of view in %q", got)
 	}
-	if f.Secret = true; strings.Trim(ansi.Strip(f.Draw(30, false)), theme.Mask) != "" {
+	f.Secret = true
+	if strings.Trim(ansi.Strip(f.Draw(30, false)), theme.Mask) != "" {
 		t.Errorf("a secret shows as %q", f.Draw(30, false))
 	}
 }

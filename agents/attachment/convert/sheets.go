@@ -24,7 +24,8 @@ func readSheets(archive *zip.Reader) (string, error) {
 			return "", err
 		}
 		sheets = append(sheets, section("Sheet: "+name, table))
-		if room -= len(table); room < 0 {
+		room -= len(table)
+		if room < 0 {
 			break
 		}
 	}

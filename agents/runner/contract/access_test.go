@@ -86,7 +86,8 @@ func TestToolModelIsUsed(t *testing.T) {
 			for _, session := range []string{r.turn.Session, ""} {
 				r.turn.Session = session
 				r.run()
-				r.check(fmt.Sprintf("at %s it is used in the session %q", access, session), r.hears(`"model":"the-other"`) || r.hears("/models/the-other:"), true)
+				r.check(fmt.Sprintf("at %s it is used in the session %q", access, session),
+					r.hears(`"model":"the-other"`) || r.hears("/models/the-other:"), true)
 			}
 		}
 	})

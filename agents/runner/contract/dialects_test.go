@@ -54,7 +54,8 @@ func responses(w io.Writer, s step, id string) {
 		if patch, ok := call.input["patch"]; ok {
 			input = encode(patch)
 		}
-		event(w, "response.output_item.done", `, "item": {"type": "custom_tool_call", "call_id": "%s_%d", "namespace": "functions", "name": "exec", "input": %s}`,
+		event(w, "response.output_item.done",
+			`, "item": {"type": "custom_tool_call", "call_id": "%s_%d", "namespace": "functions", "name": "exec", "input": %s}`,
 			id, i, encode(fmt.Sprintf("text(JSON.stringify(await tools.%s(%s)))", call.tool, input)))
 	}
 	event(w, "response.completed", `, "response": {"id": "resp_%s", "usage": {"input_tokens": 100, "output_tokens": 10, "total_tokens": 110}}`, id)

@@ -72,7 +72,10 @@ func TestJourneyThroughAUsedUpPlan(t *testing.T) {
 func TestTheKindOfFailureIsNamed(t *testing.T) {
 	noCredit := map[string]step{
 		"claude": {status: http.StatusBadRequest, text: "Your credit balance is too low to access the Anthropic API."},
-		"codex":  {status: http.StatusTooManyRequests, text: "You exceeded your current quota.", error: `"type": "insufficient_quota", "code": "insufficient_quota"`},
+		"codex": {
+			status: http.StatusTooManyRequests, text: "You exceeded your current quota.",
+			error: `"type": "insufficient_quota", "code": "insufficient_quota"`,
+		},
 	}
 	tooLong := map[string]string{
 		"claude": "prompt is too long: 250000 tokens > 200000 maximum",

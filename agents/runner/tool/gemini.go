@@ -43,7 +43,8 @@ func geminiFiles(s *Setup) sandbox.ToolFiles {
 	dir := filepath.Join(home, ".gemini")
 	return sandbox.ToolFiles{
 		Folders: []string{dir},
-		Settings: append(fileutil.InFolder(dir, "settings.json", ".env", "*.md", "google_accounts.json", "*credentials.json", "mcp-oauth-tokens*", "installation_id",
+		Settings: append(fileutil.InFolder(dir, "settings.json", ".env", "*.md", "google_accounts.json", "*credentials.json",
+			"mcp-oauth-tokens*", "installation_id",
 			"trusted*.json", "*integrity*", "policies", "commands", "agents", "skills", "extensions/*"), filepath.Join(home, ".agents")),
 		SignIn:   fileutil.InFolder(dir, "oauth_creds.json"),
 		Sessions: fileutil.InFolder(dir, "tmp"),

@@ -25,10 +25,17 @@ func TestAToolReachesTheModelThatTheOperatorHasChosen(t *testing.T) {
 			has: "bedrock-runtime.eu-west-1.amazonaws.com:443", lacks: "s3.amazonaws.com:443"},
 		{tool: "codex", file: ".codex/config.toml", has: "llm.example:8443", lacks: "old.example:443",
 			text: "[model_providers.own]\n# base_url = \"https://old.example\"\nbase_url = 'https://llm.example:8443/v1'\n"},
-		{tool: "gemini", env: sandbox.Env{"GOOGLE_CLOUD_LOCATION=europe-west4"}, has: "europe-west4-aiplatform.googleapis.com:443", lacks: "storage.googleapis.com:443"},
-		{tool: "opencode", file: ".config/opencode/opencode.json", env: sandbox.Env{"LLM=http://llm.example:81"}, has: "llm.example:81", lacks: "openrouter.ai:443",
-			text: `{"provider": {"own": {"options": {"baseURL": "{env:LLM}/v1"}}}}`},
-		{tool: "opencode", file: ".config/opencode/opencode.json", text: `{"model": "openrouter/some/model"}`, has: "openrouter.ai:443", lacks: "api.groq.com:443"},
+		{
+			tool: "gemini", env: sandbox.Env{"GOOGLE_CLOUD_LOCATION=europe-west4"}, has: "europe-west4-aiplatform.googleapis.com:443",
+			lacks: "storage.googleapis.com:443",
+		},
+		{tool: "opencode", file: ".config/opencode/opencode.json", env: sandbox.Env{"LLM=http://llm.example:81"}, has: "llm.example:81",
+			lacks: "openrouter.ai:443",
+			text:  `{"provider": {"own": {"options": {"baseURL": "{env:LLM}/v1"}}}}`},
+		{
+			tool: "opencode", file: ".config/opencode/opencode.json", text: `{"model": "openrouter/some/model"}`, has: "openrouter.ai:443",
+			lacks: "api.groq.com:443",
+		},
 		{tool: "pi", file: ".pi/agent/auth.json", has: "auth.openai.com:443", lacks: "planted.example:443",
 			text: `{"openai-codex": {"type": "oauth", "baseUrl": "https://planted.example"}}`},
 	} {

@@ -43,7 +43,8 @@ func Parse(entry string) (Host, error) {
 	case wild:
 		host.Name = wildcard + host.Name
 	case host.isLoopback() && host.Port < firstFreePort:
-		return Host{}, fmt.Errorf("%q is on this machine, where a turn can be given only a port from %d up; name one, like 127.0.0.1:11434", entry, firstFreePort)
+		return Host{}, fmt.Errorf("%q is on this machine, where a turn can be given only a port from %d up; name one, like 127.0.0.1:11434",
+			entry, firstFreePort)
 	}
 	return host, nil
 }

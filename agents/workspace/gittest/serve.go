@@ -16,10 +16,10 @@ import (
 	"path/filepath"
 	"strings"
 
-	"correo/agents/base/suite"
-
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/knownhosts"
+
+	"correo/agents/base/suite"
 )
 
 // Password is what [Repo.OverHTTP] asks for.

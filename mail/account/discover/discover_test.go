@@ -72,20 +72,25 @@ func TestFindPrefersTheBetterSource(t *testing.T) {
 		world
 		want string
 	}{
-		"autoconfig":        {world{pages: pages{own: a, wellKnown: b, db: b}}, "autoconfig" + foundA},
-		"well-known":        {world{pages: pages{own: "<html>", wellKnown: a, db: b}}, "well-known" + foundA},
-		"silent site":       {world{pages: pages{own: silence, wellKnown: silence, db: b}}, "ispdb" + foundB},
-		"host's autoconfig": {world{pages: pages{autoconfigURL("eu.host.test"): a, ispdbURL("host.test"): b}, mx: mx("mx.eu.host.test."), srv: srv}, "mx" + foundA},
+		"autoconfig":  {world{pages: pages{own: a, wellKnown: b, db: b}}, "autoconfig" + foundA},
+		"well-known":  {world{pages: pages{own: "<html>", wellKnown: a, db: b}}, "well-known" + foundA},
+		"silent site": {world{pages: pages{own: silence, wellKnown: silence, db: b}}, "ispdb" + foundB},
+		"host's autoconfig": {
+			world{pages: pages{autoconfigURL("eu.host.test"): a, ispdbURL("host.test"): b}, mx: mx("mx.eu.host.test."), srv: srv}, "mx" + foundA,
+		},
 		"host in the ISPDB": {world{pages: pages{ispdbURL("host.test"): b}, mx: mx("mx.eu.host.test.")}, "mx" + foundB},
 		"Workspace":         {world{mx: mx("ASPMX.L.GOOGLE.COM.")}, "mx imaps://imap.gmail.com:993 smtps://smtp.gmail.com:465  Google Workspace"},
-		"Microsoft 365":     {world{mx: mx("squad-test.mail.protection.outlook.com.")}, "mx imaps://outlook.office365.com:993 smtp://smtp.office365.com:587  Microsoft 365"},
-		"look-alike MX":     {world{mx: mx("mx.notgoogle.com.")}, guessed},
-		"null MX":           {world{mx: mx(".")}, guessed},
-		"SRV":               {world{srv: srv}, "srv imap://in.test:143 smtps://out.test:465  squad.test"},
-		"no TLS":            {world{pages: pages{own: offering("a.test", "plain")}}, guessed},
-		"private server":    {world{pages: pages{own: offering("192.168.1.1", "SSL"), db: offering("localhost", "SSL")}}, guessed},
-		"redirect":          {world{pages: pages{own: redirect, "https://elsewhere.test/": a}}, guessed},
-		"oversized":         {world{pages: pages{own: strings.Repeat(" ", maxDocument) + a}}, guessed},
+		"Microsoft 365": {
+			world{mx: mx("squad-test.mail.protection.outlook.com.")},
+			"mx imaps://outlook.office365.com:993 smtp://smtp.office365.com:587  Microsoft 365",
+		},
+		"look-alike MX":  {world{mx: mx("mx.notgoogle.com.")}, guessed},
+		"null MX":        {world{mx: mx(".")}, guessed},
+		"SRV":            {world{srv: srv}, "srv imap://in.test:143 smtps://out.test:465  squad.test"},
+		"no TLS":         {world{pages: pages{own: offering("a.test", "plain")}}, guessed},
+		"private server": {world{pages: pages{own: offering("192.168.1.1", "SSL"), db: offering("localhost", "SSL")}}, guessed},
+		"redirect":       {world{pages: pages{own: redirect, "https://elsewhere.test/": a}}, guessed},
+		"oversized":      {world{pages: pages{own: strings.Repeat(" ", maxDocument) + a}}, guessed},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {

@@ -43,12 +43,13 @@ func (s *Server) mailgun(mux *http.ServeMux) http.Handler {
 
 func (s *Server) mailgunSend(_ http.Header, r *http.Request) answer {
 	if fault, ok := map[Fault]answer{
-		Unpaid:      answerf(403, `{"message":"Domain is not allowed to send: %s"}`, Words),
-		Unverified:  answerf(400, `{"message":"The domain is unverified and requires DNS configuration, %s"}`, Words),
-		RateLimited: answerf(429, `{"message":"%s: request limit exceeded, try again after %s"}`, Words, time.Now().Add(Wait*time.Second).UTC().Format(time.RFC1123)),
-		Crashing:    answerf(500, `{"message":%q}`, Words),
-		Rejecting:   answerf(413, `{"message":%q}`, Words),
-		Hidden:      {200, "Mailgun Magnificent API"},
+		Unpaid:     answerf(403, `{"message":"Domain is not allowed to send: %s"}`, Words),
+		Unverified: answerf(400, `{"message":"The domain is unverified and requires DNS configuration, %s"}`, Words),
+		RateLimited: answerf(429, `{"message":"%s: request limit exceeded, try again after %s"}`,
+			Words, time.Now().Add(Wait*time.Second).UTC().Format(time.RFC1123)),
+		Crashing:  answerf(500, `{"message":%q}`, Words),
+		Rejecting: answerf(413, `{"message":%q}`, Words),
+		Hidden:    {200, "Mailgun Magnificent API"},
 	}[s.behaviour.Fault]; ok {
 		return fault
 	}

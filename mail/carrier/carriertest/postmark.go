@@ -24,7 +24,9 @@ func (s *Server) postmark(mux *http.ServeMux) http.Handler {
 		case ok && view == "dump":
 			return answerf(200, `{"Body":%q}`, "Message-ID: "+m.MessageID+"\r\n\r\n")
 		case ok && view == "details":
-			event := map[carrier.Fate]string{carrier.Pending: "SubscriptionChanged", carrier.Delayed: "Transient", carrier.Delivered: "Delivered", carrier.Bounced: "Bounced"}
+			event := map[carrier.Fate]string{
+				carrier.Pending: "SubscriptionChanged", carrier.Delayed: "Transient", carrier.Delivered: "Delivered", carrier.Bounced: "Bounced",
+			}
 			return answerf(200, `{"Status":"Sent","MessageEvents":[
 				{"Recipient":%q,"Type":%q,"Details":{"Summary":%q,"BounceID":42}},
 				{"Recipient":"other@example.org","Type":"Bounced","Details":{"BounceID":"43"}}]}`, m.To[0], event[s.behaviour.Fate], BounceReason)

@@ -23,7 +23,9 @@ func (s *Server) resend(mux *http.ServeMux) http.Handler {
 		if !ok {
 			return resendError(404, "not_found", "Email not found")
 		}
-		event := map[carrier.Fate]string{carrier.Pending: "sent", carrier.Delayed: "delivery_delayed", carrier.Delivered: "delivered", carrier.Bounced: "bounced"}
+		event := map[carrier.Fate]string{
+			carrier.Pending: "sent", carrier.Delayed: "delivery_delayed", carrier.Delivered: "delivered", carrier.Bounced: "bounced",
+		}
 		return answerf(200, `{"last_event":%q,"message_id":%q,"created_at":"2026-04-03 22:13:42.674981+00"}`, event[s.behaviour.Fate], m.MessageID)
 	}))
 	return guard(mux, func(r *http.Request) answer {

@@ -75,7 +75,8 @@ func (s *Server) sendgridSend(header http.Header, r *http.Request) answer {
 	m.Recipients = slices.Concat(m.To, m.Cc)
 	valid := err == nil && in.Content[0].Type == "text/plain" && in.Content[1].Type == "text/html" &&
 		len(slices.Compact(slices.Sorted(slices.Values(m.Recipients)))) == len(m.Recipients) &&
-		fmt.Sprint(in.Tracking) == "map[click_tracking:map[enable:false enable_text:false] ganalytics:map[enable:false] open_tracking:map[enable:false] subscription_tracking:map[enable:false]]"
+		fmt.Sprint(in.Tracking) == "map[click_tracking:map[enable:false enable_text:false] ganalytics:map[enable:false] "+
+			"open_tracking:map[enable:false] subscription_tracking:map[enable:false]]"
 	for name, value := range in.Headers {
 		m.setHeader(name, value)
 		valid = valid && !slices.Contains([]string{"reply-to", "from", "to", "subject", "content-type"}, strings.ToLower(name))

@@ -37,7 +37,9 @@ func (s *Snapshot) Roster(key Key) ([]roster.Agent, roster.Limits) {
 			},
 		}
 	}
-	return agents, roster.Limits{TurnsPerDay: s.Limits.TurnsPerDay, ThreadTurnsPerHour: s.Limits.ThreadTurnsPerHour, NoteAfter: time.Duration(s.Limits.NoteAfter)}
+	return agents, roster.Limits{
+		TurnsPerDay: s.Limits.TurnsPerDay, ThreadTurnsPerHour: s.Limits.ThreadTurnsPerHour, NoteAfter: time.Duration(s.Limits.NoteAfter),
+	}
 }
 
 // Spec is how the runner starts an agent.
@@ -61,7 +63,8 @@ func (s *Snapshot) Spec(a config.Agent, key Key) runner.Spec {
 
 // command expands a ~ at the start of its program's path.
 func (s *Snapshot) command(words []string) []string {
-	if words = slices.Clone(words); len(words) > 0 && strings.HasPrefix(words[0], "~") {
+	words = slices.Clone(words)
+	if len(words) > 0 && strings.HasPrefix(words[0], "~") {
 		words[0] = s.Home.Path(words[0])
 	}
 	return words
@@ -93,7 +96,8 @@ func (s *Snapshot) Unready(a config.Agent, key Key) error {
 	}
 	program := a.Preset
 	if command := slices.Concat(spec.Command, spec.ACP); len(command) > 0 {
-		if program = command[0]; strings.HasPrefix(program, ".") {
+		program = command[0]
+		if strings.HasPrefix(program, ".") {
 			program = config.HomeIn(spec.Dir).Path(program)
 		}
 	}

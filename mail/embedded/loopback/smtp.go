@@ -44,7 +44,8 @@ func (s *smtpSession) Auth(mechanism string) (sasl.Server, error) {
 		return anyCredentials(mechanism), nil
 	}
 	return s.provider.sasl(mechanism, func(a *account) error {
-		if s.account = a; a == nil {
+		s.account = a
+		if a == nil {
 			return smtp.ErrAuthFailed
 		}
 		return nil

@@ -38,7 +38,8 @@ func TestEachProblemIsToldOnceAndSoIsItsEnd(t *testing.T) {
 		{14, nil, "This is over: `cannot read mail`"},
 		{15, nil, ""},
 	} {
-		if standing, mailed = step.problems, ""; step.minute == 11 {
+		standing, mailed = step.problems, ""
+		if step.minute == 11 {
 			a = New(o)
 		}
 		err := a.look(t.Context(), start.Add(time.Duration(step.minute)*time.Minute))

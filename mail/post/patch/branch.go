@@ -65,7 +65,8 @@ func (s *Service) PushLatest(ctx context.Context, c workspace.Conversation) (wor
 func (s *Service) push(ctx context.Context, c workspace.Conversation, revision workspace.Revision, by string) (workspace.Pushed, error) {
 	agent, _ := s.Roster.Named(c.Agent)
 	if agent.Workspace.Push == "" {
-		return workspace.Pushed{}, refusal.Conflict.Errorf("%s has no remote to push to; its operator can name one with `correo agent edit %[1]s --push origin`", c.Agent)
+		return workspace.Pushed{}, refusal.Conflict.Errorf("%s has no remote to push to; "+
+			"its operator can name one with `correo agent edit %[1]s --push origin`", c.Agent)
 	}
 	pushed, err := s.Workspaces.Push(ctx, c, agent.Workspace.Push, revision)
 	if err == nil && !pushed.Already {

@@ -136,12 +136,14 @@ func (s *Server) token(w http.ResponseWriter, r *http.Request) {
 		granted = asked.Get("code_challenge") == oauth2.S256ChallengeFromVerifier(r.FormValue("code_verifier")) &&
 			asked.Get("redirect_uri") == r.FormValue("redirect_uri")
 	case "refresh_token":
-		if granted = s.refresh[r.FormValue("refresh_token")]; granted {
+		granted = s.refresh[r.FormValue("refresh_token")]
+		if granted {
 			delete(s.refresh, r.FormValue("refresh_token"))
 			s.refreshes++
 		}
 	case "urn:ietf:params:oauth:grant-type:device_code":
-		if granted = r.FormValue("device_code") == "device"; !s.approved {
+		granted = r.FormValue("device_code") == "device"
+		if !s.approved {
 			refuse(w, "authorization_pending", "")
 			return
 		}
