@@ -101,6 +101,19 @@ func TestTheWizardLeadsToTheDemo(t *testing.T) {
 	term.exits()
 }
 
+func TestASignalEndsTheConsoleAndRestoresTheTerminal(t *testing.T) {
+	t.Parallel()
+	h := newHome(t, "")
+	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP} {
+		term := h.open(answering)
+		term.await("Try the demo")
+		mailtest.Must(t, term.cmd.Process.Signal(signal))
+		if written := term.exits(); !strings.Contains(written, "\x1b[?1049l") {
+			t.Errorf("after %v, it stayed on the alternate screen", signal)
+		}
+	}
+}
+
 func TestAttachingSurvivesTheEnginesRestart(t *testing.T) {
 	t.Parallel()
 	h := newHome(t, "allow: [ana@example.com]\n", "NO_COLOR=1")

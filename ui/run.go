@@ -69,10 +69,11 @@ func Run(ctx context.Context, options Options) error {
 	defer stop()
 	m := newModel(calls, options)
 	// The renderer ticks even when idle. At 40 frames a second, a key waits 25 ms at most for its frame.
-	_, err = tea.NewProgram(m, tea.WithContext(ctx), tea.WithAltScreen(), tea.WithFPS(40)).Run()
+	// Signals arrive through ctx. Bubble Tea's own handler would race with that, and can then block for ever.
+	_, err = tea.NewProgram(m, tea.WithContext(ctx), tea.WithoutSignalHandler(), tea.WithAltScreen(), tea.WithFPS(40)).Run()
 	m.markLeaving(calls)
 	switch {
-	case err != nil && ctx.Err() == nil && !errors.Is(err, tea.ErrInterrupted):
+	case err != nil && ctx.Err() == nil:
 		return fmt.Errorf("run the console: %w", err)
 	case m.wantsDemo:
 		return ErrWantsDemo
