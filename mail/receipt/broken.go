@@ -152,7 +152,7 @@ func endsBeforeToken(u *url.URL) bool {
 func defectOf(link string, u *url.URL) rejection {
 	switch {
 	case isEscaped(link):
-		return rejection{EscapedLink, "its link is escaped for HTML where that is not read, as with &amp;, so a click loses a parameter; " +
+		return rejection{EscapedLink, "its link has an HTML escape that nothing will undo, such as &amp;, so a click loses a parameter; " +
 			"turn off autoescaping for the link"}
 	case hasUnfilledPart(link) && (u.Host != relativeHost || !strings.Contains(asWritten(link), "/")), u.Host != relativeHost && endsBeforeToken(u):
 		return rejection{UnfilledLink, "its link has a token that is empty, undefined or still a placeholder"}

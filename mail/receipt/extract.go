@@ -97,6 +97,7 @@ func combine(link, code extraction, spec Spec) extraction {
 	case link.cause == Missing && code.cause == Missing:
 		found.reason = "it holds no verification link or code"
 	case code.cause == Missing, code.doubtful && link.evidence >= moderate:
+	case link.cause != Missing && isFixedWord(spec.Pattern):
 	case link.evidence < strong || spec.Pattern != "":
 		found = code
 	}

@@ -44,13 +44,12 @@ func (c linkCandidate) matches(pattern *regexp.Regexp) bool {
 }
 
 // namesOneLink reports whether a run's pattern picks out exactly one of the links, and so overrules the rules.
-// Where the run may mean a code, the pattern must begin with some text: six digits may stand in any link.
+// Where the run may mean a code, the pattern must hold some plain text: six digits may stand in any link.
 func namesOneLink(pattern *regexp.Regexp, links []placedLink, spec Spec) bool {
 	if pattern == nil {
 		return false
 	}
-	literal, _ := regexp.Compile(strings.TrimPrefix(pattern.String(), "^"))
-	if prefix, _ := cmp.Or(literal, pattern).LiteralPrefix(); spec.Expect != Link && len(prefix) < 3 {
+	if spec.Expect != Link && !holdsPlainText(spec.Pattern) {
 		return false
 	}
 	matched := map[string]bool{}

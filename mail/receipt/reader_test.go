@@ -63,6 +63,9 @@ func TestTheLinkIsJudgedAsAReaderWouldFollowIt(t *testing.T) {
 
 		{rich(anchor(link, label) + anchor(leaving, "Unsubscribe")), receipt.Spec{Pattern: "/unsubscribe"}, leaving},
 		{rich(anchor(leaving, "Unsubscribe")), receipt.Spec{Expect: receipt.Link, Pattern: "(?i)unsubscribe"}, leaving},
+		{plain("Unsubscribe: " + leaving), receipt.Spec{Pattern: "(?i)unsubscribe"}, leaving},
+		{plain("Unsubscribe: " + leaving), receipt.Spec{Pattern: ".*unsubscribe.*"}, leaving},
+		{plain("Your code is ABC-4821. Open " + link + "&c=ABC-4821"), receipt.Spec{Pattern: `ABC-\d+`}, "ABC-4821"},
 		{plain("Unsubscribe: " + leaving + "&n=123456"), receipt.Spec{Pattern: `\d{6}`}, "missing"},
 		{rich(anchor("shop://signin?t=a83f01c7", "Open the app")), receipt.Spec{Pattern: "^shop://"}, "shop://signin?t=a83f01c7"},
 		{plain("Open shop://signin?t=a83f01c7."), receipt.Spec{Expect: receipt.Link, Pattern: "shop:"}, "shop://signin?t=a83f01c7"},
