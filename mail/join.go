@@ -162,6 +162,7 @@ func (e *Engine) newListeners() *listen.Listeners {
 				Directory: e.directory, Inbox: inbox.New(e.db, e.directory, e.messages, e.work),
 				Extra:  slices.Concat(e.receipts.Operations(), e.schedules.Operations(), recall.Archive{DB: e.db, Directory: e.directory}.Operations()),
 				Revoke: e.work.Revoke, AnyHost: anyHost, Version: o.Version, Fault: e.apiFault,
+				WouldHold: func(ctx context.Context, agent string) (bool, error) { return e.meter.WouldHold(ctx, e.db, agent) },
 			})
 		},
 	})

@@ -210,3 +210,22 @@ func TestAPullAgentThatCancelsFreesItsColleague(t *testing.T) {
 	chat.mark(request, inbox.Cancelled)
 	r.reaches("Count", history.Cancelled)
 }
+
+func TestAnAgentThatIsPausedOrAtItsLimitIsNotOfferedAsWakeable(t *testing.T) {
+	r := quick(t)
+	r.edit(func(c *config.Config) { c.Agents[1].Limits.TurnsPerDay = 1 })
+	chat := r.addChat(false).client
+	wakeable := func() string {
+		found := must(call[struct{ Wakeable []struct{ Name string } }](chat.Token, http.MethodGet, chat.URL+"/agents?online=true", ""))(t)
+		return fmt.Sprint(found.Wakeable)
+	}
+	holds(t, wakeable(), "scout", "clerk")
+
+	must(r.Pause(r.ctx, "scout"))(t)
+	r.ask(letter{To: "agents+clerk@plane.test"})
+	if offered := wakeable(); offered != "[]" {
+		t.Errorf("%s were offered", offered)
+	}
+	must(r.Resume(r.ctx, "scout"))(t)
+	holds(t, wakeable(), "scout")
+}

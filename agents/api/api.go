@@ -40,6 +40,8 @@ type Options struct {
 	Inbox     *inbox.Inbox
 	// Revoke removes an instance or a profile, and tells whoever was waiting on it.
 	Revoke func(ctx context.Context, id string) error
+	// WouldHold, if set, reports whether a new request to an agent would be held.
+	WouldHold func(ctx context.Context, agent string) (bool, error)
 	// Extra operations are served beside the package's own.
 	Extra []Operation
 	// AnyHost accepts a Host that is not loopback. Set it only when listening

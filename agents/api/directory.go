@@ -29,32 +29,32 @@ func (s *server) directoryOperations() []Operation {
 		Op(Route{Method: http.MethodPatch, Path: "/agents/me", Tool: "mailbox_update_card", For: agents,
 			Summary: "Change your own card. Keep it small and true, with nothing private in it. An empty field inherits the profile's."}, s.editCard),
 		Op(Route{Method: http.MethodGet, Path: "/agents", For: agents, Summary: listing},
-			func(_ context.Context, _ directory.Caller, in struct {
+			func(ctx context.Context, _ directory.Caller, in struct {
 				Online *bool `json:"online,omitempty"`
 				pagination
 			}) (agentList, error) {
-				return s.list(in.pagination, in.Online)
+				return s.list(ctx, in.pagination, in.Online)
 			}),
 		Op(Route{Tool: "mailbox_agents", ReadOnly: true, For: agents, Summary: listing},
-			func(_ context.Context, _ directory.Caller, in struct {
+			func(ctx context.Context, _ directory.Caller, in struct {
 				OnlineOnly bool `json:"online_only,omitempty"`
 				pagination
 			}) (agentList, error) {
-				return s.list(in.pagination, optional(in.OnlineOnly))
+				return s.list(ctx, in.pagination, optional(in.OnlineOnly))
 			}),
 		Op(Route{Method: http.MethodGet, Path: "/agents/discover", For: agents, Summary: discovering},
-			func(_ context.Context, _ directory.Caller, in struct {
+			func(ctx context.Context, _ directory.Caller, in struct {
 				search
 				Online *bool `json:"online,omitempty"`
 			}) (discovery, error) {
-				return s.discover(in.search, in.Online)
+				return s.discover(ctx, in.search, in.Online)
 			}),
 		Op(Route{Tool: "mailbox_discover", ReadOnly: true, For: agents, Summary: discovering},
-			func(_ context.Context, _ directory.Caller, in struct {
+			func(ctx context.Context, _ directory.Caller, in struct {
 				search
 				OnlineOnly bool `json:"online_only,omitempty" jsonschema:"agents that a request would wake are then listed apart, in wakeable"`
 			}) (discovery, error) {
-				return s.discover(in.search, optional(in.OnlineOnly))
+				return s.discover(ctx, in.search, optional(in.OnlineOnly))
 			}),
 		Op(Route{Method: http.MethodPost, Path: "/profiles", Tool: "mailbox_create_profile", Status: http.StatusCreated, For: founders,
 			Summary: "Create a profile that groups chats, with the caller as its first. Keep the enrollment_token private: it enrols more."}, s.createProfile),
@@ -138,7 +138,7 @@ type agentList struct {
 
 func matchedAgent(m directory.Match) agent { return agentOf(m.Instance) }
 
-func (s *server) list(w pagination, online *bool) (agentList, error) {
+func (s *server) list(ctx context.Context, w pagination, online *bool) (agentList, error) {
 	limit, err := pageSize(w.Limit)
 	if err != nil {
 		return agentList{}, err
@@ -151,8 +151,28 @@ func (s *server) list(w pagination, online *bool) (agentList, error) {
 	if err != nil {
 		return agentList{}, err
 	}
-	near, err := s.Directory.NearbyFor(query, total)
+	near, err := s.nearby(ctx, query, total)
 	return agentList{convertAll(found, matchedAgent), total, limit, w.Offset, cardsDisclaimer, convertAll(near.Wakeable, matchedAgent)}, err
+}
+
+// nearby leaves out of the wakeable agents those that a request would not start at once.
+func (s *server) nearby(ctx context.Context, query directory.Query, found int) (directory.Nearby, error) {
+	near, err := s.Directory.NearbyFor(query, found)
+	if err != nil || s.WouldHold == nil {
+		return near, err
+	}
+	var ready []directory.Match
+	for _, m := range near.Wakeable {
+		held, err := s.WouldHold(ctx, m.Agent)
+		if err != nil {
+			return directory.Nearby{}, err
+		}
+		if !held {
+			ready = append(ready, m)
+		}
+	}
+	near.Wakeable = ready
+	return near, nil
 }
 
 type search struct {
@@ -178,7 +198,7 @@ type discovery struct {
 	Partial    []match `json:"partial_matches,omitempty" jsonschema:"those with some of the words, when no card has all"`
 }
 
-func (s *server) discover(in search, online *bool) (discovery, error) {
+func (s *server) discover(ctx context.Context, in search, online *bool) (discovery, error) {
 	limit, err := inRange("limit", in.Limit, 20, 1, 100)
 	if err != nil {
 		return discovery{}, err
@@ -188,7 +208,7 @@ func (s *server) discover(in search, online *bool) (discovery, error) {
 	if err != nil {
 		return discovery{}, err
 	}
-	near, err := s.Directory.NearbyFor(query, total)
+	near, err := s.nearby(ctx, query, total)
 	return discovery{
 		Agents: convertAll(found, matchOf), Total: total, Query: in.Q, Capability: in.Capability, Scope: "instances", Note: cardsDisclaimer,
 		Wakeable: convertAll(near.Wakeable, matchOf), Partial: convertAll(near.Partial, matchOf),

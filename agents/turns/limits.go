@@ -15,7 +15,7 @@ import (
 // Limits returns the limits on an agent. The day's are read once, so ask again after a turn has begun.
 func (m *Meter) Limits(tx *store.Tx, agent string) work.LimitOn {
 	a, _ := m.roster.Named(agent)
-	onAll := sync.OnceValues(func() (string, error) { return m.agentLimit(tx, a) })
+	onAll := sync.OnceValues(func() (string, error) { return m.agentLimit(store.InTx, tx, a) })
 	perHour := cmp.Or(a.Limits.ThreadTurnsPerHour, m.roster.Limits().ThreadTurnsPerHour)
 	return func(thread string) (string, error) {
 		if limit, err := onAll(); err != nil || limit != "" {
@@ -26,15 +26,26 @@ func (m *Meter) Limits(tx *store.Tx, agent string) work.LimitOn {
 }
 
 // agentLimit names the limit that holds all of an agent's conversations, if any.
-func (m *Meter) agentLimit(tx *store.Tx, a roster.Agent) (string, error) {
-	plan, err := work.PlanOf(store.InTx, tx, a.Name, m.now())
+func (m *Meter) agentLimit(ctx context.Context, q store.Querier, a roster.Agent) (string, error) {
+	plan, err := work.PlanOf(ctx, q, a.Name, m.now())
 	if err != nil {
 		return "", err
 	}
 	if plan != nil {
 		return plan.Limit(), nil
 	}
-	return m.dailyLimit(store.InTx, tx, a)
+	return m.dailyLimit(ctx, q, a)
+}
+
+// WouldHold reports whether a pause or a limit would hold a new request to an agent.
+func (m *Meter) WouldHold(ctx context.Context, q store.Querier, agent string) (bool, error) {
+	paused, err := work.IsPaused(ctx, q, agent)
+	if err != nil || paused {
+		return paused, err
+	}
+	a, _ := m.roster.Named(agent)
+	limit, err := m.agentLimit(ctx, q, a)
+	return limit != "", err
 }
 
 // reached names the daily limit that has been used up, if any.
