@@ -138,3 +138,10 @@ func TestASignerIsLearnedOnlyFromAReplyThatHoldsTheCode(t *testing.T) {
 		t.Errorf("the doctor passes over the signer: %+v", checks)
 	}
 }
+
+func TestATeamsListWithOneBadEntrySaysThatNobodyWasAdded(t *testing.T) {
+	r := quick(t)
+	_, err := r.Allow(r.ctx, "cy@example.com\n*@gmail.com\n")
+	holds(t, fmt.Sprint(err), "nobody was added", "gmail.com is a public provider")
+	holds(t, must(r.Allow(r.ctx, "cy@example.com"))(t).Text, "may now instruct")
+}

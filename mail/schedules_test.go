@@ -149,3 +149,10 @@ func TestAScriptsAnswerIsMailed(t *testing.T) {
 	}
 	r.settle(2)
 }
+
+func TestARunWithoutAMailboxSaysWhatItWaitsFor(t *testing.T) {
+	r := quick(t)
+	must(r.AddSchedule(r.ctx, standup(mailtest.Ana)))(t)
+	must(r.Disconnect(r.ctx))(t)
+	holds(t, must(r.RunSchedule(r.ctx, standup().Name))(t).Text, "once a mailbox is connected")
+}

@@ -258,7 +258,7 @@ func (o *Diagnostics) checkSandbox(ctx context.Context, spec runner.Spec, f *fin
 	const setUpGit = "install git, and set user.name and user.email with `git config --global`"
 	switch err := o.parts.Runner.Probe(ctx, spec); {
 	case err == nil:
-		f.pass(name, "has what it needs, and has run a command and a commit in its sandbox; %s", trial)
+		f.pass(name, "has what it needs, and has run a command and a commit where its turns run; %s", trial)
 	case !errors.Is(err, runner.ErrNoCommit):
 		f.fail(name, err, "check its dir and its sandbox")
 	case spec.Workspace.Clone:

@@ -114,9 +114,12 @@ func (o *Scheduling) RemoveSchedule(ctx context.Context, name string) (control.O
 }
 
 func (o *Scheduling) RunSchedule(ctx context.Context, name string) (control.Outcome, error) {
-	o.settings.Fresh(ctx)
+	when := o.running.when()
+	if o.settings.Fresh(ctx).Mailbox.Address == "" {
+		when = " once a mailbox is connected, since its report needs an address to come from"
+	}
 	_, err := o.schedules.RunNow(ctx, name)
-	return done(o.feed, err, "%s will run%s.", name, o.running.when())
+	return done(o.feed, err, "%s will run%s.", name, when)
 }
 
 func (o *Scheduling) PauseSchedule(ctx context.Context, name string) (control.Outcome, error) {

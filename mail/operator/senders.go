@@ -53,15 +53,27 @@ func describeEntries(entries []string) string {
 	return textutil.Few(words)
 }
 
-func (o *Senders) Allow(ctx context.Context, text string) (control.Outcome, error) {
+// allowable is [parseEntries], but also refuses the domain of a provider that only the ISPDB knows.
+func (o *Senders) allowable(ctx context.Context, text string) (config.Entries, error) {
 	entries, err := parseEntries(text)
 	if err != nil {
-		return control.Outcome{}, err
+		return nil, err
 	}
 	for _, entry := range entries.List() {
 		if entry.IsDomain() && o.finder.Listed(ctx, entry.Domain) {
-			return control.Outcome{}, entry.ErrPublic()
+			return nil, entry.ErrPublic()
 		}
+	}
+	return entries, nil
+}
+
+func (o *Senders) Allow(ctx context.Context, text string) (control.Outcome, error) {
+	entries, err := o.allowable(ctx, text)
+	if err != nil && strings.Count(text, "@") > 1 { // one bad entry keeps the good ones out too
+		return control.Outcome{}, fmt.Errorf("nobody was added: %w", err)
+	}
+	if err != nil {
+		return control.Outcome{}, err
 	}
 	var added []string
 	if _, err := o.settings.Change(ctx, func(c *config.Config) error {
