@@ -294,7 +294,7 @@ func TestWhatKeepsAnAgentFromItsCloneIsNamed(t *testing.T) {
 		t.Run(want, func(t *testing.T) {
 			s := newShop(t)
 			s.edit(func(c *config.Config) { spoil(s, &c.Agents[0]) })
-			holds(t, s.begin("true").Plain, "copy of", "/retry")
+			holds(t, s.begin("true").Plain, "clone", "/retry")
 			holds(t, s.reaches("Raise the price", history.Failed).Cause, want)
 		})
 	}

@@ -114,7 +114,7 @@ func newAgentForm(m *model, presets []control.Preset, a config.Agent, why purpos
 	onlyReads := func() bool { return runsBy(byModel)() || byPreset() && f.access.Choice() == string(tool.Read) }
 	f.parallel = add(unlessZero(a.Parallel), func() bool { return runByCorreo() && (onlyReads() || f.worksInClones() || a.Parallel > 0) }, widget.Input{
 		Label: "Parallel", Field: widget.Field{Placeholder: "1"}, Hint: "Conversations at once. 3 or more suits an agent that only reads, " +
-			"or that has a clone for each thread.",
+			"or that has a clone per conversation.",
 	})
 	f.verify = add(yesNo[a.Verify], showsAll, widget.Input{Label: "Verify", Options: []string{"no", "yes"}, Hint: "It may start verification runs."})
 	f.toolModel = add(a.ToolModel, func() bool { return showsAll() && byPreset() }, widget.Input{

@@ -14,7 +14,7 @@ import (
 // The choices of the row "Works".
 const (
 	inTheFolder = "in the folder itself"
-	inClones    = "in a clone for each thread"
+	inClones    = "in a clone per conversation"
 )
 
 // workChoice is the one row that sets an agent up for coding tasks: full access, a private sandbox, a limited network, clones and /push.

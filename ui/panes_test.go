@@ -317,7 +317,7 @@ func TestARepositoryIsOfferedAsOneChoice(t *testing.T) {
 	} {
 		onConsole(t, busyHome(), func(c *console) {
 			c.keys("2 a pat tab tab tab ~/shop")
-			c.shows("in a clone for each thread")
+			c.shows("in a clone per conversation")
 			c.hides("Sandbox")
 			c.keys(keys)
 			c.called(want)

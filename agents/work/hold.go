@@ -176,7 +176,7 @@ func (s *Service) requeueLifted(tx *store.Tx) error {
 	}, `state = 'held' AND hold = ?`, ByLimit)
 }
 
-// Selection picks held turns. The zero Selection picks all of them.
+// Selection picks held requests. The zero Selection picks all of them.
 type Selection struct {
 	Agent string `json:"agent,omitempty"`
 	Turn  int64  `json:"turn,omitempty"`
@@ -196,7 +196,7 @@ func (s *Service) Release(ctx context.Context, which Selection) (n int, err erro
 		}, `state = 'held' AND hold = ?3 AND ?1 IN ('', agent) AND ?2 IN (0, id, turn)`, which.Agent, which.Turn, ByLimit)
 	})
 	if err == nil && n == 0 && which.Turn != 0 {
-		return 0, refusal.NotFound.Errorf("turn %d is not held by a limit", which.Turn)
+		return 0, refusal.NotFound.Errorf("request %d is not held by a limit", which.Turn)
 	}
 	return n, err
 }

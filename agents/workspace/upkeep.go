@@ -82,7 +82,7 @@ func (m *Manager) Find(name string) (Conversation, error) {
 	case len(records) == 1:
 		return records[0].conversation(), nil
 	case len(records) > 1:
-		return Conversation{}, refusal.Invalid.Errorf("several agents have a workspace in thread %s; name it by its branch", name)
+		return Conversation{}, refusal.Invalid.Errorf("several agents have a clone in thread %s; name it by its branch", name)
 	case err != nil:
 		return Conversation{}, err
 	}

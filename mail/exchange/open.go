@@ -27,7 +27,7 @@ func (a *arrival) openHelp() string {
 	if len(a.askingAgents()) == 0 {
 		return ""
 	}
-	return "- /open HOST lets the agent reach a host that it was refused, in this thread alone.\n"
+	return "- /open HOST lets the agent reach a host that it was refused, in this conversation alone.\n"
 }
 
 // open carries out a /open. Unless done, the mail goes on as the request that has the agent try again.

@@ -68,7 +68,7 @@ func addAgentFlags(cmd *cobra.Command) *agentFlags {
 	bind(f, set.StringSliceVar, "capability", "the `tags` on its card", func(a agent) *[]string { return (*[]string)(&a.Capabilities) })
 	bind(f, set.DurationVar, "timeout", "its own limit on a turn's time", func(a agent) *time.Duration { return (*time.Duration)(&a.Limits.TurnTimeout) })
 	bind(f, set.IntVar, "turns-per-day", "its own limit on turns", func(a agent) *int { return &a.Limits.TurnsPerDay })
-	bind(f, set.IntVar, "thread-turns-per-hour", "its own limit on turns in one thread", func(a agent) *int { return &a.Limits.ThreadTurnsPerHour })
+	bind(f, set.IntVar, "thread-turns-per-hour", "its own limit on turns in one conversation", func(a agent) *int { return &a.Limits.ThreadTurnsPerHour })
 	bind(f, set.Float64Var, "cost-per-day", "a daily ceiling in US `dollars`", func(a agent) *float64 { return &a.Limits.CostPerDay })
 	bind(f, set.IntVar, "tokens-per-day", "a daily ceiling in tokens", func(a agent) *int { return &a.Limits.TokensPerDay })
 	cmd.MarkFlagsMutuallyExclusive("preset", "model", "pull", "acp")

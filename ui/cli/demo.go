@@ -19,7 +19,7 @@ func (a *app) demo() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "demo [-- COMMAND...]", Short: "Try Correo with no account or network",
 		Long: "Run the real engine on an embedded mail provider, in a throwaway home, with scripted agents.\n" +
-			"A command after -- takes the place of the first. Without a terminal, one exchange is played and printed.",
+			"A command after -- takes the place of the first agent. Without a terminal, one exchange is played and printed.",
 		Example: "  correo demo\n  correo demo -- my-agent --quiet",
 		Args: func(cmd *cobra.Command, args []string) error {
 			if len(args) > 0 && cmd.ArgsLenAtDash() != 0 {

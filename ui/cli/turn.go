@@ -23,7 +23,7 @@ func (a *app) turn() *cobra.Command {
 		a.turnShow(), a.turnSave(),
 		a.turnWords("tell TURN TEXT...", "Tell the agent something in that conversation; nothing is mailed", control.Operator.TellAgent),
 		a.turnWords("answer TURN TEXT...", "Answer the sender yourself, in the agent's place", control.Operator.AnswerSender),
-		a.numbered("cancel TURN", "Stop a turn, or take it out of the queue", control.Operator.CancelTurn),
+		a.numbered("cancel TURN", "Stop a turn, or cancel a request that waits for one", control.Operator.CancelTurn),
 		a.numbered("retry TURN", "Run a turn again that ended without an answer", control.Operator.RetryTurn))
 }
 

@@ -70,7 +70,7 @@ func (a *app) verifyStart() *cobra.Command {
 	f.BoolVar(&spec.Proven, "proven", false, "require a DKIM signature from the sender's domain")
 	f.StringVar(&spec.Subject, "subject", "", "`text` that the subject must hold")
 	f.StringVar(&spec.Correlation, "correlation", "", "a `token` that the mail must hold")
-	extractionFlags(cmd, &spec, "link, code, both, any (a notice that needs neither), or none (no mail may come)")
+	extractionFlags(cmd, &spec, "link, code, both, any (a mail that needs neither), or none (no mail may come)")
 	return cmd
 }
 
@@ -89,7 +89,7 @@ func (a *app) verifyExplain() *cobra.Command {
 		Example: "  correo verify explain failed/signup-1.eml --expect code",
 		RunE: a.run(func(_ *cobra.Command, args []string) error {
 			if !spec.Expect.Valid() || spec.Expect == receipt.None {
-				return wrongCall("--expect takes link, code or both")
+				return wrongCall("--expect takes link, code, both or any")
 			}
 			saved, err := readInput(args[0])
 			if err != nil {
@@ -107,7 +107,7 @@ func (a *app) verifyExplain() *cobra.Command {
 			})
 		}),
 	}
-	extractionFlags(cmd, &spec, "link, code or both")
+	extractionFlags(cmd, &spec, "link, code, both or any")
 	return cmd
 }
 
@@ -198,7 +198,7 @@ func (a *app) verifyList() *cobra.Command {
 }
 
 func showReceipt(p *page, r receipt.Receipt) {
-	p.line("%s: %s. %s", r.RunID, r.Decision, r.Reason)
+	p.line("%s: %s: %s", r.RunID, r.Decision, r.Reason)
 	p.row(moment(r.TriggeredAt), "triggered")
 	if !r.SentAt.IsZero() {
 		p.row(moment(r.SentAt), "reported as sent")

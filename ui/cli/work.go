@@ -72,7 +72,7 @@ func (a *app) agentAsk() *cobra.Command {
 	cmd.Flags().StringVar(&q.Thread, "thread", "", "continue the conversation with this `id`")
 	cmd.Flags().BoolVar(&stdin, "stdin", false, "give the agent what is on stdin, as data")
 	cmd.Flags().StringSliceVar(&q.MailTo, "mail-to", nil, "return at once, and mail the answer to this listed `address`")
-	cmd.Flags().StringVar(&q.Subject, "subject", "", "that mail's subject; the question, if left out")
+	cmd.Flags().StringVar(&q.Subject, "subject", "", "that mail's subject; the request's words, if left out")
 	cmd.MarkFlagsMutuallyExclusive("thread", "mail-to")
 	return cmd
 }
@@ -176,7 +176,7 @@ func (a *app) release() *cobra.Command {
 			return op.Release(ctx, which)
 		}),
 	}
-	cmd.Flags().Int64Var(&which.Turn, "turn", 0, "release only the turn with this `number`")
+	cmd.Flags().Int64Var(&which.Turn, "turn", 0, "release only the request with this `number`")
 	return cmd
 }
 

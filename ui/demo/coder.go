@@ -49,7 +49,7 @@ func makeShop(ctx context.Context, dir string, script []string) (config.Agent, e
 			return config.Agent{}, fmt.Errorf("git %s: %w: %s", args[0], err, said)
 		}
 	}
-	agent := scripted(script, coder, "mends one line, in a clone for each thread.")
+	agent := scripted(script, coder, "mends one line, in a clone per conversation.")
 	agent.Dir = shop
 	agent.Workspace = config.WorkspaceClone
 	agent.Push = "origin"
