@@ -28,7 +28,7 @@ func deadButton(chosen extraction, rich, plain []linkCandidate, host string) *ex
 		return nil
 	}
 	invites := func(c linkCandidate) bool {
-		return asksToVerify(c.label) || enterWord().MatchString(c.label) || resetWord().MatchString(c.label)
+		return asksToVerify(c.label) || enterWord().MatchString(c.label) || resetWord().MatchString(c.label) || proceedLabel().MatchString(c.label)
 	}
 	if slices.ContainsFunc(rich, func(c linkCandidate) bool { return c.url == nowhere && invites(c) }) {
 		return &extraction{evidence: strong, rejection: rejection{DeadLink, "its button leads nowhere; fill in the link's href in the HTML"}}

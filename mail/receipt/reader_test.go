@@ -39,6 +39,8 @@ func TestTheLinkIsJudgedAsAReaderWouldFollowIt(t *testing.T) {
 		{both(text, "<a class=button>"+label+"</a>"), onHost, "dead_link"},
 		{both(text, "<button>"+label+"</button>"), wantLink, "dead_link"},
 		{both(text, anchor("", label)+anchor(opaque, "Acme")), wantLink, "dead_link"},
+		{both(text, anchor("", "Continue →")+anchor(opaque, "Acme")), wantLink, "dead_link"},
+		{both(text, anchor("#", "Continue reading")+anchor(opaque, label)), onHost, link},
 		{both(text, anchor("", "Sign in")+"<p>If the button does not work, paste this: "+link), wantLink, "dead_link"},
 		{both(text, anchor("https://app.example.com/verify", label)), onHost, "dead_link"},
 		{both(text, anchor("#", "Shop")+anchor(link, label)), wantLink, link},

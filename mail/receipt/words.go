@@ -13,6 +13,8 @@ var (
 		`подтвер|підтверд|активир|сброс|επιβεβα|xác (?:nhận|minh|thực)|ยืนยัน|確認|認証|再設定|本登録|验证|驗證|确认|激活|重置|인증|확인|تأكيد|تحقق|تفعيل|אימות|לאמת|सत्यापित|पुष्टि`)
 	// enterWord names a link that is a verification only if it carries a token.
 	enterWord = lazyregexp.New(`(?i)(?:sign|log)[ _-]?(?:in|on)\b|\bauth|callback|recover|anmeld|einlogg|conne(?:ct|x)|iniciar? sesión|entrar|acced|inloggen|zaloguj|войти|ログイン|登录|登入|로그인`)
+	// proceedLabel is a whole label that only a mail's main button has.
+	proceedLabel = lazyregexp.New(`(?i)^\PL*(?:continue|proceed|get started|click here|continuar|continuer|continua|weiter|fortfahren|doorgaan)\PL*$`)
 	// joinWord makes an "invite" one to accept, and not one to pass on.
 	joinWord = lazyregexp.New(`(?i)\b(?:join|accept)\b`)
 	// referral asks the reader to invite others.
