@@ -9,6 +9,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"correo/agents/base/remedy"
 	"correo/mail/config"
 	"correo/mail/config/settings"
 	"correo/mail/gate"
@@ -39,8 +40,12 @@ type File struct {
 // Explain judges a saved message by the settings alone, and changes nothing. So
 // it knows of no duplicates, threads or pairing phrase.
 func Explain(ctx context.Context, c *config.Config, saved []byte) (Explanation, error) {
-	raw := decodeSaved(saved)
 	x := Explanation{Agents: []string{}, Attachments: []File{}}
+	raw, err := decodeSaved(saved)
+	if err != nil {
+		x.Reason, x.Why = gate.Malformed, err.Error()
+		return x, nil
+	}
 	if m, err := message.Read(raw); err == nil {
 		x.Subject, x.Text, x.Quoted = m.Subject, m.Text, m.Quoted()
 		for _, a := range m.Attachments {
@@ -74,7 +79,10 @@ func Explain(ctx context.Context, c *config.Config, saved []byte) (Explanation, 
 }
 
 // decodeSaved undoes what an editor adds to a message: a byte order mark or UTF-16, and blank lines on top.
-func decodeSaved(saved []byte) []byte {
+func decodeSaved(saved []byte) ([]byte, error) {
 	raw, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), saved) // decoders replace, and do not fail
-	return bytes.TrimLeft(raw, " \t\r\n")
+	if bytes.ContainsRune(raw, '\r') && !bytes.ContainsRune(raw, '\n') {
+		return nil, remedy.New("the mail's lines end in CR alone", "save it with LF or CRLF line ends")
+	}
+	return bytes.TrimLeft(raw, " \t\r\n"), nil
 }

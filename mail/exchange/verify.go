@@ -45,7 +45,11 @@ func fetchForRun(s *settings.Snapshot, m *watch.Message, mail *receipt.Mail) (er
 
 // ExplainForRun runs extraction on a saved mail, as a run with this spec would.
 func ExplainForRun(saved []byte, spec receipt.Spec) (receipt.Explanation, error) {
-	m, err := message.Read(decodeSaved(saved))
+	raw, err := decodeSaved(saved)
+	if err != nil {
+		return receipt.Explanation{}, err
+	}
+	m, err := message.Read(raw)
 	if err == nil && len(m.Header.Fields()) == 0 {
 		err = errors.New("it has no header")
 	}
