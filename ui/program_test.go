@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -103,13 +104,14 @@ func TestTheWizardLeadsToTheDemo(t *testing.T) {
 
 func TestASignalEndsTheConsoleAndRestoresTheTerminal(t *testing.T) {
 	t.Parallel()
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP) // under nohup, the console would inherit ignoring it
 	h := newHome(t, "")
-	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP} {
+	for _, sent := range []syscall.Signal{syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP} {
 		term := h.open(answering)
 		term.await("Try the demo")
-		mailtest.Must(t, term.cmd.Process.Signal(signal))
+		mailtest.Must(t, term.cmd.Process.Signal(sent))
 		if written := term.exits(); !strings.Contains(written, "\x1b[?1049l") {
-			t.Errorf("after %v, it stayed on the alternate screen", signal)
+			t.Errorf("after %v, it stayed on the alternate screen", sent)
 		}
 	}
 }
