@@ -143,7 +143,7 @@ func (c *console) keys(keys string) {
 	for name := range strings.FieldsSeq(keys) {
 		msg := tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune(name)}
 		if k, named := keyTypes()[name]; named {
-			msg = (tea.KeyMsg{Type: k})
+			msg = tea.KeyMsg{Type: k}
 			if k == tea.KeySpace {
 				msg.Runes = []rune{' '}
 			}

@@ -16,7 +16,7 @@ import (
 	"correo/ui/widget"
 )
 
-// dropDialog explains one counter, groups its senders and offers the cures.
+// dropDialog explains one counter, groups its senders and offers the fixes.
 type dropDialog struct {
 	m *model
 	filter

@@ -106,7 +106,7 @@ func TestAPasteIsNeverKeys(t *testing.T) {
 	})
 }
 
-func TestCures(t *testing.T) {
+func TestADropsFixIsOfferedAndAskedAbout(t *testing.T) {
 	w := busyHome()
 	w.Dropped[0].Fix, w.Dropped[1].Fix = gate.Fix{Alias: "help@squad.test"}, gate.Fix{AcceptSPF: true}
 	onConsole(t, w, func(c *console) {

@@ -54,8 +54,8 @@ func fullHome() world {
 	w.Threads = nil
 	for _, r := range w.Requests {
 		w.Threads = append(w.Threads, history.Summary{
-			Agent: r.Agent, Thread: r.Thread, Subject: r.Subject, From: r.From, State: r.State, Last: history.Turn{ID: r.Turn,
-				Since: r.Since, Question: r.Question},
+			Agent: r.Agent, Thread: r.Thread, Subject: r.Subject, From: r.From, State: r.State,
+			Last: history.Turn{ID: r.Turn, Since: r.Since, Question: r.Question},
 		})
 	}
 	w.Dropped[1].Coworker, w.Dropped[1].From = true, "dana@company.example"

@@ -221,10 +221,13 @@ func (r *rig) deny(person string) {
 func (r *rig) admit(mails ...work.Incoming) (last inbox.Message) {
 	r.t.Helper()
 	r.must(r.DB.Write(r.t.Context(), func(tx *store.Tx) (err error) {
-		for i := 0; err == nil && i < len(mails); i++ {
-			last, err = r.Work.Admit(tx, mails[i])
+		for _, mail := range mails {
+			last, err = r.Work.Admit(tx, mail)
+			if err != nil {
+				return err
+			}
 		}
-		return err
+		return nil
 	}))
 	return last
 }

@@ -60,7 +60,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
-func TestFaultsNameTheLineAndTheCure(t *testing.T) {
+func TestFaultsNameTheLineAndTheFix(t *testing.T) {
 	for _, c := range []struct{ old, with, line, fix string }{
 		{"allow:", "alow:", "4", `did you mean "allow"`},
 		{"allow:", "Allow:", "4", `did you mean "allow"`},

@@ -29,10 +29,13 @@ var shapes = []struct {
 }{
 	{"imap.gmail.com", "", true, "Received-SPF: pass\n" + stamp(`mx.google.com; dkim=pass header.i=@example.com header.s=k1 header.b="a/B+c";`+
 		"\n spf=pass (google.com: domain of ana@example.com designates 203.0.113.7 as permitted sender) smtp.mailfrom=ana@example.com")},
-	{"imap.fastmail.com", "", true, stamp("mx6.messagingengine.com; x-csa=none; x-ptr=pass smtp.helo=a.example.com",
+	{"imap.fastmail.com", "", true, stamp(
+		"mx6.messagingengine.com; x-csa=none; x-ptr=pass smtp.helo=a.example.com",
 		"mx6.messagingengine.com; bimi=skipped (not enforced)",
-		"mx6.messagingengine.com; arc=none (none found)", "mx6.messagingengine.com; "+
-			"dkim=pass (2048-bit rsa key sha256) header.d=example.com header.i=@example.com; dmarc=pass (p=none,d=none) header.from=example.com")},
+		"mx6.messagingengine.com; arc=none (none found)",
+		"mx6.messagingengine.com; dkim=pass (2048-bit rsa key sha256) header.d=example.com header.i=@example.com; "+
+			"dmarc=pass (p=none,d=none) header.from=example.com",
+	)},
 	{
 		"outlook.office365.com", "", true,
 		stamp("spf=pass (sender IP is 203.0.113.7) smtp.mailfrom=example.com; " +

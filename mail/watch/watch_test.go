@@ -50,10 +50,8 @@ func newRig(t *testing.T, s *mailtest.Server) *rig {
 	r.options = Options{
 		DB: storetest.Open(t, Schema, StuckSchema), Mailbox: mailtest.Mailbox, Account: func() (signin.Account, error) { return r.account, nil },
 		Fields: func(context.Context) []string { return []string{"Subject"} }, Wanted: func(tag string) bool { return tag == "scout" },
-		NewJudge: func(context.Context) Judge { return r.judge }, Changed: r.health.Add, History: r.history.Add, Deferred: func(err error,
-			_ int) {
-			r.deferred.Add(err)
-		},
+		NewJudge: func(context.Context) Judge { return r.judge }, Changed: r.health.Add, History: r.history.Add,
+		Deferred:  func(err error, _ int) { r.deferred.Add(err) },
 		Intervals: timing.Intervals{Sweep: time.Hour, Poll: 20 * time.Millisecond, Retry: 5 * time.Millisecond},
 	}
 	return r

@@ -47,8 +47,8 @@ func newRig(t *testing.T, s subject, access tool.Access, private bool) *rig {
 	root := t.TempDir()
 	r := &rig{subject: s, t: t, model: newModel(t), home: filepath.Join(root, "home")}
 	r.spec = runner.Spec{
-		Name: "scout", Preset: s.name, Access: access, Dir: filepath.Join(r.home,
-			"project"), Sandbox: sandbox.Settings{Private: private}, Timeout: 2 * time.Minute,
+		Name: "scout", Preset: s.name, Access: access, Dir: filepath.Join(r.home, "project"),
+		Sandbox: sandbox.Settings{Private: private}, Timeout: 2 * time.Minute,
 	}
 	r.plant(s.files)
 	r.plant(input{"project/notes.txt": "tea at five", "../tmp/.keep": "", "../state/.keep": "", "elsewhere/.keep": ""})
