@@ -69,6 +69,7 @@ func TestSetupHasTheOpenNetworkAndNothingThatATurnWrote(t *testing.T) {
 		return
 	}
 	proxytest.Serve(t, ":80", site)
+	t.Setenv("XDG_CACHE_HOME", "")
 	const setup = "curl -sS other.example > fetched; cat ~/.cache/planted planted.txt $CORREO_FILES/planted >> fetched 2>/dev/null; " +
 		"echo cached > ~/.cache/download"
 	repo := gittest.New(t, t.TempDir(), map[string]string{"setup.sh": setup, ".gitignore": "fetched\n"})
