@@ -44,6 +44,7 @@ import (
 	"correo/mail/post/patch"
 	"correo/mail/receipt"
 	"correo/mail/restore"
+	"correo/mail/watch/catchup"
 	"correo/secrets"
 )
 
@@ -91,7 +92,7 @@ type Engine struct {
 	ledger    *work.Ledger
 	messages  *inbox.Messages
 	mailbox   *mailbox
-	catchUp   *catchUp
+	catchUp   *catchup.Hold
 	outbox    *outbox.Outbox
 	sending   *sending.Monitor
 	post      *post.Mailer
@@ -141,7 +142,7 @@ func (e *Engine) Start(ctx context.Context) (wait func(), err error) {
 	}
 	run := &runState{ctx: ctx, started: time.Now()}
 	e.run.Store(run)
-	e.catchUp.begin()
+	e.catchUp.Begin()
 	e.reader.start(ctx)
 	e.listeners.Start(e.metrics())
 
@@ -161,7 +162,7 @@ func (e *Engine) Start(ctx context.Context) (wait func(), err error) {
 		tasks.Go(func() { e.alerts.Run(ctx) })
 		tasks.Go(func() { e.patches.Run(ctx) })
 	}
-	tasks.Go(func() { e.catchUp.run(ctx) })
+	tasks.Go(func() { e.catchUp.Run(ctx) })
 	tasks.Go(func() { e.receipts.Run(ctx) })
 	tasks.Go(func() { e.feed.Keep(ctx, e.db) })
 	tasks.Go(func() { e.maintain(ctx, run.started) })

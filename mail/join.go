@@ -67,7 +67,7 @@ func (e *Engine) joinWork() {
 	e.meter = turns.NewMeter(e.roster, nil)
 	e.work = work.New(work.Options{
 		DB: e.db, Ledger: e.ledger, Messages: e.messages, Directory: e.directory, Roster: e.roster, Meter: e.meter, Post: e.post,
-		Markers: e.options.Home.State, Listed: e.settings.Lists, CatchingUp: e.catchUp.underWay, Event: e.turnEvent,
+		Markers: e.options.Home.State, Listed: e.settings.Lists, CatchingUp: e.catchUp.UnderWay, Event: e.turnEvent,
 	})
 	e.runner = e.newRunner()
 	e.patches = patch.New(patch.Options{DB: e.db, Roster: e.roster, Workspaces: e.runner.Workspaces(), Post: e.post, Feed: e.feed, Listed: e.settings.Lists})

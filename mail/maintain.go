@@ -34,7 +34,7 @@ func (e *Engine) maintain(ctx context.Context, started time.Time) {
 		now := time.Now()
 		e.settings.Fresh(ctx)
 		e.noticeJump(ctx, now.Round(0).Sub(last.Round(0))-heartbeat)
-		e.catchUp.noteAwake()
+		e.catchUp.NoteAwake()
 		if age%(10*time.Second) == 0 {
 			e.listeners.Sync()
 		}
@@ -60,7 +60,7 @@ func (e *Engine) noticeJump(ctx context.Context, jump time.Duration) {
 	switch {
 	case jump > time.Minute:
 		e.feed.Say(feed.Info, "%v passed unseen: this machine slept or its clock was set. Catching up", config.Duration(jump.Round(time.Minute)))
-		e.catchUp.begin()
+		e.catchUp.Begin()
 	case jump < -time.Minute:
 		e.feed.Say(feed.Info, "the clock was set back by %v. Nothing is lost", config.Duration(-jump.Round(time.Minute)))
 		_ = e.schedules.ClockSetBack(ctx) // the database reports its own faults

@@ -13,7 +13,7 @@ import (
 func (e *Engine) newSchedules() *schedule.Service {
 	return schedule.New(schedule.Options{
 		DB: e.db, Roster: e.roster, Starter: exchange.Starter{Settings: e.settings, Work: e.work}, Post: e.post,
-		Listed: e.settings.Lists, CanMail: e.hasMailbox, CatchingUp: e.catchUp.underWay,
+		Listed: e.settings.Lists, CanMail: e.hasMailbox, CatchingUp: e.catchUp.UnderWay,
 		Check: func(ctx context.Context, agent string, command []string) (runner.CheckResult, error) {
 			s := e.settings.Get()
 			if a := s.Agent(agent); a != nil {
