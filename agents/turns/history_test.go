@@ -124,6 +124,23 @@ func TestUsageBySenderAndAgent(t *testing.T) {
 	}
 }
 
+func TestASendersSpendingGoesWithTheirMail(t *testing.T) {
+	r := newRig(t, roster.Limits{}, run("scout"))
+	for _, sender := range []string{ana, "bo@example.com"} {
+		r.pass(48 * time.Hour)
+		r.admit(work.Incoming{Agent: "scout", From: person(sender), Entry: "*@example.com", Text: "go"})
+		r.turn("scout").answer("done")
+		r.await(work.TurnAnswered)
+	}
+	r.prune(r.now().Add(-24 * time.Hour))
+
+	usage, err := r.History.Usage(t.Context(), 7)
+	r.must(err)
+	if len(usage.Senders) != 1 || usage.Senders[0].Sender != "bo@example.com" {
+		t.Errorf("the spending that is left is %+v", usage.Senders)
+	}
+}
+
 func TestADeniedSendersDraftDoesNotCountAsAnAnswer(t *testing.T) {
 	scout := run("scout")
 	scout.Review = true
