@@ -170,7 +170,7 @@ func TestEachRecipientOfABroadcastAnswersItsSender(t *testing.T) {
 	must(r.AddAgent(r.ctx, config.Agent{Name: "judge", Command: sh("echo I say no.")}))(t)
 	r.edit(func(c *config.Config) { c.Agents[1].Command = sh("echo I say yes.") })
 	r.scoutRuns(sh(`text=$(cat); case "$text" in *"I say"*) echo "$text" | tail -n 1;;
-		*) curl -s -H "Authorization: Bearer $CORREO_TOKEN" "$CORREO_API/broadcast" -d '{"text": "Shall we?"}' >&2;; esac`))
+		*) curl -s -H "Authorization: Bearer $CORREO_TOKEN" "$CORREO_API/broadcast" -d '{"text": "Shall we?", "message_type": "request"}' >&2;; esac`))
 	r.Send(letter{Body: "Ask everyone."})
 	r.mailWith(mailtest.Ana, "I say yes.")
 	r.mailWith(mailtest.Ana, "I say no.")

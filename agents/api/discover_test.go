@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"testing"
 
 	"correo/agents/directory"
@@ -36,4 +37,23 @@ func TestTheBridgesPagesNeedNoToken(t *testing.T) {
 		r.ServeHTTP(page, httptest.NewRequest(http.MethodGet, r.url+path, nil))
 		contains(t, fmt.Sprint(page.Code, page.Body), "200", "mailbox_")
 	}
+}
+
+// Agent Mailbox's bridge gives no message_type.
+func TestAPlainBroadcastIsANoteThatChatsMayAnswer(t *testing.T) {
+	r := newRig(t)
+	me, first, second := r.join("me"), r.join("first"), r.join("second")
+	r.want(201, me.token, "POST /broadcast", object{"text": "Tabs or spaces?", "online_only": true}).has(t, "sent_count=2")
+	for _, peer := range []chat{first, second} {
+		got := r.want(200, peer.token, "GET /inbox", nil)
+		got.has(t, "messages.#=1", "messages.0.message_type=note", "messages.0.status=completed")
+		note := object{"id": got.at("messages.0.id"), "request_fingerprint": got.at("messages.0.request_fingerprint")}
+		r.reply(403, me, note, "completed")
+		r.reply(201, peer, note, "in_progress").has(t, "request.status=completed", "acknowledged=true")
+	}
+	r.want(200, me.token, "GET /inbox", nil).has(t, "messages.#=2", "messages.0.message_type=reply", "messages.1.message_type=reply")
+
+	plain := r.want(201, me.token, "POST /messages", object{"to_instance_id": first.id, "text": "FYI", "message_type": "note"})
+	plain["request_fingerprint"] = strings.Repeat("0", 64)
+	r.reply(409, first, plain, "completed")
 }

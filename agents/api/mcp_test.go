@@ -178,7 +178,7 @@ func TestStdioOutlivesTheEngine(t *testing.T) {
 func TestNextRequestPassesOverNotesAndWaitsThroughARestart(t *testing.T) {
 	r := newRig(t)
 	me, peer := r.join("me"), r.join("peer")
-	r.want(201, peer.token, "POST /broadcast", object{"text": "a note", "message_type": "note"})
+	r.want(201, peer.token, "POST /broadcast", object{"text": "a note"})
 	network := &flaky{refused: make(chan struct{}, 1)}
 	leave := sync.OnceFunc(func() { network.away.Store(true) })
 	network.passed = func(*http.Request) { leave() }

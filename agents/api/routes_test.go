@@ -102,5 +102,5 @@ func TestBroadcastIsCapped(t *testing.T) {
 	r.want(413, me.token, "POST /broadcast", object{"text": "all"})
 	r.want(201, me.token, "POST /broadcast", object{"text": "some", "kinds": []string{"correo"}}).has(t, "sent_count=50")
 	r.want(201, me.token, "POST /broadcast", object{"text": "few", "online_only": true}).has(t, "sent_count=1")
-	r.want(200, peer.token, "GET /inbox", nil).has(t, "messages.#=1", "messages.0.message_type=request")
+	r.want(200, peer.token, "GET /inbox", nil).has(t, "messages.#=1", "messages.0.message_type=note")
 }

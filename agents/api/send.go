@@ -21,13 +21,13 @@ func (s *server) messageOperations() []Operation {
 		Op(Route{Method: http.MethodPost, Path: "/messages", Tool: "mailbox_send", Status: http.StatusCreated, For: agents,
 			Summary: "Send a request or a note to one instance, with any attachments. It waits for an instance that is offline."}, s.send),
 		Op(Route{Method: http.MethodPost, Path: "/messages/{message_id}/reply", Tool: "mailbox_reply", Status: http.StatusCreated, For: chats,
-			Summary: "Answer a request in its thread. One that is in_progress or blocked stays in your inbox. " +
+			Summary: "Answer a request or a broadcast in its thread. One that is in_progress or blocked stays in your inbox. " +
 				"If it came by email, the answer is mailed to its sender."}, s.reply),
 		Op(Route{Method: http.MethodPatch, Path: "/messages/{message_id}/status", Tool: "mailbox_status", For: chats,
 			Summary: "Say how a request that you were sent is getting on. Set in_progress when you take it up."}, s.setStatus),
 		Op(Route{Method: http.MethodPost, Path: "/broadcast", Tool: "mailbox_broadcast", Status: http.StatusCreated, For: agents,
-			Summary: "Ask at most 50 instances the same thing, for independent opinions. Each gets a request of its own, and replies to you alone. " +
-				"For what needs no answer, send a note, which starts no turn."}, s.broadcast),
+			Summary: "Send one text to at most 50 instances. To gather independent opinions, give message_type request: " +
+				"it wakes each one, and each replies to you alone. Otherwise it is a note, which starts no turn."}, s.broadcast),
 	}
 }
 
@@ -143,7 +143,7 @@ type broadcastInput struct {
 	Text       string     `json:"text"`
 	Kinds      []string   `json:"kinds,omitempty" jsonschema:"only instances of these kinds"`
 	OnlineOnly bool       `json:"online_only,omitempty"`
-	Type       inbox.Type `json:"message_type,omitempty" jsonschema:"request, the default, or note"`
+	Type       inbox.Type `json:"message_type,omitempty" jsonschema:"note (unless given), or request when you want answers"`
 }
 
 type broadcast struct {

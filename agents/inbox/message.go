@@ -37,7 +37,7 @@ type Party struct {
 // Type says what a message asks of its recipient.
 type Type string
 
-// Only a request earns a reply.
+// Only a request is owed a reply.
 const (
 	Request Type = "request"
 	Reply   Type = "reply"
@@ -77,6 +77,7 @@ type Message struct {
 	StatusNote   string `json:"status_note,omitempty"`
 	ShareSubject bool   `json:"share_subject,omitempty"`
 	// Fingerprint must be quoted by a reply, so that none lands on the wrong request.
+	// A message without one takes no reply.
 	Fingerprint string `json:"fingerprint,omitempty"`
 	// StemsFrom is the request for whose sake a colleague was asked. The
 	// colleague's replies carry it too.

@@ -42,8 +42,7 @@ func (s *Messages) insert(tx *store.Tx, m *Message, files []attachment.File) err
 	m.Status = cmp.Or(m.Status, Queued)
 	m.Thread = cmp.Or(m.Thread, strings.ToLower(rand.Text()[:16]))
 	if m.Type == Request {
-		sum := sha256.Sum256([]byte(rand.Text()))
-		m.Fingerprint = hex.EncodeToString(sum[:])
+		m.Fingerprint = newFingerprint()
 	}
 	m.Files = []File{}
 	for _, f := range files {
@@ -61,6 +60,11 @@ func (s *Messages) insert(tx *store.Tx, m *Message, files []attachment.File) err
 	}
 	return tx.QueryRow(`UPDATE messages SET root = coalesce((SELECT root FROM messages WHERE thread = ?1 AND id < ?2 LIMIT 1), id)
 		WHERE id = ?2 RETURNING root`, m.Thread, m.ID).Scan(&m.Root)
+}
+
+func newFingerprint() string {
+	sum := sha256.Sum256([]byte(rand.Text()))
+	return hex.EncodeToString(sum[:])
 }
 
 // Answer is an agent's reply to a request.

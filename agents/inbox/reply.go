@@ -18,7 +18,7 @@ type BoundReply struct {
 	Answer
 }
 
-// Reply answers a request, and returns the reply and the request as it now stands.
+// Reply answers a request or a broadcast, and returns the reply and the request as it now stands.
 func (in *Inbox) Reply(ctx context.Context, r BoundReply) (reply, request Message, err error) {
 	r.Status = cmp.Or(r.Status, Completed)
 	if err := cmp.Or(checkStatus(r.Status), checkFingerprint(r.Fingerprint), checkContent(r.Text, r.Key, r.Attachments)); err != nil {
@@ -43,10 +43,12 @@ func (in *Inbox) reply(ctx context.Context, tx *store.Tx, r BoundReply) (Message
 		return Message{}, missing(r.Request)
 	case request.To != Party{Instance, r.From}:
 		return Message{}, refusal.Forbidden.Errorf("only its recipient can reply to message %d", request.ID)
-	case request.Type != Request:
+	case request.Fingerprint == "":
 		return Message{}, refusal.Conflict.Errorf("message %d is a %s, which takes no reply; acknowledge it instead", request.ID, request.Type)
 	case request.Fingerprint != r.Fingerprint:
 		return Message{}, refusal.Conflict.Errorf("that is not the request_fingerprint of message %d; read the request again", request.ID)
+	case request.Type == Note:
+		r.Status = Completed // nothing was owed, so there is no progress to report
 	case request.Status.Closed():
 		return Message{}, closed(request)
 	}

@@ -21,6 +21,8 @@ type Letter struct {
 	Key          string // makes sending it again harmless
 	// Turn is the work that the sender is doing, if Correo runs it.
 	Turn directory.Turn `json:"-"`
+
+	invitesReply bool // a note that its recipient may answer
 }
 
 // Send delivers a letter. One to an offline instance waits for it.
@@ -76,6 +78,9 @@ func (in *Inbox) send(ctx context.Context, tx *store.Tx, l Letter) (Message, err
 			m.StemsFrom, m.Hops, m.Entry = parent.StemsFrom, parent.Hops, parent.Entry
 		}
 	}
+	if l.invitesReply {
+		m.Fingerprint = newFingerprint()
+	}
 	if l.Type != Request {
 		m.Status = Completed
 	} else if err := stem(ctx, tx, &m, work); err != nil {
@@ -116,41 +121,4 @@ func stem(ctx context.Context, tx *store.Tx, m *Message, work directory.Turn) er
 		return refusal.Conflict.Errorf("colleagues have been asked %d times for this request; answer with what you have", maxAsked)
 	}
 	return nil
-}
-
-// Broadcast sends a letter to each recipient, as far as their inboxes and the limits on its work allow.
-// Each has a thread of its own, so none sees another's reply. If none can be sent, the error says why.
-func (in *Inbox) Broadcast(ctx context.Context, l Letter, to []string) ([]Message, error) {
-	l.Type = cmp.Or(l.Type, Request)
-	if l.Type == Reply {
-		return nil, refusal.Invalid.Errorf("a broadcast is a request or a note")
-	}
-	if err := l.check(); err != nil {
-		return nil, err
-	}
-	if len(to) > maxBroadcast {
-		return nil, refusal.TooLarge.Errorf("a broadcast would reach %d instances, and %d is the most; narrow it by kinds or online_only",
-			len(to), maxBroadcast)
-	}
-	sent := []Message{}
-	err := in.db.Write(ctx, func(tx *store.Tx) error {
-		var refused error
-		for _, l.To = range to {
-			m, err := in.send(ctx, tx, l)
-			switch refusal.KindOf(err) {
-			case 0:
-				if err != nil {
-					return err
-				}
-				sent = append(sent, m)
-			case refusal.Conflict: // by the limits on hops
-				refused = err
-			}
-		}
-		if len(sent) == 0 {
-			return refused
-		}
-		return nil
-	})
-	return sent, err
 }
