@@ -168,7 +168,10 @@ type Operator interface {
 	// RetryAllSends sends every reply that has failed or is waiting.
 	RetryAllSends(context.Context) (Outcome, error)
 
+	// Search finds the instances whose cards have all the words.
 	Search(context.Context, directory.Query) ([]directory.Match, error)
+	// SearchPartial finds those that have some of them, for when Search finds none.
+	SearchPartial(context.Context, directory.Query) ([]directory.Match, error)
 	// Keys lists the join keys and verification tokens in force.
 	Keys(context.Context) ([]directory.Key, error)
 	// MintKey makes a directory.JoinKey or a directory.VerifyToken.

@@ -97,6 +97,7 @@ var actions = map[string]action{
 	"RetrySend":           withArgument(Operator.RetrySend),
 	"RetryAllSends":       withoutArgument(Operator.RetryAllSends),
 	"Search":              withArgument(Operator.Search),
+	"SearchPartial":       withArgument(Operator.SearchPartial),
 	"Keys":                withoutArgument(Operator.Keys),
 	"MintKey":             withArgument(Operator.MintKey),
 	"RenewToken":          withArgument(Operator.RenewToken),
@@ -410,6 +411,10 @@ func (c Client) RetryAllSends(ctx context.Context) (Outcome, error) {
 
 func (c Client) Search(ctx context.Context, argument directory.Query) ([]directory.Match, error) {
 	return call[[]directory.Match](ctx, c, "Search", argument)
+}
+
+func (c Client) SearchPartial(ctx context.Context, argument directory.Query) ([]directory.Match, error) {
+	return call[[]directory.Match](ctx, c, "SearchPartial", argument)
 }
 
 func (c Client) Keys(ctx context.Context) ([]directory.Key, error) {

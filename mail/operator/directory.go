@@ -38,6 +38,11 @@ func (o *Directory) Search(ctx context.Context, q directory.Query) ([]directory.
 	return matches, err
 }
 
+func (o *Directory) SearchPartial(_ context.Context, q directory.Query) ([]directory.Match, error) {
+	near, err := o.directory.NearbyFor(q, 0)
+	return near.Partial, err
+}
+
 func (o *Directory) Keys(context.Context) ([]directory.Key, error) { return o.directory.Keys(), nil }
 
 func (o *Directory) MintKey(ctx context.Context, kind directory.TokenKind) (key control.Key, err error) {

@@ -22,13 +22,22 @@ import (
 
 func (a *app) directory() *cobra.Command {
 	var query directory.Query
+	var partial []directory.Match // shown to people only: --json lists whole matches
 	search := &cobra.Command{
 		Use: "directory [WORDS...]", Short: "List or search the agents' directory", Args: cobra.ArbitraryArgs,
 		Example: "  correo directory\n  correo directory postgres --capability sql\n  correo directory revoke ID",
 		RunE: view(a, func(ctx context.Context, op control.Operator, args []string) ([]directory.Match, error) {
 			query.Text = strings.Join(args, " ")
-			return op.Search(ctx, query)
+			matches, err := op.Search(ctx, query)
+			if err == nil && len(matches) == 0 {
+				partial, _ = op.SearchPartial(ctx, query) // an older engine has none
+			}
+			return matches, err
 		}, func(p *page, matches []directory.Match) {
+			if len(partial) > 0 {
+				p.line("Nobody has all those words. These have some:")
+				matches = partial
+			}
 			rows(p, matches, "Nobody matches.", []string{"ID", "NAME", "PRESENCE", "CLAIMS"}, func(m directory.Match) []string {
 				return []string{m.ID, m.Name, presence(m.Instance), strings.Join(append([]string{short(m.Description)}, m.Capabilities...), " #")}
 			})
