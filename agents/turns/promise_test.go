@@ -41,14 +41,15 @@ func TestEveryMailEndsOnce(t *testing.T) {
 			endings := map[int64]int{}
 			for _, m := range w.mailed {
 				// A colleague who was blocked may still deliver, and the person hears what came of that too.
-				late := endings[m.InReplyTo] > 0 &&
-					w.count(fmt.Sprint(`messages WHERE type = 'reply' AND status = 'blocked' AND stems_from = `, m.InReplyTo)) > 0
+				late := endings[m.InReplyTo] > 0 && w.anyoneWasBlocked(m.InReplyTo)
 				if m.Status.Closed() && !late {
 					endings[m.InReplyTo]++
 				}
 			}
 			for _, id := range w.admitted {
-				equal(t, endings[id], 1)
+				if endings[id] != 1 {
+					t.Errorf("mail %d got %d last words:\n%s", id, endings[id], w.story(id))
+				}
 			}
 			equal(t, w.count(`messages WHERE type = 'request' AND status NOT IN ('completed', 'cancelled')`), 0)
 		})
@@ -66,6 +67,25 @@ func (w *weather) count(rows string) int {
 	n, err := store.Column[int](w.DB.QueryRow(`SELECT count(*) FROM ` + rows))
 	w.must(err)
 	return n
+}
+
+// withWork names a request and all that stems from it, at any number of hops.
+const withWork = `WITH RECURSIVE work (id) AS (SELECT ? UNION SELECT m.id FROM messages m JOIN work ON m.stems_from = work.id) `
+
+func (w *weather) anyoneWasBlocked(request int64) bool {
+	blocked, err := store.Column[bool](w.DB.QueryRow(withWork+
+		`SELECT EXISTS (SELECT 1 FROM messages WHERE type = 'reply' AND status = 'blocked' AND stems_from IN work)`, request))
+	w.must(err)
+	return blocked
+}
+
+// story lists the messages of that work. The turns race, so a failure cannot be played again from its seed.
+func (w *weather) story(request int64) string {
+	story, err := store.Column[string](w.DB.QueryRow(withWork+
+		`SELECT group_concat(format('%d: %s to %d, for %d, %s: %.80s', id, type, in_reply_to, stems_from, status, text), char(10) ORDER BY id)
+		FROM messages WHERE id IN work OR in_reply_to IN work`, request))
+	w.must(err)
+	return story
 }
 
 func (w *weather) busy() bool {
