@@ -20,6 +20,7 @@ import (
 	"correo/mail/exchange"
 	"correo/mail/feed"
 	"correo/mail/health"
+	"correo/mail/health/survey"
 	"correo/mail/listen"
 	"correo/mail/operator"
 	"correo/mail/outbox"
@@ -112,6 +113,13 @@ func (e *Engine) newOperator() operator.Operator {
 		Verification:  operator.NewVerification(e.settings, e.receipts, e.running),
 		Upkeep:        operator.NewUpkeep(e.settings, e.db, e.secrets, e.feed),
 	}
+}
+
+func (e *Engine) findProblems(ctx context.Context) []health.Problem {
+	return survey.Parts{
+		Started: e.run.Load() != nil, DB: e.db, Settings: e.settings, Credentials: e.credentials, Watcher: e.mailbox.watcher,
+		Sending: e.sending, Meter: e.meter, Turns: e.turns, Schedules: e.schedules, Absent: e.absent,
+	}.Problems(ctx)
 }
 
 func (e *Engine) session() operator.Session {
