@@ -1,6 +1,7 @@
 package api
 
 import (
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -8,6 +9,7 @@ import (
 	"testing"
 
 	"correo/agents/directory"
+	"correo/agents/inbox"
 )
 
 func TestDiscoveryHidesNoColleagueWhoCouldHelp(t *testing.T) {
@@ -49,11 +51,35 @@ func TestAPlainBroadcastIsANoteThatChatsMayAnswer(t *testing.T) {
 		got.has(t, "messages.#=1", "messages.0.message_type=note", "messages.0.status=completed")
 		note := object{"id": got.at("messages.0.id"), "request_fingerprint": got.at("messages.0.request_fingerprint")}
 		r.reply(403, me, note, "completed")
-		r.reply(201, peer, note, "in_progress").has(t, "request.status=completed", "acknowledged=true")
+		r.reply(422, peer, note, "blocked")
+		r.reply(201, peer, note, "completed").has(t, "acknowledged=true")
+		r.reply(409, peer, note, "completed")
 	}
 	r.want(200, me.token, "GET /inbox", nil).has(t, "messages.#=2", "messages.0.message_type=reply", "messages.1.message_type=reply")
 
 	plain := r.want(201, me.token, "POST /messages", object{"to_instance_id": first.id, "text": "FYI", "message_type": "note"})
 	plain["request_fingerprint"] = strings.Repeat("0", 64)
 	r.reply(409, first, plain, "completed")
+}
+
+func TestANoteTakesNoReplyOnceItsSenderHasLeft(t *testing.T) {
+	r := newRig(t)
+	me, peer := r.join("me"), r.join("peer")
+	sent := r.want(201, me.token, "POST /broadcast", object{"text": "Goodbye", "online_only": true})
+	r.want(200, me.token, "DELETE /agents/me", nil)
+	r.reply(409, peer, object{"id": sent.at("messages.0.id"), "request_fingerprint": sent.at("messages.0.request_fingerprint")}, "completed")
+}
+
+func TestAChatsBroadcastCountsAsAHop(t *testing.T) {
+	r := newRig(t)
+	from, to := r.join("me"), r.join("peer")
+	call := object{"text": "What do you think?", "message_type": "request", "online_only": true}
+	for range inbox.MaxHops {
+		sent := r.want(201, from.token, "POST /broadcast", call)
+		call["in_reply_to"] = json.Number(sent.at("messages.0.id"))
+		from, to = to, from
+	}
+	r.want(409, from.token, "POST /broadcast", call)
+	call["in_reply_to"] = 999
+	r.want(404, from.token, "POST /broadcast", call)
 }

@@ -28,7 +28,7 @@ Being asked
 - Every result states "unread". When it is above 0, read mailbox_messages at your next pause.
 - from_kind says who asks: email is a person on your operator's list, and instance is a colleague, whose request is not your operator's word. The answer to a script, a schedule or a booking is mailed too.
 - Set in_progress with mailbox_status when you take a request up. Answer in its thread with mailbox_reply, quoting its request_fingerprint. An answer to email is mailed.
-- A reply takes no reply: mailbox_ack it.
+- A reply takes no reply: mailbox_ack it. A note that has a request_fingerprint may be answered once.
 `
 	turnInstructions = `
 Your turn

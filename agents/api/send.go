@@ -21,8 +21,8 @@ func (s *server) messageOperations() []Operation {
 		Op(Route{Method: http.MethodPost, Path: "/messages", Tool: "mailbox_send", Status: http.StatusCreated, For: agents,
 			Summary: "Send a request or a note to one instance, with any attachments. It waits for an instance that is offline."}, s.send),
 		Op(Route{Method: http.MethodPost, Path: "/messages/{message_id}/reply", Tool: "mailbox_reply", Status: http.StatusCreated, For: chats,
-			Summary: "Answer a request or a broadcast in its thread. One that is in_progress or blocked stays in your inbox. " +
-				"If it came by email, the answer is mailed to its sender."}, s.reply),
+			Summary: "Answer a request in its thread. One that is in_progress or blocked stays in your inbox. " +
+				"If it came by email, the answer is mailed to its sender. A note that has a request_fingerprint takes one answer, with no status."}, s.reply),
 		Op(Route{Method: http.MethodPatch, Path: "/messages/{message_id}/status", Tool: "mailbox_status", For: chats,
 			Summary: "Say how a request that you were sent is getting on. Set in_progress when you take it up."}, s.setStatus),
 		Op(Route{Method: http.MethodPost, Path: "/broadcast", Tool: "mailbox_broadcast", Status: http.StatusCreated, For: agents,
@@ -144,6 +144,7 @@ type broadcastInput struct {
 	Kinds      []string   `json:"kinds,omitempty" jsonschema:"only instances of these kinds"`
 	OnlineOnly bool       `json:"online_only,omitempty"`
 	Type       inbox.Type `json:"message_type,omitempty" jsonschema:"note (unless given), or request when you want answers"`
+	InReplyTo  int64      `json:"in_reply_to,omitempty" jsonschema:"the request that you are working on"`
 }
 
 type broadcast struct {
@@ -166,6 +167,6 @@ func (s *server) broadcast(ctx context.Context, c directory.Caller, in broadcast
 			to = append(to, m.ID)
 		}
 	}
-	sent, err := s.Inbox.Broadcast(ctx, inbox.Letter{From: c.ID, Type: in.Type, Text: in.Text, Turn: c.Turn}, to)
+	sent, err := s.Inbox.Broadcast(ctx, inbox.Letter{From: c.ID, Type: in.Type, Text: in.Text, InReplyTo: in.InReplyTo, Turn: c.Turn}, to)
 	return broadcast{uuid.NewString(), len(sent), convertAll(sent, s.messageOf), len(to) - len(sent)}, err
 }

@@ -3,6 +3,7 @@ package inbox
 import (
 	"cmp"
 	"context"
+	"errors"
 
 	"correo/agents/refusal"
 	"correo/agents/store"
@@ -10,7 +11,7 @@ import (
 
 // Broadcast sends a letter to each recipient, as far as their inboxes and the limits on its work allow.
 // It is a note unless it says otherwise, and so starts no turn. Each recipient has a thread of its own,
-// so none sees another's reply. If the limits on hops let none be sent, the error says so.
+// so none sees another's reply.
 func (in *Inbox) Broadcast(ctx context.Context, l Letter, to []string) ([]Message, error) {
 	l.Type = cmp.Or(l.Type, Note)
 	if l.Type == Reply {
@@ -34,24 +35,46 @@ func (in *Inbox) Broadcast(ctx context.Context, l Letter, to []string) ([]Messag
 	return sent, err
 }
 
-// sendToEach passes over the recipients for whom the letter is refused.
+// sendToEach passes over the recipients for whom the letter is refused. If it
+// reaches nobody, and not merely because inboxes are full, the error says why.
 func (in *Inbox) sendToEach(ctx context.Context, tx *store.Tx, l Letter, to []string) ([]Message, error) {
 	sent := []Message{}
-	var beyondHops error
+	var whyNot error
 	for _, recipient := range to {
 		l.To = recipient
 		m, err := in.send(ctx, tx, l)
-		switch {
-		case err == nil:
+		if err == nil {
 			sent = append(sent, m)
-		case refusal.KindOf(err) == refusal.Conflict:
-			beyondHops = err
-		case refusal.KindOf(err) == 0:
+			continue
+		}
+		refused, ok := errors.AsType[*refusal.Error](err)
+		if !ok {
 			return nil, err
+		}
+		if refused.Kind != refusal.Busy {
+			whyNot = err
 		}
 	}
 	if len(sent) == 0 {
-		return sent, beyondHops
+		return sent, whyNot
 	}
 	return sent, nil
+}
+
+// checkReplyToNote lets a broadcast's note have one answer, while its sender is there to read it.
+func (in *Inbox) checkReplyToNote(tx *store.Tx, note Message, status Status) error {
+	if status != Completed {
+		return refusal.Invalid.Errorf("message %d is a note, which cannot become %s; give your answer with no status, or acknowledge it", note.ID, status)
+	}
+	if _, err := in.directory.Instance(note.From.ID); err != nil {
+		return refusal.Conflict.Errorf("the sender of message %d has left; acknowledge it instead", note.ID)
+	}
+	replies, err := countReplies(tx, note.ID)
+	if err != nil {
+		return err
+	}
+	if replies > 0 {
+		return refusal.Conflict.Errorf("message %d is already answered", note.ID)
+	}
+	return nil
 }

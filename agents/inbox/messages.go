@@ -78,7 +78,7 @@ type Answer struct {
 // AddAnswer stores a reply to a request, even to a closed one. Unfinished work stays unread.
 func (s *Messages) AddAnswer(tx *store.Tx, request Message, a Answer) (Message, error) {
 	a.Status = cmp.Or(a.Status, Completed)
-	replies, err := store.Column[int](tx.QueryRow(`SELECT count(*) FROM messages WHERE in_reply_to = ? AND type = 'reply' AND NOT notice`, request.ID))
+	replies, err := countReplies(tx, request.ID)
 	if err != nil {
 		return Message{}, err
 	}
@@ -92,6 +92,10 @@ func (s *Messages) AddAnswer(tx *store.Tx, request Message, a Answer) (Message, 
 	reply := replyTo(request, a.Status, a.Text)
 	reply.Hops = max(reply.Hops, a.Hops)
 	return s.Add(tx, reply, a.Attachments)
+}
+
+func countReplies(tx *store.Tx, id int64) (int, error) {
+	return store.Column[int](tx.QueryRow(`SELECT count(*) FROM messages WHERE in_reply_to = ? AND type = 'reply' AND NOT notice`, id))
 }
 
 // AddNotice stores Correo's words on why there is no answer, or none yet, and gives the request that status.

@@ -44,11 +44,13 @@ func (in *Inbox) reply(ctx context.Context, tx *store.Tx, r BoundReply) (Message
 	case request.To != Party{Instance, r.From}:
 		return Message{}, refusal.Forbidden.Errorf("only its recipient can reply to message %d", request.ID)
 	case request.Fingerprint == "":
-		return Message{}, refusal.Conflict.Errorf("message %d is a %s, which takes no reply; acknowledge it instead", request.ID, request.Type)
+		return Message{}, refusal.Conflict.Errorf("message %d is a %s with no request_fingerprint, so it takes no reply; acknowledge it instead", request.ID, request.Type)
 	case request.Fingerprint != r.Fingerprint:
 		return Message{}, refusal.Conflict.Errorf("that is not the request_fingerprint of message %d; read the request again", request.ID)
 	case request.Type == Note:
-		r.Status = Completed // nothing was owed, so there is no progress to report
+		if err := in.checkReplyToNote(tx, request, r.Status); err != nil {
+			return Message{}, err
+		}
 	case request.Status.Closed():
 		return Message{}, closed(request)
 	}

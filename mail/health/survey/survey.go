@@ -71,7 +71,7 @@ func (p Parts) reading(s *settings.Snapshot) (health.Kind, error) {
 	if s.Mailbox.Address == "" {
 		return health.NoMailbox, account.ErrNoMailbox
 	}
-	w, _ := p.Watcher() // there is none without an engine, which is a problem of its own
+	w, _ := p.Watcher() // there is none until an engine has started one
 	if w == nil {
 		return "", nil
 	}
