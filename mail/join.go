@@ -17,6 +17,7 @@ import (
 	"correo/mail/carrier/sending"
 	"correo/mail/config"
 	"correo/mail/config/absent"
+	"correo/mail/control"
 	"correo/mail/exchange"
 	"correo/mail/feed"
 	"correo/mail/health"
@@ -116,10 +117,14 @@ func (e *Engine) newOperator() operator.Operator {
 }
 
 func (e *Engine) findProblems(ctx context.Context) []health.Problem {
-	return survey.Parts{
-		Started: e.run.Load() != nil, DB: e.db, Settings: e.settings, Credentials: e.credentials, Watcher: e.mailbox.watcher,
+	parts := survey.Parts{
+		DB: e.db, Settings: e.settings, Credentials: e.credentials, Watcher: e.mailbox.watcher,
 		Sending: e.sending, Meter: e.meter, Turns: e.turns, Schedules: e.schedules, Absent: e.absent,
-	}.Problems(ctx)
+	}
+	if e.run.Load() == nil {
+		parts.NoEngine = control.ErrNoEngine
+	}
+	return parts.Problems(ctx)
 }
 
 func (e *Engine) session() operator.Session {

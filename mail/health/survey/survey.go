@@ -16,14 +16,13 @@ import (
 	"correo/mail/carrier/sending"
 	"correo/mail/config/absent"
 	"correo/mail/config/settings"
-	"correo/mail/control"
 	"correo/mail/health"
 	"correo/mail/watch"
 )
 
 // Parts are what is asked.
 type Parts struct {
-	Started     bool // false when a subcommand has opened the home by itself
+	NoEngine    error // set when a subcommand has opened the home by itself
 	DB          *store.DB
 	Settings    *settings.Live
 	Credentials *account.Credentials
@@ -43,9 +42,7 @@ func (p Parts) Problems(ctx context.Context) (found []health.Problem) {
 		}
 	}
 	s := p.Settings.Get()
-	if !p.Started {
-		add(health.Stopped, "", control.ErrNoEngine)
-	}
+	add(health.Stopped, "", p.NoEngine)
 	if kind, err := p.reading(s); err != nil {
 		add(kind, "", err)
 	}
