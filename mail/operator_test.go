@@ -183,6 +183,7 @@ func TestPruningForgetsConversationsAndNotWhatWasAnswered(t *testing.T) {
 	r := quick(t)
 	r.ask(letter{ID: "once@example.com"})
 	r.settle(1)
+	r.says("reply to " + mailtest.Ana + " accepted") // the last line, which follows the commit that settle sees
 	mailtest.Must(t, r.engine.prune(r.ctx, time.Now().AddDate(0, 0, 91)))
 	update := must(r.Next(r.ctx, feed.Cursor{}))(t)
 	if left := len(must(r.Conversations(r.ctx, "scout"))(t)) + len(update.Events) + len(update.Status.Sending.Replies); left != 0 {

@@ -24,6 +24,7 @@ const maxText = 600
 type Feed struct {
 	engine string
 	dirty  wake.Signal // signalled when there is something to save
+	saving sync.Mutex  // so that an older state is never written over a newer one
 
 	mu      sync.Mutex
 	version uint64
@@ -33,7 +34,7 @@ type Feed struct {
 	topics  map[string]*line // the lines that are updated in place
 	saved   uint64           // the version that is on disk
 	savedID int64            // the last id then
-	pruned  bool             // since then
+	pruned  uint64           // the version at which something was last forgotten
 
 	drops    []*counter
 	samples  samples

@@ -1,8 +1,10 @@
 package feed
 
 import (
+	"context"
 	"fmt"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -91,5 +93,36 @@ func TestPeopleOutlastBulkMailAndARestart(t *testing.T) {
 	}
 	if _, totals := f.totals(time.Now().AddDate(0, 0, 7)); len(totals) != 0 {
 		t.Errorf("after a week: %+v", totals)
+	}
+}
+
+// meanwhile is a context that does something when a transaction begins under it.
+type meanwhile struct {
+	context.Context
+	do func()
+}
+
+func (m meanwhile) Done() <-chan struct{} {
+	m.do()
+	return m.Context.Done()
+}
+
+func TestWhatIsPrunedDuringASaveLeavesTheDisk(t *testing.T) {
+	db, f := storetest.Open(t, Schema, DaysSchema), newFeed()
+	f.Add(Event{Text: "mail from ana@example.com"})
+	<-f.dirty
+	prune := sync.OnceFunc(func() { f.Prune(time.Now().Add(time.Hour)) })
+	if err := f.Save(meanwhile{t.Context(), prune}, db); err != nil {
+		t.Fatal(err)
+	}
+	if len(f.dirty) == 0 {
+		t.Error("pruning asks for no save")
+	}
+	if err := f.Save(t.Context(), db); err != nil {
+		t.Fatal(err)
+	}
+	stored, err := Open(t.Context(), db)
+	if err != nil || len(stored.lines) != 0 {
+		t.Errorf("%d lines are on disk (%v)", len(stored.lines), err)
 	}
 }

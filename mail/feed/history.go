@@ -55,7 +55,13 @@ func (f *Feed) Prune(before time.Time) {
 		}
 		return l.At.Before(before)
 	})
-	f.pruned = f.samples.deleteFunc(func(s Sample) bool { return s.At.Before(before) }) || f.pruned || len(f.lines) < had
+	samplesGone := f.samples.deleteFunc(func(s Sample) bool { return s.At.Before(before) })
+	if !samplesGone && len(f.lines) == had {
+		return
+	}
+	f.touch()
+	f.pruned = f.version
+	f.dirty.Raise()
 }
 
 // Keep saves the feed shortly after each change, until ctx ends. History is a
@@ -77,8 +83,11 @@ func (f *Feed) Keep(ctx context.Context, db *store.DB) {
 
 // Save writes what has changed.
 func (f *Feed) Save(ctx context.Context, db *store.DB) error {
+	f.saving.Lock()
+	defer f.saving.Unlock()
 	f.mu.Lock()
-	events, version, lastID, pruned := f.since(f.saved), f.version, f.lastID, f.pruned
+	events, version, lastID := f.since(f.saved), f.version, f.lastID
+	pruned := f.pruned > f.saved
 	var kept []int64
 	for _, l := range f.lines {
 		kept = append(kept, l.ID)
@@ -96,7 +105,7 @@ func (f *Feed) Save(ctx context.Context, db *store.DB) error {
 		tx.AfterCommit(func() {
 			f.mu.Lock()
 			defer f.mu.Unlock()
-			f.saved, f.savedID, f.pruned = version, lastID, false
+			f.saved, f.savedID = version, lastID
 			for _, s := range unsaved {
 				if s.Request != 0 {
 					delete(f.samples.changed, s.ID)
