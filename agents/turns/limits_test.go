@@ -161,7 +161,7 @@ func TestRunLooksAtTheClockByItself(t *testing.T) {
 	r.SetPace(time.Millisecond, time.Millisecond)
 	r.start()
 	r.mail("desk", "t", "one")
-	r.clock.Add(int64(remindAfter))
+	r.moveClock(remindAfter)
 	r.await(work.TurnUnclaimed)
 }
 
@@ -174,7 +174,7 @@ func TestAChatHearsThatItsHeldRequestIsPruned(t *testing.T) {
 	r.must(err)
 	r.await(work.TurnHeld)
 	r.stop()
-	r.clock.Add(int64(48 * time.Hour))
+	r.moveClock(48 * time.Hour)
 	_, err = r.Directory.Authenticate(chat.Token) // it is still about
 	r.must(err)
 	r.prune(r.now().Add(-24 * time.Hour))

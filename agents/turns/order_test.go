@@ -79,7 +79,7 @@ func TestHeldMailGetsANewAllowanceBeforeNewerMail(t *testing.T) {
 	r.answersInOrder("a1")
 	r.queue("a2")
 	r.await(work.TurnHeld)
-	r.clock.Add(int64(25 * time.Hour)) // and no sweep has come yet
+	r.moveClock(25 * time.Hour) // and no sweep has come yet
 	r.queue("a3")
 	r.answersInOrder("a2")
 }

@@ -88,3 +88,19 @@ func TestAResetThatBringsNothingIsNotToldAgain(t *testing.T) {
 	r.await(work.TurnAnswered)
 	r.wantMail("notice: resets, on", "notice: resets, on", "One.")
 }
+
+func TestARequestOutlastsItsWeekUntilThePromisedReset(t *testing.T) {
+	r := newRig(t, roster.Limits{}, run("scout"), run("clerk"))
+	r.mail("scout", "a", "first")
+	r.turn("scout").usesUpPlan(r.now().Add(holdLife + 10*time.Minute))
+	r.await(work.TurnHeld)
+	r.pass(holdLife)
+	r.mail("clerk", "b", "second") // held requests are looked at before this starts
+	r.turn("clerk").answer("Two.")
+	r.await(work.TurnAnswered)
+	equal(t, r.states("scout", "a"), "held")
+	r.pass(10 * time.Minute)
+	r.turn("scout").answer("One.")
+	r.await(work.TurnAnswered)
+	r.wantMail("notice: resets, on", "Two.", "One.")
+}

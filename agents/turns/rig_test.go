@@ -197,9 +197,17 @@ func (r *rig) restart(meanwhile ...string) {
 	r.start()
 }
 
+// moveClock does so between transactions, so that none begins on one day and ends on another.
+func (r *rig) moveClock(d time.Duration) {
+	r.must(r.write(func(*store.Tx) error {
+		r.clock.Add(int64(d))
+		return nil
+	}))
+}
+
 // pass moves the wall clock, and does what Run does when it next looks at it.
 func (r *rig) pass(d time.Duration) {
-	r.clock.Add(int64(d))
+	r.moveClock(d)
 	r.must(r.DB.Write(r.t.Context(), r.Work.Sweep))
 	r.Work.HoldsMayLift()
 }

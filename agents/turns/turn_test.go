@@ -295,7 +295,7 @@ func TestPruneKeepsWhatIsUnfinished(t *testing.T) {
 	r.stop()
 	r.mail("scout", "queued", "go")
 
-	r.clock.Add(int64(100 * 24 * time.Hour))
+	r.moveClock(100 * 24 * time.Hour)
 	r.prune(r.now().AddDate(0, 0, -90))
 	equal(t, r.states("scout", "queued")+" "+r.states("careful", "draft")+" "+r.states("desk", "ignored"), "queued answered expired")
 	left, err := store.Column[int](r.DB.QueryRow(`SELECT (SELECT count(*) FROM attachments)

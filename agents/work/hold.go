@@ -72,19 +72,8 @@ func (s *Service) hold(tx *store.Tx, r *Request, why Hold, cause string) error {
 
 // holdByLimit keeps a request back, or expires it if it has been held for a week.
 func (s *Service) holdByLimit(tx *store.Tx, r Request, limit string) error {
-	plan, err := PlanOf(store.InTx, tx, r.Agent, s.now())
-	if err != nil {
-		return err
-	}
-	if r.Hold == ByLimit && plan != nil && plan.Resets.Sub(s.now()) > planRetry { // its sender was promised that time
-		r.Since = s.now()
-		return s.save(tx, r)
-	}
 	if r.Hold == ByLimit {
-		return s.end(tx, r, Expired, reason{
-			cause:  "held for a week by " + limit,
-			notice: fmt.Sprintf("This was held for a week by a limit, and has expired. Send it again if %s should still see it.", r.Agent),
-		})
+		return s.endWeek(tx, r, limit)
 	}
 	ofEntry, err := store.Column[int](tx.QueryRow(`SELECT count(*) FROM requests WHERE state = 'held' AND hold = ? AND entry = ?`, ByLimit, r.Entry))
 	if err != nil {
@@ -100,6 +89,23 @@ func (s *Service) holdByLimit(tx *store.Tx, r Request, limit string) error {
 		return err
 	}
 	return s.explainLimit(tx, r)
+}
+
+// endWeek expires a request that has been held for a week. If its tool named a
+// reset in that week or later, its sender was promised an answer, so it gets another week.
+func (s *Service) endWeek(tx *store.Tx, r Request, limit string) error {
+	plan, err := PlanOf(store.InTx, tx, r.Agent, r.Since)
+	if err != nil {
+		return err
+	}
+	if plan != nil && plan.stated {
+		r.Since = s.now()
+		return s.save(tx, r)
+	}
+	return s.end(tx, r, Expired, reason{
+		cause:  "held for a week by " + limit,
+		notice: fmt.Sprintf("This was held for a week by a limit, and has expired. Send it again if %s should still see it.", r.Agent),
+	})
 }
 
 // explainLimit tells those who asked, unless the agent is holding something else of theirs.
