@@ -17,7 +17,7 @@ import (
 	"time"
 
 	"github.com/charmbracelet/x/vt"
-	"github.com/creack/pty"
+	"golang.org/x/sys/unix"
 
 	"correo/mail/mailtest"
 )
@@ -85,8 +85,7 @@ func (h home) open(answers func(tty io.Writer) io.Writer, args ...string) *termi
 	mailtest.Must(h.t, err)
 	term := &terminal{t: h.t, cmd: exec.Command(program, args...), screen: vt.NewEmulator(80, 24), changed: make(chan struct{}, 1), ended: make(chan struct{})}
 	term.cmd.Env = h.env
-	term.tty, err = pty.StartWithSize(term.cmd, &pty.Winsize{Cols: 80, Rows: 24})
-	mailtest.Must(h.t, err)
+	term.tty = startOnPty(h.t, term.cmd)
 	go func() { _, _ = io.Copy(answers(term.tty), term.screen) }()
 	go func() {
 		_, _ = io.Copy(term, term.tty)
@@ -100,6 +99,18 @@ func (h home) open(answers func(tty io.Writer) io.Writer, args ...string) *termi
 		term.screen.InputPipe().(io.Closer).Close()
 	})
 	return term
+}
+
+// startOnPty starts a program on a new terminal of 80 by 24, and returns the other end.
+func startOnPty(t testing.TB, cmd *exec.Cmd) *os.File {
+	master, slave, err := openPty()
+	mailtest.Must(t, err)
+	defer slave.Close()
+	mailtest.Must(t, unix.IoctlSetWinsize(int(master.Fd()), unix.TIOCSWINSZ, &unix.Winsize{Col: 80, Row: 24}))
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = slave, slave, slave
+	cmd.SysProcAttr = &unix.SysProcAttr{Setsid: true, Setctty: true}
+	mailtest.Must(t, cmd.Start())
+	return master
 }
 
 func answering(tty io.Writer) io.Writer { return tty }
