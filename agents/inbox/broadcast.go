@@ -3,7 +3,6 @@ package inbox
 import (
 	"cmp"
 	"context"
-	"errors"
 
 	"correo/agents/refusal"
 	"correo/agents/store"
@@ -47,11 +46,11 @@ func (in *Inbox) sendToEach(ctx context.Context, tx *store.Tx, l Letter, to []st
 			sent = append(sent, m)
 			continue
 		}
-		refused, ok := errors.AsType[*refusal.Error](err)
-		if !ok {
+		kind := refusal.KindOf(err)
+		if kind == 0 { // a fault of the engine's
 			return nil, err
 		}
-		if refused.Kind != refusal.Busy {
+		if kind != refusal.Busy {
 			whyNot = err
 		}
 	}

@@ -44,7 +44,8 @@ func (in *Inbox) reply(ctx context.Context, tx *store.Tx, r BoundReply) (Message
 	case request.To != Party{Instance, r.From}:
 		return Message{}, refusal.Forbidden.Errorf("only its recipient can reply to message %d", request.ID)
 	case request.Fingerprint == "":
-		return Message{}, refusal.Conflict.Errorf("message %d is a %s with no request_fingerprint, so it takes no reply; acknowledge it instead", request.ID, request.Type)
+		return Message{}, refusal.Conflict.Errorf("message %d is a %s with no request_fingerprint, so it takes no reply; acknowledge it instead",
+			request.ID, request.Type)
 	case request.Fingerprint != r.Fingerprint:
 		return Message{}, refusal.Conflict.Errorf("that is not the request_fingerprint of message %d; read the request again", request.ID)
 	case request.Type == Note:
